@@ -1,0 +1,5 @@
+"""Lets `python -m kinfolk` stand for the `kinfolk` command."""
+
+from kinfolk.cli.main import main
+
+main()

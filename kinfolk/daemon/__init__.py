@@ -1,0 +1,1 @@
+"""The household, the pipeline with its drivers, and presence."""

@@ -1,0 +1,1 @@
+"""The networks: from faces and voices to unit vectors."""

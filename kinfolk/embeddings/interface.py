@@ -1,0 +1,60 @@
+"""What a face or voice model must offer, so that others can be added."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.calibration import Calibration
+from kinfolk.values import Audio, Clip, Crop, Detection, Picture, Vector
+
+Media = TypeVar("Media", Crop, Clip, contravariant=True)
+
+SPEECH_WINDOW_SAMPLES = 512
+
+
+class Model(Protocol[Media]):
+    """A network that turns a face or a clip into a unit vector. Safe to share between threads."""
+
+    @property
+    def key(self) -> str:
+        """Names the embedding cache, so it changes whenever the embeddings would."""
+
+    @property
+    def calibration(self) -> Calibration: ...
+
+    def embed(self, media: Media) -> Vector: ...
+
+    def simulate(self, media: Media) -> list[Media]:
+        """Return seeded copies of an enrolled sample in other conditions. May be empty."""
+
+
+class FaceDetector(Protocol):
+    def detect(self, picture: Picture) -> list[Detection]:
+        """Find the faces in a picture of any size, at that size. The best score comes first."""
+
+
+class SpeechStream(Protocol):
+    def probabilities(self, audio: Audio) -> NDArray[np.float32]:
+        """Continue the stream with whole windows, and give each one's probability of speech."""
+
+
+class SpeechDetector(Protocol):
+    def stream(self) -> SpeechStream: ...
+
+
+@dataclass(frozen=True)
+class Networks:
+    faces: FaceDetector
+    speech: SpeechDetector
+    face: Model[Crop]
+    voice: Model[Clip]
+
+    def embed(self, media: Crop | Clip) -> Vector:
+        return self.face.embed(media) if isinstance(media, Crop) else self.voice.embed(media)
+
+    def embed_simulated(self, media: Crop | Clip) -> list[Vector]:
+        if isinstance(media, Crop):
+            return [self.face.embed(copy) for copy in self.face.simulate(media)]
+        return [self.voice.embed(copy) for copy in self.voice.simulate(media)]

@@ -1,0 +1,1 @@
+"""Collecting the first samples of a person, guided or from files."""

@@ -1,0 +1,44 @@
+"""Failures that a user can act on. Each message says what happened and what to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class KinfolkError(Exception):
+    """A failure that is shown as its message alone, with no traceback."""
+
+
+class BadInputError(KinfolkError):
+    """A file, a name or a setting cannot be used. The message names it and the cause."""
+
+
+class NotFoundError(KinfolkError):
+    """No such person, sample, room or change."""
+
+
+class RefusedError(KinfolkError):
+    """A well-formed request that would do harm, or that lies past a limit."""
+
+
+class DeniedError(KinfolkError):
+    """The caller lacks the right."""
+
+
+class UnavailableError(KinfolkError):
+    """A model, a sensor, a library or the daemon cannot be had."""
+
+
+class StoreError(KinfolkError):
+    """The store cannot be read or written. Nothing was changed."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import of an optional library into the command that adds it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UnavailableError(
+            f"{purpose} needs {error.name}. In Kinfolk's checkout, run: scripts/setup {extra} "
+            f"(or, in your own environment: pip install '.[{extra}]')"
+        ) from error

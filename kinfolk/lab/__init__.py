@@ -1,0 +1,1 @@
+"""Evaluation, benchmarks and the published methods. The daemon imports none of it."""

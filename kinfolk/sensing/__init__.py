@@ -1,0 +1,1 @@
+"""From cameras, microphones and files to face tracks, utterances and encounters."""

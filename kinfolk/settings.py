@@ -1,0 +1,149 @@
+"""`config.toml`: its keys, their defaults, and messages for mistakes in it."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from kinfolk.errors import BadInputError, NotFoundError
+from kinfolk.names import clean_name, name_key
+
+DEFAULT_ROOM = "home"
+DEFAULT_SENSOR = "default"
+NO_SENSOR = "none"
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+def _room_name(typed: str) -> str:
+    try:
+        return clean_name(typed)
+    except BadInputError as error:
+        raise ValueError(str(error)) from error
+
+
+def _source(typed: str | None) -> str | None:
+    return None if typed is None or typed.strip().lower() in ("", NO_SENSOR) else typed.strip()
+
+
+Source = Annotated[str | None, AfterValidator(_source)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Region = tuple[Fraction, Fraction, Fraction, Fraction]
+"""x, y, width and height as fractions of the picture, so that it survives a change of size."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Room(Section):
+    name: Annotated[str, AfterValidator(_room_name)]
+    camera: Source = None
+    microphone: Source = None
+    ignore: tuple[Region, ...] = ()
+
+
+class Models(Section):
+    folder: Path | None = None
+    face: str = "sface"
+    voice: str = "campplus"
+
+
+class Learning(Section):
+    enabled: bool = True
+    every_s: float = Field(default=30, ge=1)
+
+
+class Presence(Section):
+    leave_after_s: float = Field(default=30, ge=1)
+
+
+class DBus(Section):
+    bus: Literal["session", "system", "none"] = "session"
+
+
+class Settings(Section):
+    rooms: tuple[Room, ...] = Field(
+        default=(Room(name=DEFAULT_ROOM, camera=DEFAULT_SENSOR, microphone=DEFAULT_SENSOR),),
+        min_length=1,
+        max_length=32,
+    )
+    models: Models = Models()
+    learning: Learning = Learning()
+    presence: Presence = Presence()
+    dbus: DBus = DBus()
+
+    @model_validator(mode="after")
+    def _rooms_differ(self) -> Self:
+        if len({name_key(room.name) for room in self.rooms}) < len(self.rooms):
+            raise ValueError("two rooms have the same name")
+        return self
+
+    def room(self, name: str = "") -> Room:
+        """Return the room of that name, or with no name the first."""
+        for room in self.rooms:
+            if not name or name_key(room.name) == name_key(name):
+                return room
+        known = ", ".join(room.name for room in self.rooms)
+        raise NotFoundError(f"There is no room called {name!r}. The rooms are: {known}.")
+
+
+def with_sensors(room: Room, camera: str | None, microphone: str | None) -> Room:
+    """Return the room with the sensors that were named on a command line in place of its own."""
+    named = {"camera": camera, "microphone": microphone}
+    return room.model_copy(update={k: _source(v) for k, v in named.items() if v is not None})
+
+
+def load_settings(path: Path) -> Settings:
+    if not path.exists():
+        return Settings()
+    try:
+        if path.stat().st_size > MAX_SETTINGS_BYTES:
+            raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInputError(f"{path} is not valid TOML: {error}.") from error
+    except ValidationError as error:
+        # Values stay out of the message, because one may be a password.
+        mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in error.errors())
+        raise BadInputError(f"{path}: {' '.join(mistakes)}") from None
+
+
+def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
+    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+    if kind != "extra_forbidden":
+        cause = message.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
+        return f"{key}: {cause}." if key else f"{cause}."
+    typed = ".".join(part for part in location if isinstance(part, str))
+    nearest = max(_keys(Settings), key=lambda valid: _likeness(typed, valid))
+    return f"{key} is not a setting. The nearest is {nearest}."
+
+
+def _likeness(typed: str, valid: str) -> float:
+    """Weigh the last part most, so that a key under the wrong heading finds its place."""
+    whole = difflib.SequenceMatcher(None, typed.lower(), valid).ratio()
+    last = difflib.SequenceMatcher(None, typed.lower().split(".")[-1], valid.split(".")[-1])
+    return whole + 2 * last.ratio()
+
+
+def _keys(section: type[Section]) -> list[str]:
+    keys = []
+    for name, field in section.model_fields.items():
+        keys.append(name)
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Section):
+                keys += [f"{name}.{inner}" for inner in _keys(kind)]
+    return keys

@@ -1,0 +1,1 @@
+"""The household on disk: one SQLite file."""

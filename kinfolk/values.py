@@ -1,0 +1,170 @@
+"""The values that pass between sensing, the arbiter, enrollment and the store."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.words import Flaw, Modality, Origin
+
+SAMPLE_RATE_HZ = 16_000
+
+Vector: TypeAlias = NDArray[np.float32]
+"""One unit-length embedding, or several as rows."""
+Picture: TypeAlias = NDArray[np.uint8]
+"""Upright BGR pixels, height × width × 3."""
+Audio: TypeAlias = NDArray[np.float32]
+"""Mono sound at SAMPLE_RATE_HZ, between -1 and 1."""
+Landmarks: TypeAlias = NDArray[np.float32]
+"""5 × (x, y) in pixels: two eyes, the nose, two corners of the mouth; the picture's left first."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """A rectangle in pixels."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    box: Box
+    landmarks: Landmarks
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A padded, unaligned face, with its landmarks in the crop's own pixels."""
+
+    pixels: Picture
+    landmarks: Landmarks
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Detected speech, with the pauses taken out."""
+
+    audio: Audio
+
+    @property
+    def speech_s(self) -> float:
+        return len(self.audio) / SAMPLE_RATE_HZ
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """One embedded view of a face. With no flaws it is good enough to keep."""
+
+    at_s: float
+    box: Box
+    crop: Crop
+    embedding: Vector
+    flaws: frozenset[Flaw] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One face followed through time, as it stands now."""
+
+    id: int
+    first_s: float
+    last_s: float
+    box: Box
+    looks: tuple[Look, ...]
+    """The latest few, oldest first; never empty, and all of one face."""
+    alive: bool = True
+    """False while the face may be a still picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """One stretch of speech. With no flaws it is good enough to keep."""
+
+    start_s: float
+    end_s: float
+    clip: Clip
+    embedding: Vector
+    flaws: frozenset[Flaw] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Encounter:
+    """What one room saw while it heard one utterance."""
+
+    room: str
+    tracks: tuple[Track, ...]
+    utterance: Utterance
+    is_talking: Callable[[Track], bool]
+    """The talking check. It is costly, so it is asked only when its answer matters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A face or a clip on its way to becoming a sample."""
+
+    media: Crop | Clip
+    embedding: Vector
+    source: str
+    """The file or the sensor that it came from. Never holds a password."""
+
+    @property
+    def modality(self) -> Modality:
+        return Modality.FACE if isinstance(self.media, Crop) else Modality.VOICE
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A sample as the arbiter sees it."""
+
+    sample_id: int
+    person_id: str
+    modality: Modality
+    origin: Origin
+    embeddings: Vector
+    """Row 0 is the sample as it is. Further rows are the model's simulated conditions."""
+    speech_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Rejection:
+    """An embedding of which a user said that it is not this person."""
+
+    person_id: str
+    modality: Modality
+    embedding: Vector
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Who a face, a voice or both belong to. The default is someone unknown."""
+
+    person_id: str | None = None
+    confidence: float = 0.0
+    """The probability that it is `nearest_id`."""
+    sure: bool = False
+    """Sure enough to teach, which is stricter than being named."""
+    nearest_id: str | None = None
+    similarity: float = 0.0
+    log_odds: Mapping[str, float] = field(default_factory=dict)
+    """The evidence for each person, by id."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A capture that the other modality vouches for."""
+
+    person_id: str
+    capture: Capture
+    room: str
+    teacher_confidence: float
+    pupil_confidence: float

@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import kinfolk
+
+CHECKOUT = Path(kinfolk.__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings. Tests that need it are skipped without it."""
+    if not os.environ.get("KINFOLK_DATA"):
+        pytest.skip("KINFOLK_DATA does not name a folder of real recordings")
+    return Path(os.environ["KINFOLK_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def models():
+    return CHECKOUT / ".cache" / "models"
+
+
+@pytest.fixture(scope="session")
+def networks(models):
+    from kinfolk.embeddings.catalogue import load_networks
+    from kinfolk.settings import Models
+
+    return load_networks(Models(folder=models), CHECKOUT / ".cache")
