@@ -1,0 +1,1 @@
+"""Cameras and microphones as they run: opened, watched and reopened for ever."""

@@ -1,0 +1,45 @@
+"""What a typed source means, and how to show it without its password."""
+
+import re
+from enum import Enum, auto
+from pathlib import Path
+
+from kinfolk.settings import DEFAULT_SENSOR
+from kinfolk.words import Modality
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
+# Cameras also take logins as `?pwd=x`, or in the path as `/user=a&password=x`.
+_SECRET_IN_PATH = re.compile(r"(pass\w*|pwd|token|key|auth|secret)=.*", re.IGNORECASE | re.DOTALL)
+
+
+class Kind(Enum):
+    DEVICE = auto()
+    STREAM = auto()
+    WYOMING = auto()
+    FILE = auto()
+
+
+def kind_of(source: str, modality: Modality) -> Kind:
+    if scheme := _SCHEME.match(source):
+        wyoming = modality is Modality.VOICE and scheme[0].lower() == "tcp://"
+        return Kind.WYOMING if wyoming else Kind.STREAM
+    if source == DEFAULT_SENSOR or source.isdecimal():
+        return Kind.DEVICE
+    if modality is Modality.FACE:
+        device = source.startswith("/dev/") and not source.startswith("/dev/shm/")
+        return Kind.DEVICE if device else Kind.FILE
+    like_a_path = source.startswith(("/", "./", "../", "~/")) or _FILE_SUFFIX.search(source)
+    return Kind.FILE if like_a_path or Path(source).is_file() else Kind.DEVICE
+
+
+def describe(source: str) -> str:
+    """Return the source without its login and query, either of which may hold a password."""
+    scheme = _SCHEME.search(source)
+    if not scheme:
+        return re.sub(r"^[^/]*:.*@", "", source, flags=re.DOTALL)
+    # People leave `@`, `/`, `?` and `#` unescaped in passwords, so no URL parser is trusted.
+    login, _, place = source[scheme.end() :].rpartition("@")
+    if re.search(r"/.*(\?|=)", login, re.DOTALL):
+        return f"{scheme[0]}…"  # The `@` may be in the middle of a password in the query.
+    return scheme[0] + _SECRET_IN_PATH.sub(r"\1=…", place.partition("?")[0])
