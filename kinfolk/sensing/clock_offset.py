@@ -1,0 +1,64 @@
+"""How far a camera's picture lags its microphone's sound, as a probability for each lag."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logsumexp, softmax
+
+STEP_S = 0.04
+LAGS_S = np.arange(-12, 43) * STEP_S
+
+Evidence: TypeAlias = NDArray[np.float64]
+"""For each of LAGS_S, the log of how much better that lag explains a pair than chance does."""
+
+_NEAR = np.abs(LAGS_S) < 0.33
+_UNKNOWN = 0.75 * _NEAR / _NEAR.sum() + 0.25 * ~_NEAR / (~_NEAR).sum()
+"""Local sensors and files are within a third of a second. Network cameras lag by up to 1.5 s."""
+_SHIFT_CHANCE = 0.05
+"""That the lag has changed between two encounters. This is what lets a stale one be replaced."""
+_KEPT_ON_RECONNECTING = 0.3
+_KNOWN_SHARE = 0.8
+
+
+class ClockOffset:
+    """One for each pair of sensors, all files counting as one pair."""
+
+    def __init__(self, saved: Sequence[float] = ()) -> None:
+        self._chances = _UNKNOWN
+        chances = np.array(saved, float)
+        if chances.shape == LAGS_S.shape and (chances > 0).all() and np.isfinite(chances).all():
+            self._chances = chances / chances.sum()
+
+    def saved(self) -> list[float]:
+        return [] if self._chances is _UNKNOWN else [float(chance) for chance in self._chances]
+
+    @property
+    def offset_s(self) -> float | None:
+        """Positive when the picture is late. None while it is not known to within two frames."""
+        near = np.abs(LAGS_S - LAGS_S[self._chances.argmax()]) < 2.5 * STEP_S
+        if self._chances[near].sum() < _KNOWN_SHARE:
+            return None
+        return round(float(np.average(LAGS_S[near], weights=self._chances[near])), 3)
+
+    def weigh(self, evidence: Evidence) -> float:
+        """Return the log odds that a pair is true, whichever the lag is.
+
+        Averaging over lags, where taking the best would not, makes an unknown offset cost true
+        pairs instead of admitting false ones.
+        """
+        return float(logsumexp(evidence + np.log(self._chances)))
+
+    def learn(self, evidence: Evidence) -> None:
+        """Take in a pair that is known to be true."""
+        self._chances = softmax(evidence + np.log(self._chances))
+        self._keep(1 - _SHIFT_CHANCE)
+
+    def doubt(self) -> None:
+        """A sensor has reconnected, and may lag differently now."""
+        if self._chances is not _UNKNOWN:
+            self._keep(_KEPT_ON_RECONNECTING)
+
+    def _keep(self, share: float) -> None:
+        self._chances = share * self._chances + (1 - share) * _UNKNOWN

@@ -1,0 +1,71 @@
+"""From a detected face to a look: its crop, its embedding and its flaws."""
+
+import cv2
+import numpy as np
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.finding import distinct, find_again, find_all
+from kinfolk.sensing.geometry import cut, shared_area, side, square_around, whole
+from kinfolk.values import Box, Crop, Detection, Look, Picture
+from kinfolk.words import Flaw
+
+MAX_FACES_IN_PHOTO = 100
+MIN_FACE_PX = 16
+"""Narrower faces get no look at all: a quarter of them go unrecognised."""
+
+_CROP_TIMES = 1.7
+_MAX_CROP_PX = 256
+_CLOSE_LOOK_PX = 192
+_MIN_SCORE = 0.6
+_CLEAR_SCORE = 0.75
+_NEAR_PX = 40
+_MIN_INSIDE = 0.8
+_DARK_LEVEL = 30
+_BRIGHT_LEVEL = 240
+_MIN_SHARPNESS = 0.05
+
+
+def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:
+    """Return every face in a still picture, largest first."""
+    rough = sorted(find_all(picture, networks.faces), key=lambda face: -face.box.area)
+    close = (examine(picture, networks, face.box) for face in rough[:MAX_FACES_IN_PHOTO])
+    faces = sorted(distinct(filter(None, close)), key=lambda face: -face.box.area)
+    return [take_look(picture, networks, face, at_s) for face in faces]
+
+
+def examine(picture: Picture, networks: Networks, box: Box) -> Detection | None:
+    """Detect a face again at the size where its landmarks are best. Most objects fail this."""
+    face = find_again(picture, networks.faces, box, _CLOSE_LOOK_PX)
+    return face if face and face.score >= _MIN_SCORE and face.box.width >= MIN_FACE_PX else None
+
+
+def take_look(picture: Picture, networks: Networks, face: Detection, at_s: float) -> Look:
+    region = square_around(face.box, _CROP_TIMES)
+    scale = min(1.0, _MAX_CROP_PX / region.width)
+    landmarks = (face.landmarks - (region.x, region.y)) * scale
+    crop = Crop(cut(picture, region, scale), landmarks.astype(np.float32))
+    return Look(at_s, face.box, crop, networks.face.embed(crop), _flaws(picture, face))
+
+
+def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:
+    middle = square_around(face.box, 0.75)
+    grey = cv2.cvtColor(cut(picture, middle, 48 / middle.width), cv2.COLOR_BGR2GRAY)
+    low, high = np.percentile(grey, (25, 90))
+    height, width = picture.shape[:2]
+    features_inside = ((face.landmarks >= 0) & (face.landmarks < (width, height))).all()
+    inside = shared_area(face.box, whole(picture)) / face.box.area
+    found = {
+        Flaw.DARK: high < _DARK_LEVEL,
+        Flaw.BRIGHT: low > _BRIGHT_LEVEL,
+        Flaw.FAR: side(face.box) < _NEAR_PX,
+        Flaw.BLURRED: sharpness(np.asarray(grey, np.float32)) < _MIN_SHARPNESS,
+        Flaw.CUT_OFF: inside < _MIN_INSIDE or not features_inside,
+        Flaw.DOUBTFUL: face.score < _CLEAR_SCORE,
+    }
+    return frozenset(flaw for flaw, present in found.items() if present)
+
+
+def sharpness(grey: np.ndarray) -> float:
+    """Fine detail over coarse detail, which light and contrast do not change."""
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.2, 4))
+    return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))

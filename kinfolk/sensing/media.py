@@ -1,0 +1,40 @@
+"""Opening a user's file as what its contents are, whatever it is called."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile, open_contents
+from kinfolk.sensing.events import Sound
+from kinfolk.sensing.photos import Photo, read_photo
+from kinfolk.sensing.recordings import Recording, open_recording
+from kinfolk.values import Audio
+
+__all__ = ["Photo", "Recording", "open_media", "read_sound"]
+
+
+@contextmanager
+def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
+    """Raise BadInputError, naming the file and the cause, if it is neither."""
+    with open_contents(file) as contents:
+        if not contents.read(1):
+            raise BadInputError(f"{file.name} is empty. Copy or record it again.")
+        if photo := read_photo(contents, file.name):
+            yield photo
+        else:
+            contents.seek(0)
+            with open_recording(contents, file.name) as recording:
+                yield recording
+
+
+def read_sound(path: Path) -> Audio:
+    """Return all the sound of a short file at once."""
+    with open_media(MediaFile(str(path), path)) as media:
+        events = media.events() if isinstance(media, Recording) else ()
+        parts = [event.audio for event in events if isinstance(event, Sound)]
+    if not parts:
+        raise BadInputError(f"{path} has no sound.")
+    return np.concatenate(parts)

@@ -1,0 +1,124 @@
+"""One room's events in; its faces, its speech and the encounters between them out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.clock_offset import LAGS_S, ClockOffset
+from kinfolk.sensing.events import Event, Frame, SensorChange, Sound
+from kinfolk.sensing.listening import Listener, Stretch
+from kinfolk.sensing.talking import TalkingCheck
+from kinfolk.sensing.tracking import Tracker
+from kinfolk.sensing.utterances import make_utterances
+from kinfolk.settings import Region
+from kinfolk.values import Encounter, Track, Utterance
+from kinfolk.words import Modality
+
+_REPEAT_S = 0.5
+_CAMERA_GAP_S = 3.0
+"""After this long with no frame, nobody can say that the faces are the same ones."""
+
+
+@dataclass(frozen=True)
+class Sensed:
+    tracks: tuple[Track, ...] | None = None
+    """All faces in view, or None when this event brought no news of them."""
+    speaking: bool = False
+    heard: tuple[Encounter, ...] = ()
+    """At once when an utterance ends: for naming."""
+    complete: tuple[Encounter, ...] = ()
+    """The same utterances once a lagging camera has caught up: for learning."""
+
+
+class Senses:
+    """Synchronous, for one thread at a time. The same events always give the same answers."""
+
+    def __init__(
+        self, networks: Networks, room: str, offset: ClockOffset, ignore: Sequence[Region] = ()
+    ) -> None:
+        self.ignore = ignore
+        self.latest: Frame | None = None
+        self._networks, self._room, self._offset = networks, room, offset
+        self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
+        self._waiting: list[tuple[Utterance, Stretch]] = []
+        self._told_s = 0.0
+
+    def step(self, event: Event) -> Sensed:
+        if isinstance(event, SensorChange):
+            return self._change(event.modality)
+        tracks = None
+        complete: tuple[Encounter, ...] = ()
+        if self.latest and self._breaks_off(self.latest, event):
+            complete, tracks = self._lose_camera(), ()
+        if isinstance(event, Frame):
+            self.latest = event
+            news = self._tracker.see(event, self.ignore)
+            if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
+                self._told_s = event.at_s
+                tracks = tuple(face.track() for face in self._tracker.faces)
+        listener = self._listener
+        ended = listener.hear(event) if isinstance(event, Sound) else listener.wait(event.at_s)
+        heard = self._hear(ended)
+        complete += self._complete(event.at_s if self.latest else float("inf"))
+        return Sensed(tracks, listener.speaking, heard, complete)
+
+    def finish(self) -> Sensed:
+        """End what is under way, as at the end of a file. Other events may follow."""
+        heard = self._hear(self._listener.finish())
+        return Sensed(None, False, heard, self._lose_camera())
+
+    def settle(self, track_id: int, steady: bool) -> None:
+        """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
+        for face in self._tracker.faces:
+            if face.id == track_id:
+                face.steady = steady
+
+    def note_true_pair(self, encounter: Encounter, track: Track) -> None:
+        """Take a track that surely spoke a complete encounter as evidence of the clock offset."""
+        if isinstance(encounter.is_talking, TalkingCheck):
+            self._offset.learn(encounter.is_talking.evidence(track.id))
+
+    def _change(self, modality: Modality) -> Sensed:
+        if modality is Modality.VOICE:
+            heard = self._hear(self._listener.finish())
+            return Sensed(None, False, heard, () if self.latest else self._complete(float("inf")))
+        if self.latest:
+            self._offset.doubt()
+        return Sensed((), self._listener.speaking, (), self._lose_camera())
+
+    @staticmethod
+    def _breaks_off(latest: Frame, event: Event) -> bool:
+        waited_s = event.at_s - latest.at_s
+        return waited_s > _CAMERA_GAP_S or (isinstance(event, Frame) and waited_s < -0.5)
+
+    def _lose_camera(self) -> tuple[Encounter, ...]:
+        complete = self._complete(float("inf"))
+        self._tracker, self.latest = Tracker(self._networks), None
+        return complete
+
+    def _hear(self, stretches: list[Stretch]) -> tuple[Encounter, ...]:
+        spoken = [part for s in stretches for part in make_utterances(s, self._networks.voice)]
+        self._waiting += spoken
+        return tuple(self._encounter(*part) for part in spoken)
+
+    def _complete(self, now_s: float) -> tuple[Encounter, ...]:
+        complete = []
+        while self._waiting and now_s >= self._waiting[0][0].end_s + LAGS_S[-1]:
+            complete.append(self._encounter(*self._waiting.pop(0)))
+        return tuple(complete)
+
+    def _encounter(self, utterance: Utterance, stretch: Stretch) -> Encounter:
+        lag_s = self._offset.offset_s or 0.0
+        middle_s = (utterance.start_s + utterance.end_s) / 2 + lag_s
+        reach_s = 0.4 * (utterance.end_s - utterance.start_s)
+        if self.latest:
+            middle_s = min(middle_s, self.latest.at_s)
+        faces = [
+            face
+            for face in (*self._tracker.faces, *self._tracker.gone)
+            if face.first_s <= middle_s + reach_s and face.last_s >= middle_s - reach_s
+        ]
+        from_s, to_s = stretch.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
+        glimpses = {f.id: [g for g in f.glimpses if from_s <= g.at_s <= to_s] for f in faces}
+        check = TalkingCheck(stretch, glimpses, self._offset)
+        return Encounter(self._room, tuple(face.track() for face in faces), utterance, check)

@@ -1,0 +1,108 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile
+from kinfolk.sensing.media import Photo, open_media
+
+RGB = cv2.resize(
+    np.random.default_rng(0).integers(30, 225, (3, 4, 3), np.uint8),
+    (160, 120),
+    interpolation=cv2.INTER_LINEAR,
+)
+UPRIGHT = Image.fromarray(RGB)
+AS_STORED = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+
+
+def saved(image, kind, **options):
+    contents = io.BytesIO()
+    image.save(contents, kind, **options)
+    return contents.getvalue()
+
+
+def read(contents):
+    with open_media(MediaFile("IMG.jpg", io.BytesIO(contents))) as media:
+        assert isinstance(media, Photo)
+        return media.picture
+
+
+def assert_shows(picture, rgb):
+    assert picture.shape == rgb.shape
+    assert np.abs(picture[..., ::-1].astype(int) - rgb).mean() < 4
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "HEIF", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_comes_out_upright(kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = UPRIGHT.transpose(AS_STORED[orientation]) if orientation > 1 else UPRIGHT
+    assert_shows(read(saved(stored, kind, exif=exif.tobytes())), RGB)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("AVIF", "RGB"), ("BMP", "RGB"), ("PNG", "RGBA"), ("JPEG", "CMYK"), ("TIFF", "CMYK")],
+)
+def test_format_is_judged_by_contents(kind, mode):
+    assert_shows(read(saved(UPRIGHT.convert(mode), kind)), RGB)
+
+
+def test_sixteen_bits_are_scaled_and_not_clipped():
+    deep = RGB.astype(np.uint16) * 257
+    assert_shows(read(cv2.imencode(".png", deep[..., ::-1])[1].tobytes()), RGB)
+    assert_shows(read(cv2.imencode(".png", deep[..., 0])[1].tobytes()), RGB[..., [0, 0, 0]])
+
+
+def test_what_is_transparent_is_not_seen():
+    hidden = UPRIGHT.convert("RGBA")
+    hidden.putalpha(0)
+    assert read(saved(hidden, "PNG")).std() == 0
+
+
+def test_damaged_exif_does_not_cost_the_photo():
+    assert_shows(read(saved(UPRIGHT, "JPEG", exif=b"Exif\0\0MM\0*\xff\xff\xff\xff junk")), RGB)
+
+
+def test_photo_past_the_limit_is_refused_from_its_header():
+    png = bytearray(saved(UPRIGHT, "PNG"))
+    png[16:24] = struct.pack(">II", 50_000, 50_000)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    with pytest.raises(BadInputError, match=r"IMG\.jpg is 50000 × 50000 .* 110 megapixels"):
+        read(bytes(png))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])
+def test_half_a_photo_is_called_cut_short(kind):
+    contents = saved(UPRIGHT, kind)
+    with pytest.raises(BadInputError, match=r"IMG\.jpg .*cut short"):
+        read(contents[: len(contents) * 2 // 3])
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (b"", "is empty"),
+        (b"Dear Ada,\n" * 500, "is not a photo"),
+        (b"<html>Not found</html>", "is not a photo"),
+        (np.random.default_rng(0).bytes(50_000), "is not a photo"),
+    ],
+    ids=["empty", "text", "page", "random"],
+)
+def test_what_is_no_media_is_refused_with_its_cause(contents, cause):
+    with pytest.raises(BadInputError, match=rf"IMG\.jpg {cause}"):
+        read(contents)
