@@ -15,6 +15,7 @@ MAX_PHOTO_PIXELS = 110_000_000
 """Admits the 108 megapixels of a phone."""
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+_PHOTO_BRANDS = (b"ftypavif", b"ftypheic", b"ftypheix", b"ftypmif1")
 _BACKDROP = (128, 128, 128)
 
 pillow_heif.register_heif_opener()
@@ -29,6 +30,9 @@ class Photo:
 
 def read_photo(contents: BinaryIO, name: str) -> Photo | None:
     """Return None if the contents are not a photo at all."""
+    contents.seek(0)
+    branded = contents.read(12)[4:] in _PHOTO_BRANDS
+    damaged = BadInputError(f"{name} is a photo that is damaged or cut short. Copy it again.")
     try:
         image = Image.open(contents, formats=[kind for kind in _FORMATS if kind in Image.OPEN])
         if image.width * image.height > MAX_PHOTO_PIXELS:
@@ -38,12 +42,12 @@ def read_photo(contents: BinaryIO, name: str) -> Photo | None:
             )
         ImageOps.exif_transpose(image, in_place=True)
         pixels = np.array(_as_rgb(image))
-    except UnidentifiedImageError:
+    except UnidentifiedImageError as error:
+        if branded:
+            raise damaged from error
         return None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise BadInputError(
-            f"{name} is a photo that is damaged or cut short. Copy or export it again."
-        ) from error
+        raise damaged from error
     return Photo(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=pixels), np.uint8))
 
 

@@ -57,7 +57,12 @@ class VideoPixels:
         if self.pixel_aspect != 1:
             size = max(1, round(pixels.shape[1] * self.pixel_aspect)), pixels.shape[0]
             pixels = np.asarray(cv2.resize(pixels, size), np.uint8)
-        if turns := round(self.frame.rotation / 90) % 4:
-            how = cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE
-            pixels = np.asarray(cv2.rotate(pixels, how[turns - 1]), np.uint8)
+        if tag := self.frame.side_data.get("DISPLAYMATRIX"):
+            a, b, _, c, d = np.frombuffer(bytes(tag), np.int32)[:5].tolist()
+            if abs(b) > abs(a):
+                pixels, a, d = np.asarray(cv2.transpose(pixels), np.uint8), c, b
+            if a < 0 or d < 0:
+                pixels = np.asarray(
+                    cv2.flip(pixels, 0 if a >= 0 else 1 if d >= 0 else -1), np.uint8
+                )
         return pixels

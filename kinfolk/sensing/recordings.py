@@ -1,9 +1,12 @@
 """Recordings and videos, streamed as frames and sound in the order of their time."""
 
+from __future__ import annotations
+
 import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, BinaryIO
 
 import av
@@ -40,20 +43,29 @@ class Recording:
         sounds = [s for s in container.streams.audio if s.codec_context]
         self._audio = max(sounds, key=lambda s: Disposition.default in s.disposition, default=None)
         self.has_picture, self.has_sound = self._video is not None, self._audio is not None
-        self.duration_s = container.duration / av.time_base if container.duration else None
         self.damage: str | None = None
-        self._start_s = (container.start_time or 0) / av.time_base
-        self._failures = 0
+        self._failures, self._read_s = 0, 0.0
         if not (self.has_picture or self.has_sound):
             raise BadInputError(f"{name} holds no picture or sound that can be decoded.")
         if self._video and self._video.width * self._video.height > MAX_FRAME_PIXELS:
             raise BadInputError(f"{name} has frames past the limit of 8K. Save a smaller copy.")
+        self._packets = self._demux()
+        self._start_s = (container.start_time or 0) / av.time_base
+        if container.start_time is None and (first := next(self._packets, None)) is not None:
+            self._start_s = float((first.pts or 0) * (first.time_base or 0))
+            self._packets = chain([first], self._packets)
+        self.duration_s = container.duration / av.time_base if container.duration else None
+        if (
+            self.duration_s
+            and self.duration_s > self._start_s
+            and "matroska" in container.format.name
+        ):
+            self.duration_s -= self._start_s  # Matroska states when it ends, not how long it is.
         self._check_length(self.duration_s or 0)
 
     def events(self) -> Iterator[Frame | Sound]:
         streams = [stream for stream in (self._video, self._audio) if stream]
         waiting: dict[int, deque[av.Packet[Any]]] = {s.index: deque() for s in streams}
-        packets = self._packets(streams)
 
         def decoded(index: int) -> Iterator[Any]:
             """Yield a stream's frames, or None while only the other stream has any."""
@@ -62,7 +74,7 @@ class Recording:
                     yield from self._decode(waiting[index].popleft())
                 elif max(map(len, waiting.values())) > _MAX_WAITING_PACKETS:
                     yield None
-                elif (packet := next(packets, None)) is not None:
+                elif (packet := next(self._packets, None)) is not None:
                     waiting[packet.stream.index].append(packet)
                 else:
                     return
@@ -72,16 +84,22 @@ class Recording:
             sources.append(self._frames(self._video, decoded(self._video.index)))
         if self._audio:
             sources.append(self._sounds(decoded(self._audio.index)))
-        reached_s = None
+        event = None
         for event in _in_order(sources):
             self._check_length(event.at_s)
-            reached_s = event.at_s
             yield event
-        self._note_damage(reached_s)
+        if event is None:
+            raise BadInputError(f"{self._name} is damaged or cut short: none of it can be decoded.")
+        self._note_damage()
 
-    def _packets(self, streams: list[av.VideoStream | av.AudioStream]) -> Iterator[av.Packet[Any]]:
+    def _demux(self) -> Iterator[av.Packet[Any]]:
         try:
-            yield from self._container.demux(streams)
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self._read_s = max(self._read_s, end_s)
+                if packet.stream is self._video or packet.stream is self._audio:
+                    yield packet
         except (av.FFmpegError, IndexError):  # av raises the latter if a stream appears midway.
             self._failures += 1
 
@@ -134,13 +152,15 @@ class Recording:
                 "Cut it into parts."
             )
 
-    def _note_damage(self, reached_s: float | None) -> None:
-        if reached_s is None:
-            raise BadInputError(f"{self._name} is damaged or cut short: none of it can be decoded.")
-        if self.duration_s and reached_s < 0.98 * self.duration_s - 0.5:
+    def _note_damage(self) -> None:
+        reached_s, stated_s = self._read_s - self._start_s, self.duration_s or 0
+        if self._audio and self._container.format.name in ("mp3", "aac"):
+            # With no header their length is a guess from the size, which proves nothing missing.
+            stated_s *= stated_s * (self._audio.bit_rate or 0) / 8 > 1.05 * self._container.size
+        if reached_s < 0.98 * stated_s - 0.5:
             self.damage = (
                 f"{self._name} is cut short: only the first {reached_s:.1f} s of "
-                f"{self.duration_s:.1f} s could be read."
+                f"{stated_s:.1f} s could be read."
             )
         elif self._failures:
             self.damage = f"{self._name} is damaged or cut short: parts could not be read."

@@ -22,7 +22,7 @@ def tone(rate, seconds=1.0):
 
 def write_sound(path, codec, rate, channels, cover=False):
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(channels)]
-    with av.open(str(path), "w") as file:
+    with av.open(str(path), "w", "mp4" if path.suffix == ".m4a" else None) as file:
         stream = file.add_stream(codec, rate, layout=layout)
         if cover:
             art = file.add_stream("png", width=160, height=96, pix_fmt="rgb24")
