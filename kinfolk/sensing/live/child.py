@@ -1,0 +1,97 @@
+"""The daemon's end of a capturing child: starting it, hearing from it and killing it."""
+
+import io
+import mmap
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import av
+import numpy as np
+
+from kinfolk.sensing.live.children import link
+from kinfolk.sensing.live.children.link import CaptureError, Header
+
+START_S = 30.0
+"""For Python and a device library to load from a cold memory card on a busy machine."""
+_REAP_S = 1.0
+"""A process that is stuck in a driver cannot even be killed."""
+_PICTURE_BYTES = 16 << 20
+"""Room for the largest picture that a child sends. Only the pages in use take memory."""
+_CRASHED = "Its driver or decoder crashed. Check the device, or try another format."
+_SAMPLE_FORMATS = {1: "u8", 2: "s16", 4: "s32"}
+
+
+class Child:
+    """Dies with the thread that started it."""
+
+    def __init__(self, module: str) -> None:
+        self._packets, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs, io.FileIO(os.memfd_create("pictures"), "r+") as memory:
+            memory.truncate(_PICTURE_BYTES)
+            self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES, prot=mmap.PROT_READ)
+            self._process = subprocess.Popen(
+                [sys.executable, "-Pm", f"{__package__}.children.{module}", str(memory.fileno())],
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,  # ALSA complains there of every card it lacks.
+                pass_fds=[memory.fileno()],
+                start_new_session=True,  # Ctrl-C is for the parent to act on.
+            )
+
+    def fileno(self) -> int:
+        return self._packets.fileno()
+
+    def ask(self, request: Header) -> None:
+        self._send(link.pack(request))
+
+    def receive(self) -> tuple[Header, bytes]:
+        with suppress(ConnectionError):
+            if packet := self._packets.recv(link.MAX_PACKET_BYTES):
+                return link.unpack(packet)
+        raise CaptureError(_CRASHED)
+
+    def take_picture(self, header: Header) -> av.VideoFrame:
+        """Copy the picture as it was decoded, and let the child write the next."""
+        width, height = header["size"]
+        frame = av.VideoFrame(width, height, header["format"])
+        frame.colorspace, frame.color_range = header["colours"]
+        first = 0
+        for plane, line_size in zip(frame.planes, header["line_sizes"], strict=True):
+            rows, shared = plane.height, min(line_size, plane.line_size)
+            theirs = np.ndarray((rows, line_size), np.uint8, self._memory, first)
+            ours = np.ndarray((rows, plane.line_size), np.uint8, memoryview(plane))
+            ours[:, :shared] = theirs[:, :shared]
+            first += rows * line_size
+        self._send(b"\n")
+        return frame
+
+    def kill(self) -> None:
+        """Return once the device is free."""
+        self._process.kill()
+        self._packets.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_REAP_S)
+
+    def _send(self, packet: bytes) -> None:
+        try:
+            self._packets.send(packet)
+        except ConnectionError:
+            raise CaptureError(_CRASHED) from None
+
+
+def sound_frame(header: Header, pcm: bytes) -> av.AudioFrame:
+    """Return the samples of a child's message in the form that the mixer takes."""
+    width, channels = header["width"], header["channels"]
+    if width == 3:
+        width, pcm = (
+            4,
+            np.pad(np.frombuffer(pcm, np.uint8).reshape(-1, 3), ((0, 0), (1, 0))).tobytes(),
+        )
+    samples = len(pcm) // (width * channels)
+    frame = av.AudioFrame(_SAMPLE_FORMATS[width], f"{channels} channels", samples)
+    frame.planes[0].update(pcm)
+    frame.sample_rate = header["rate_hz"]
+    return frame

@@ -1,0 +1,37 @@
+"""One sensor's way into the inbox, which tells of each change of state once."""
+
+import logging
+
+from kinfolk import clock
+from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound
+from kinfolk.sensing.live.inbox import Inbox
+from kinfolk.sensing.live.sources import describe
+from kinfolk.words import Modality
+
+log = logging.getLogger(__name__)
+
+
+class Outlet:
+    def __init__(self, room: str, modality: Modality, source: str, inbox: Inbox) -> None:
+        self._room, self._modality, self._inbox = room, modality, inbox
+        self._name = f"The {modality.sensor} {describe(source)!r} in {room}"
+        self.state: SensorState | None = None
+        self._detail = ""
+        self._logged: SensorState | None = None
+        self.report(SensorState.STARTING)
+
+    def put(self, event: Frame | Sound) -> None:
+        self.report(SensorState.WORKING, at_s=event.at_s)
+        self._inbox.put(self._room, event)
+
+    def report(self, state: SensorState, detail: str = "", at_s: float | None = None) -> None:
+        if (state, detail) == (self.state, self._detail):
+            return
+        self.state, self._detail = state, detail
+        at_s = clock.now_s() if at_s is None else at_s
+        self._inbox.put(self._room, SensorChange(at_s, self._modality, state, detail))
+        if state not in (self._logged, SensorState.STARTING):
+            self._logged = state
+            level = logging.WARNING if state is SensorState.UNAVAILABLE else logging.INFO
+            verb = "has" if state is SensorState.ENDED else "is"
+            log.log(level, "%s", f"{self._name} {verb} {state}. {detail}".rstrip())

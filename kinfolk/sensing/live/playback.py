@@ -1,0 +1,63 @@
+"""Plays a file in real time, as if a camera and a microphone were taking it in."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from kinfolk import clock
+from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile
+from kinfolk.sensing.events import Frame, SensorState, Sound
+from kinfolk.sensing.live.outlet import Outlet
+from kinfolk.sensing.live.stopping import Stop
+from kinfolk.sensing.media import Photo, Recording, open_media
+from kinfolk.sensing.pixels import ArrayPixels
+from kinfolk.words import Modality
+
+_RETRY_S = 2.0
+_PHOTO_INTERVAL_S = 0.2
+_MAX_LATE_S = 2.0
+"""After a longer hold-up, such as a suspend, playing goes on from where it was."""
+_LACKS = {Modality.FACE: "The file has no picture.", Modality.VOICE: "The file has no sound."}
+
+
+def play(source: str, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:
+    """Return when the file has been played, waiting for as long as it cannot be."""
+    while True:
+        try:
+            with open_media(MediaFile(source, Path(source).expanduser())) as media:
+                return _play(media, outlets, stop)
+        except BadInputError as error:
+            for outlet in outlets.values():
+                outlet.report(SensorState.UNAVAILABLE, str(error))
+            stop.sleep(_RETRY_S)
+
+
+def _play(media: Photo | Recording, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:
+    recording = media if isinstance(media, Recording) else None
+    has = {
+        Modality.FACE: not recording or recording.has_picture,
+        Modality.VOICE: recording and recording.has_sound,
+    }
+    for modality, outlet in outlets.items():
+        if not has[modality]:
+            outlet.report(SensorState.UNAVAILABLE, _LACKS[modality])
+    playing = {modality: outlet for modality, outlet in outlets.items() if has[modality]}
+    if not playing:
+        return
+    zero_s = clock.now_s()
+    for event in _events(media):
+        stop.sleep(zero_s + event.at_s - clock.now_s())
+        if clock.now_s() > zero_s + event.at_s + _MAX_LATE_S:
+            zero_s = clock.now_s() - event.at_s
+        if playing_to := playing.get(Modality.FACE if isinstance(event, Frame) else Modality.VOICE):
+            playing_to.put(replace(event, at_s=zero_s + event.at_s))
+    for outlet in playing.values():
+        outlet.report(SensorState.ENDED, (recording and recording.damage) or "")
+
+
+def _events(media: Photo | Recording) -> Iterator[Frame | Sound]:
+    if isinstance(media, Recording):
+        return media.events()
+    return (Frame(i * _PHOTO_INTERVAL_S, ArrayPixels(media.picture)) for i in count())
