@@ -1,4 +1,4 @@
-"""A model's own thresholds."""
+"""A model's own thresholds and coefficients. `kinfolk lab calibrate` fits them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +7,55 @@ from pydantic import TypeAdapter
 
 
 @dataclass(frozen=True)
+class Gate:
+    """A test of a match, passed only on both counts.
+
+    Between unit vectors a distance d is a cosine of 1 - d²/2, so one number stands for both.
+    """
+
+    confidence: float
+    similarity: float
+
+    def passes(self, confidence: float, similarity: float) -> bool:
+        return confidence >= self.confidence and similarity >= self.similarity
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The log-odds of one person against a stranger, as a weighted sum."""
+
+    bias: float = -12.0
+    similarity: float = 28.0
+    """Times the cosine to the person's mean."""
+    svm: float = 1.0
+    """Times the decision value of the person's RBF-SVM."""
+    few_samples: float = 0.0
+    """Divided by the number of the person's samples."""
+    short_speech: float = 0.0
+    """Divided by the seconds of speech."""
+
+
+@dataclass(frozen=True)
 class Calibration:
     name_similarity: float
-    """Below this cosine to a person's mean, nobody is named."""
+    """Few strangers reach this plain cosine to the mean of a person's samples."""
     same_similarity: float
     """Two single samples below this cosine are taken for different people."""
+    repeat_similarity: float = 0.85
+    """Two samples above this cosine say the same thing, so one of them is enough."""
+    named: Gate = Gate(0.8, 0.35)
+    """What a name needs."""
+    sure: Gate = Gate(0.95, 0.6)
+    """What a teacher needs. Its similarity is to enrolled and confirmed samples only."""
+    leaning: Gate = Gate(0.2, 0.3)
+    """What a pupil needs. One that falls short has to wait for other encounters."""
+    weights: Weights = Weights()
+    shared: tuple[tuple[float, ...], ...] = ()
+    """Orthonormal directions that different people share, such as childhood. They are removed."""
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":
         return TypeAdapter(cls).validate_json(path.read_bytes())
+
+    def write(self, path: Path) -> None:
+        path.write_bytes(TypeAdapter(Calibration).dump_json(self) + b"\n")

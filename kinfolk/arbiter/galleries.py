@@ -1,0 +1,108 @@
+"""The household in both modalities. Immutable: a refit gives a new one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from kinfolk.arbiter.gallery import Gallery
+from kinfolk.arbiter.odds import MIN_LEAD
+from kinfolk.arbiter.vectors import pooled
+from kinfolk.calibration import Calibration
+from kinfolk.values import Capture, Clip, Reference, Rejection, Track, Utterance, Vector, Verdict
+from kinfolk.words import Modality
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Two members who are easily taken for each other."""
+
+    person_id: str
+    other_id: str
+    modality: Modality
+    similarity: float
+
+
+@dataclass(frozen=True, eq=False)
+class Galleries:
+    references: tuple[Reference, ...]
+    rejections: tuple[Rejection, ...]
+    calibrations: Mapping[Modality, Calibration]
+    fitted: Mapping[Modality, Gallery]
+    """Lacks a modality of which there is no sample."""
+
+    @classmethod
+    def fit(
+        cls,
+        references: Sequence[Reference],
+        rejections: Sequence[Rejection],
+        calibrations: Mapping[Modality, Calibration],
+        strangers: Mapping[Modality, Vector] | None = None,
+    ) -> Self:
+        fitted = {
+            modality: Gallery.fit(
+                own,
+                [rejection for rejection in rejections if rejection.modality is modality],
+                calibrations[modality],
+                (strangers or {}).get(modality),
+            )
+            for modality in Modality
+            if (own := [reference for reference in references if reference.modality is modality])
+        }
+        return cls(tuple(references), tuple(rejections), calibrations, fitted)
+
+    def judge_embedding(
+        self, modality: Modality, embedding: Vector, speech_s: float = 0.0
+    ) -> Verdict:
+        gallery = self.fitted.get(modality)
+        return gallery.judge(embedding, speech_s) if gallery else Verdict()
+
+    def judge(self, capture: Capture) -> Verdict:
+        speech_s = capture.media.speech_s if isinstance(capture.media, Clip) else 0.0
+        return self.judge_embedding(capture.modality, capture.embedding, speech_s)
+
+    def judge_voice(self, utterance: Utterance) -> Verdict:
+        return self.judge_embedding(Modality.VOICE, utterance.embedding, utterance.clip.speech_s)
+
+    def judge_faces(self, tracks: Sequence[Track]) -> dict[int, Verdict]:
+        """Judge the faces that are in view together. No name is given twice."""
+        verdicts = {t.id: self.judge_embedding(Modality.FACE, pooled(t)) for t in tracks}
+        for person_id in {v.person_id for v in verdicts.values() if v.person_id is not None}:
+            claims = {
+                track: verdicts[track.id].log_odds[person_id]
+                for track in tracks
+                if verdicts[track.id].person_id == person_id
+            }
+            for track in claims.keys() - {self._rightful(claims)}:
+                verdicts[track.id] = _unnamed(verdicts[track.id], person_id)
+        return verdicts
+
+    def leans(self, modality: Modality, verdict: Verdict) -> bool:
+        """Whether the verdict's best match is more than chance, named or not."""
+        gate = self.calibrations[modality].leaning
+        return verdict.nearest_id is not None and gate.passes(
+            verdict.confidence, verdict.similarity
+        )
+
+    def confusions(self) -> list[Confusion]:
+        """Return those who are easily confused, worst first."""
+        found = [
+            Confusion(person_id, other_id, modality, similarity)
+            for modality, gallery in self.fitted.items()
+            for person_id, other_id, similarity in gallery.confusions()
+        ]
+        return sorted(found, key=lambda confusion: -confusion.similarity)
+
+    def _rightful(self, claims: Mapping[Track, float]) -> Track | None:
+        """Of the faces that claim one name, the one that has it. A near tie has none."""
+        best, *rest = sorted(claims, key=lambda t: (t.alive, claims[t]), reverse=True)
+        if not rest or best.alive != rest[0].alive or claims[best] - claims[rest[0]] >= MIN_LEAD:
+            return best
+        likeness = pooled(best) @ pooled(rest[0])
+        mirrored = likeness >= self.calibrations[Modality.FACE].repeat_similarity
+        return best if mirrored else None
+
+
+def _unnamed(verdict: Verdict, person_id: str) -> Verdict:
+    """The verdict on a face whose name is taken, which fusion must not hand back to it."""
+    others = {other: odds for other, odds in verdict.log_odds.items() if other != person_id}
+    return replace(verdict, person_id=None, sure=False, confidence=0.0, log_odds=others)
