@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+NOT_RUNNING = "Kinfolk is not running. Start it with `kinfolk run`."
+
 
 class KinfolkError(Exception):
     """A failure that is shown as its message alone, with no traceback."""

@@ -10,6 +10,8 @@ from typing import BinaryIO
 from kinfolk.errors import BadInputError
 
 MAX_FILES = 10_000
+MAX_UPLOAD_BYTES = 500_000_000
+"""A file that is sent to the daemon is held in its memory while it is read."""
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
 _SIDECARS = frozenset({".aae", ".xmp", ".json", ".txt", ".md", ".srt", ".vtt", ".thm", ".ini"})
 
@@ -21,6 +23,8 @@ class MediaFile:
     name: str
     """As the user gave it. Only ever shown or stored, never opened."""
     contents: Path | BinaryIO
+    unreadable: str | None = None
+    """Why its sender could not read it."""
 
 
 def find_files(paths: Iterable[str]) -> list[MediaFile]:
@@ -39,6 +43,8 @@ def find_files(paths: Iterable[str]) -> list[MediaFile]:
 
 def open_contents(file: MediaFile) -> BinaryIO:
     """Return the bytes from their start. The caller closes them."""
+    if file.unreadable is not None:
+        raise BadInputError(file.unreadable)
     if not isinstance(file.contents, Path):
         return file.contents
     if file.contents.is_dir():

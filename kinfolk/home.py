@@ -1,6 +1,8 @@
 """Where a household keeps its files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,4 +43,15 @@ class Home:
 
     @property
     def socket(self) -> Path:
-        return self.data_folder / "control.sock"
+        """The system service names a place that other accounts can reach."""
+        return Path(os.environ.get("KINFOLK_SOCKET") or self.data_folder / "control.sock")
+
+
+@contextmanager
+def socket_address(path: Path) -> Iterator[str]:
+    """Give a short address for a socket, whose own path may not fit in the 107 bytes allowed."""
+    folder = os.open(path.parent, os.O_PATH | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{folder}/{path.name}"
+    finally:
+        os.close(folder)

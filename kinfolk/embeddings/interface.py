@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kinfolk.calibration import Calibration
 from kinfolk.values import Audio, Clip, Crop, Detection, Picture, Vector
+from kinfolk.words import Modality
 
 Media = TypeVar("Media", Crop, Clip, contravariant=True)
 
@@ -50,6 +51,10 @@ class Networks:
     speech: SpeechDetector
     face: Model[Crop]
     voice: Model[Clip]
+
+    @property
+    def calibrations(self) -> dict[Modality, Calibration]:
+        return {Modality.FACE: self.face.calibration, Modality.VOICE: self.voice.calibration}
 
     def embed(self, media: Crop | Clip) -> Vector:
         return self.face.embed(media) if isinstance(media, Crop) else self.voice.embed(media)

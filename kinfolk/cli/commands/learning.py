@@ -1,0 +1,164 @@
+"""The commands that feed learning, show it, and take it back."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from kinfolk.cli.client import Client
+from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
+from kinfolk.cli.output import count, emit, note, say, table, track, when
+from kinfolk.files import find_files
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    paths: Paths, room: RoomName = "", json: Json = False, models: ModelsFolder = None
+) -> None:
+    """Learn from recordings, as if a room's sensors had seen and heard them.
+
+    Example: kinfolk replay kitchen.mp4
+    """
+    files = track(find_files(paths), "Replaying")
+    result = Client(models).call("learning.replay", files, room=room)
+    untaught: Counter[str] = Counter()
+    for played in result["files"]:
+        untaught.update(played["untaught"])
+        if json:
+            emit({key: value for key, value in played.items() if value is not None})
+        elif played["seen"] or played["utterances"] or not played["error"]:
+            seen, heard = (", ".join(played[key]) or "no member" for key in ("seen", "heard"))
+            say(f"{played['file']}: saw {seen}; heard {heard}")
+        if played["error"]:
+            note(played["error"])
+    for learned in result["learned"]:
+        text = (
+            "Learned {modality} sample {id} of {person} from {source}, taught by the {taught_by}."
+        )
+        emit({"event": "learned"} | learned) if json else say(text.format(**learned))
+    if not json:
+        if not result["learned"]:
+            say("Nothing new was learned." if result["learning"] else "Learning is switched off.")
+        _say_untaught(untaught, "Encounters that taught nothing:")
+    raise typer.Exit(any(played["error"] for played in result["files"]))
+
+
+@app.command()
+def history(
+    name: Annotated[str | None, typer.Argument()] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many changes to show.")] = 50,
+    json: Json = False,
+) -> None:
+    """Say what was learned and why, and why other encounters taught nothing.
+
+    Example: kinfolk history Ada
+    """
+    told = Client().call("learning.history", name=name, limit=limit)
+    if json:
+        for change in reversed(told["changes"]):
+            emit(change)
+        for reason, number in told["untaught"].items():
+            emit({"action": "untaught", "reason": reason, "count": number})
+        return
+    if told["older"]:
+        say(f"({count(told['older'], 'older change')}: raise --limit to see them)")
+    for change in reversed(told["changes"]):
+        _say_change(change, " (undone)" * change["undone"])
+    if not told["changes"]:
+        say("Nothing has happened yet.")
+    heading = f"\nEncounters that taught nothing in the last {told['untaught_days']} days:"
+    _say_untaught(told["untaught"], heading)
+
+
+@app.command()
+def undo(
+    to: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="Take back all since a date or time, within 30 days."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Take back the latest lesson or correction. What was enrolled stays.
+
+    Example: kinfolk undo --to 2027-01-15
+    """
+    try:
+        since = None if to is None else datetime.fromisoformat(to).timestamp()
+    except (ValueError, OverflowError):
+        forms = "2027-01-15 or '2027-01-15 18:30'"
+        raise typer.BadParameter(f"write it as {forms}", param_hint="--to") from None
+    for change in Client().call("learning.undo", since=since):
+        if json:
+            emit(change | {"undone": True, "can_undo": False})
+        else:
+            _say_change(change, " is undone")
+        if change["action"] == "rejected" and change["samples"]:
+            note("The rejection is lifted, but the sample itself was deleted and stays so.")
+
+
+@app.command()
+def reject(
+    id: Annotated[str, typer.Argument(help="From `kinfolk samples` or `kinfolk sightings`.")],
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Say "that is not me" of a sample or a recent sighting, and stop similar mistakes.
+
+    Example: kinfolk reject 42
+    """
+    rejected = Client(models).call("people.reject", id=id)
+    text = "Rejected {id}. A {modality} like that will no longer be taken for {person}."
+    emit(rejected) if json else say(text.format(**rejected))
+
+
+@app.command()
+def confirm(
+    id: Annotated[int, typer.Argument(help="From `kinfolk samples`.")],
+    name: Annotated[str | None, typer.Option("--as", help="Move it to this person.")] = None,
+    json: Json = False,
+) -> None:
+    """Vouch for a learned sample, so that it stays and can teach.
+
+    Example: kinfolk confirm 42
+    """
+    sample = Client().call("people.confirm", id=id, name=name)
+    emit(sample) if json else say(f"Sample {id} is {sample['person']}.")
+
+
+@app.command()
+def sightings(json: Json = False) -> None:
+    """List who was named in the last hour, with the ids that `reject` takes.
+
+    Example: kinfolk sightings
+    """
+    recent = Client().call("presence.sightings")
+    if json:
+        for sighting in recent:
+            emit(sighting)
+    elif recent:
+        table(
+            ("Id", "When", "Person", "Room", "Modality"),
+            (
+                (s["id"], when(s["last_seen"]), s["person"], s["room"], s["modality"])
+                for s in recent
+            ),
+        )
+    else:
+        say("Nobody was named in the last hour.")
+
+
+def _say_change(change: Mapping[str, Any], remark: str) -> None:
+    say(f"{when(change['at'])}  change {change['id']}{remark}")
+    for line in change["text"]:
+        say(f"  {line}")
+
+
+def _say_untaught(untaught: Mapping[str, int], heading: str) -> None:
+    if untaught:
+        say(heading)
+    for reason, number in Counter(untaught).most_common():
+        say(f"  {number:>5}  {reason}")

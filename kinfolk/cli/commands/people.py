@@ -1,0 +1,105 @@
+"""The commands that list and change the household."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinfolk.cli.client import Client
+from kinfolk.cli.options import Json
+from kinfolk.cli.output import count, emit, harmless, note, say, table, when
+from kinfolk.errors import RefusedError
+
+app = typer.Typer()
+
+
+@app.command()
+def people(json: Json = False) -> None:
+    """List who is enrolled.
+
+    Example: kinfolk people
+    """
+    everyone = Client().call("people.everyone")
+    if json:
+        for person in everyone:
+            emit(person)
+    elif everyone:
+        table(
+            ("Person", "Faces", "Voices", "Speech", "Learned"),
+            (
+                (p["person"], p["faces"], p["voices"], f"{p['speech_s']:.0f} s", p["learned"])
+                for p in everyone
+            ),
+        )
+    else:
+        say("Nobody is enrolled. Start with: kinfolk enroll NAME")
+
+
+@app.command()
+def rename(old: str, new: str, json: Json = False) -> None:
+    """Change a person's name.
+
+    Example: kinfolk rename Ada "Ada Lovelace"
+    """
+    person = Client().call("people.rename", old=old, new=new)
+    emit(person) if json else say(f"{old} is now {person['person']}.")
+
+
+@app.command()
+def forget(
+    name: str,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    json: Json = False,
+) -> None:
+    """Delete a person with all their samples and history. This cannot be undone.
+
+    Example: kinfolk forget Ada
+    """
+    client = Client()
+    person = client.call("people.one", name=name)
+    name, held = person["person"], count(person["faces"] + person["voices"], "sample")
+    if not yes:
+        if not sys.stdin.isatty():
+            raise RefusedError(f"Forgetting {name} cannot be undone. Add --yes to go ahead.")
+        typer.confirm(harmless(f"Forget {name} and their {held} for good?"), abort=True, err=True)
+    client.call("people.forget", name=name)
+    emit(person) if json else say(f"Forgot {name} and their {held}.")
+
+
+@app.command()
+def samples(
+    name: Annotated[str | None, typer.Argument()] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write each as ID.png or ID.wav, to look at."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the faces and voices that are stored, and where each came from.
+
+    Example: kinfolk samples Ada
+    """
+    client = Client()
+    stored = client.call("people.samples", name=name)
+    if json:
+        for sample in stored:
+            emit(sample)
+    elif stored:
+        columns = ("id", "person", "modality", "origin")
+        table(
+            ("Id", "Person", "Modality", "Origin", "Taught by", "Added", "Source"),
+            (
+                (*map(s.get, columns), s["taught_by"] or "", when(s["added_at"]), s["source"])
+                for s in stored
+            ),
+        )
+    else:
+        say("There are no samples.")
+    if export is not None:
+        export.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for sample in stored:
+            path = export / f"{sample['id']}.{'png' if sample['modality'] == 'face' else 'wav'}"
+            path.touch(mode=0o600, exist_ok=False)
+            path.write_bytes(client.call("people.media", id=sample["id"]))
+        note(f"Wrote {count(len(stored), 'file')} to {export}. `forget` does not reach them.")

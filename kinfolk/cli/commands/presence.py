@@ -1,0 +1,154 @@
+"""The commands that ask who is here, and that close and reopen the sensors."""
+
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from typing import Annotated, Any
+
+import typer
+
+from kinfolk.cli.client import Client
+from kinfolk.cli.options import Json, RoomName
+from kinfolk.cli.output import emit, note, person, say, table, when
+from kinfolk.cli.remote import DaemonGoneError, Remote
+from kinfolk.home import Home
+
+app = typer.Typer()
+
+RETRY_S = 0.5
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_DURATION = (
+    r"(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *"
+)
+
+
+@app.command()
+def who(
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as things change.")] = False,
+    room: RoomName = "",
+    json: Json = False,
+) -> None:
+    """Say who is here, and who is speaking.
+
+    Example: kinfolk who --follow --json
+    """
+    if follow:
+        for event in _follow(room):
+            emit(event) if json else say(_tell(event))
+        return
+    present = Remote.require(Home.find()).call("presence.who", {"room": room})
+    if json:
+        for entry in present:
+            emit(entry)
+    elif present:
+        table(("Person", "Room", "Confidence", "By", "Last noticed", ""), map(_row, present))
+    else:
+        _say_nobody(Client().call("presence.status"))
+
+
+@app.command()
+def pause(
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- COMMAND]", help="Pause only while this command runs."),
+    ] = None,
+    duration: Annotated[
+        str | None, typer.Option("--for", metavar="TIME", help="Such as 90s, 30m, 1h30m or 2d.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Close the camera and the microphone, even across a restart.
+
+    Example: kinfolk pause --for 1h
+    """
+    if command and duration:
+        raise typer.BadParameter("give either --for or a command")
+    if command:
+        raise typer.Exit(_lend(command))
+    status = Client().call("presence.pause", seconds=0 if duration is None else _seconds(duration))
+    emit(status) if json else say(_paused(status))
+
+
+@app.command()
+def resume(json: Json = False) -> None:
+    """End a pause.
+
+    Example: kinfolk resume
+    """
+    status = Client().call("presence.resume")
+    if json:
+        emit(status)
+    else:
+        say("Paused until the command given to `pause` ends." if status["paused"] else "Resumed.")
+
+
+def _follow(room: str) -> Iterator[dict[str, Any]]:
+    """Outlive the daemon. When it goes, so does everyone that it had reported."""
+    present: dict[tuple[str, str], dict[str, Any]] = {}
+    waiting = False
+    while True:
+        try:
+            for event in Remote.require(Home.find()).stream("presence.follow", {"room": room}):
+                waiting = False
+                if event is None:
+                    continue
+                if event["event"] == "left":
+                    present.pop((event["id"], event["room"]), None)
+                elif event["event"] != "spoke":
+                    present[event["id"], event["room"]] = event
+                yield event
+        except DaemonGoneError:
+            for event in present.values():
+                yield event | {"event": "left", "reason": "sensor_lost"}
+            present.clear()
+            if not waiting:
+                note("Kinfolk is not running. Waiting for it.")
+            waiting = True
+            time.sleep(RETRY_S)
+
+
+def _tell(event: Mapping[str, Any]) -> str:
+    what = {"present": "is here"}.get(event["event"], event["event"])
+    reason = f" ({event['reason'].replace('_', ' ')})" if "reason" in event else ""
+    return f"{time.strftime('%H:%M:%S')}  {event['room']}: {person(event['person'])} {what}{reason}"
+
+
+def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
+    return (
+        person(entry["person"]) + (f" × {entry['count']}" if entry["count"] > 1 else ""),
+        entry["room"],
+        f"{entry['confidence']:.0%}" if entry["person"] is not None else "",
+        " and ".join(entry["modalities"]),
+        f"{max(0, time.time() - entry['last_seen']):.0f} s ago",
+        "speaking" if entry["speaking"] else "",
+    )
+
+
+def _say_nobody(status: Mapping[str, Any]) -> None:
+    say(_paused(status) if status["paused"] else "Nobody is here.")
+    for sensor in status["sensors"]:
+        if sensor["state"] not in ("working", "paused"):
+            note("The {sensor} of {room} is {state}. {detail}".format(**sensor).strip())
+
+
+def _paused(status: Mapping[str, Any]) -> str:
+    until = when(status["paused_until"]) if status["paused_until"] else "`kinfolk resume`"
+    return f"Paused until {until}: the camera and the microphone are closed."
+
+
+def _seconds(duration: str) -> float:
+    if re.fullmatch(f"(?:{_DURATION})+", text := duration.strip().lower()):
+        total = sum(float(n) * _UNITS_S[unit[0]] for n, unit in re.findall(_DURATION, text))
+        if total > 0:
+            return total
+    raise typer.BadParameter("give a time with its unit, such as 30m or 1h", param_hint="--for")
+
+
+def _lend(command: list[str]) -> int:
+    with ExitStack() as loan:
+        if remote := Remote.dial(Home.find()):
+            next(loan.enter_context(closing(remote.stream("presence.lend", {}))))
+        status = subprocess.call(command)
+    return status if status >= 0 else 128 - status

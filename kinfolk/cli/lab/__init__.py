@@ -1,0 +1,1 @@
+"""The commands under `kinfolk lab`. Each module has an `app`."""

@@ -1,0 +1,23 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+ModelsFolder = Annotated[
+    Path | None,
+    typer.Option("--models", metavar="DIR", help="A folder of model files, not a download."),
+]
+Camera = Annotated[
+    str | None, typer.Option(metavar="SRC", help="A device, a URL, a file, or none.")
+]
+Microphone = Annotated[
+    str | None, typer.Option(metavar="SRC", help="A device, a URL, a file, or none.")
+]
+RoomName = Annotated[str, typer.Option("--room", metavar="ROOM", help="A room of config.toml.")]
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="Photos, recordings, videos, or folders of them."),
+]

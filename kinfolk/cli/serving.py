@@ -1,0 +1,86 @@
+"""The daemon's process: starts the live driver and the frontends, and stops them."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+
+from kinfolk.cli import wiring
+from kinfolk.cli.output import harmless
+from kinfolk.cli.remote import Remote
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.live import Live
+from kinfolk.daemon.news import Learned, News, Presence
+from kinfolk.errors import RefusedError
+from kinfolk.frontends.api import Api
+from kinfolk.frontends.control import serve_control
+from kinfolk.frontends.dbus import BusService
+from kinfolk.frontends.threads import in_thread
+from kinfolk.home import Home
+from kinfolk.settings import load_settings, with_sensors
+
+log = logging.getLogger("kinfolk")
+
+STOP_WITHIN_S = 1.2
+# A query must get the interpreter back promptly from a thread that recognises or refits.
+SWITCH_INTERVAL_S = 0.0005
+
+
+def serve(
+    camera: str | None, microphone: str | None, room: str, bus: str | None, models: Path | None
+) -> None:
+    home = Home.find()
+    settings = load_settings(home.settings_file)
+    chosen = settings.room(room)
+    rooms = [with_sensors(r, camera, microphone) if r is chosen else r for r in settings.rooms]
+    settings = settings.model_copy(update={"rooms": tuple(rooms)})
+    logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
+    log.setLevel(logging.INFO)
+    with wiring.open_home(home, models, settings=settings) as household:
+        if isinstance(household, Remote):
+            raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
+        live = Live(household)
+        gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
+        asyncio.run(_serve(home, household, live, bus or settings.dbus.bus))
+        # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
+        # it has been committed, and SQLite rolls back the rest.
+        logging.shutdown()
+        os._exit(0)
+
+
+async def _serve(home: Home, household: Household, live: Live, bus: str) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with AsyncExitStack() as running:
+
+        def spawn(work: Coroutine[None, None, None]) -> None:
+            running.callback(asyncio.create_task(work).cancel)
+
+        if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
+            running.enter_context(household.news.listening(_show))
+        if bus != "none":
+            service = BusService(household, live, bus)
+            spawn(service.run())
+            await service.tried.wait()
+        live.start()
+        shared = home.socket.parent != home.data_folder
+        await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
+        log.info("Kinfolk is running, with %d enrolled.", len(household.people))
+        await stop.wait()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(in_thread(live.stop), STOP_WITHIN_S)
+
+
+def _show(news: News) -> None:
+    match news.subject:
+        case Presence(person=person, room=room):
+            log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {news.topic}"))
+        case Learned(person=person, room=room, modality=modality):
+            log.info("%s", harmless(f"{room}: learned a {modality} of {person}"))

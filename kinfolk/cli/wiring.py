@@ -1,0 +1,82 @@
+"""Puts a home's settings, models and store together."""
+
+import functools
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinfolk.cli.output import note, track
+from kinfolk.cli.remote import Remote
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.lock import HomeLock
+from kinfolk.errors import RefusedError
+from kinfolk.home import Home
+from kinfolk.settings import Models, Settings, load_settings
+from kinfolk.store.store import Store
+
+if TYPE_CHECKING:
+    from kinfolk.daemon.snapshot import Snapshot
+    from kinfolk.embeddings.interface import Networks
+
+LOCK_WAIT_S = 60
+_LOCK_POLL_S = 0.1
+
+
+def load(folder: Path | None = None) -> "Networks":
+    """Load the models that the home's settings name, from `folder` if one is given."""
+    home = Home.find()
+    return _networks(home, load_settings(home.settings_file).models, folder)
+
+
+def load_snapshot(folder: Path | None = None) -> "Snapshot":
+    from kinfolk.cli.client import Client
+    from kinfolk.daemon.snapshot import Snapshot
+
+    networks = load(folder)
+    snapshot = Snapshot.read(Client(folder).call("gallery.copy"), networks)
+    if not snapshot.names:
+        note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
+    return snapshot
+
+
+@contextmanager
+def open_home(
+    home: Home, folder: Path | None, *, writes: bool = True, settings: Settings | None = None
+) -> Iterator[Household | Remote]:
+    """Give the household, or the daemon if it turns out that one holds the home."""
+    settings = settings or load_settings(home.settings_file)
+    with closing(HomeLock(home)) as lock:
+        polls = 0
+        while not (held := lock.try_take()):
+            if remote := Remote.dial(home):
+                with closing(remote):
+                    yield remote
+                return
+            if not writes:
+                break
+            if (polls := polls + 1) == round(2 / _LOCK_POLL_S):
+                note("Waiting for another kinfolk command to finish...")
+            if polls * _LOCK_POLL_S > LOCK_WAIT_S:
+                raise RefusedError(
+                    f"Another kinfolk command is still busy with {home.data_folder}."
+                )
+            time.sleep(_LOCK_POLL_S)
+        store = Store(home.store_file, writable=held)
+        with closing(store.database):
+            yield Household(
+                store,
+                settings,
+                functools.partial(_networks, home, settings.models, folder),
+                functools.partial(track, description="Embedding the stored samples again"),
+            )
+
+
+@functools.cache
+def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
+    from kinfolk.embeddings.catalogue import load_networks
+
+    if folder is not None:
+        models = models.model_copy(update={"folder": folder})
+    return load_networks(models, home.cache_folder)

@@ -1,0 +1,214 @@
+"""The household: the one facade that commands and frontends call."""
+
+import difflib
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kinfolk.daemon.news import Listeners, News, Topic
+from kinfolk.daemon.sightings import Sightings
+from kinfolk.daemon.switch import Switch
+from kinfolk.errors import NOT_RUNNING, NotFoundError, RefusedError, UnavailableError
+from kinfolk.names import clean_name, name_key
+from kinfolk.settings import Room, Settings
+from kinfolk.store.history import Action, Step
+from kinfolk.store.samples import Sample
+from kinfolk.store.store import Store
+from kinfolk.values import Capture, Clip, Crop, Reference, Rejection, Vector
+from kinfolk.words import Modality, Origin
+
+if TYPE_CHECKING:
+    from kinfolk.arbiter.galleries import Galleries
+    from kinfolk.daemon.live import Live
+    from kinfolk.embeddings.interface import Model, Networks
+    from kinfolk.sensing.clock_offset import ClockOffset
+
+Tracker = Callable[[Sequence[Sample]], Iterable[Sample]]
+"""Passes through the samples that are being embedded again, and may show progress."""
+
+
+class Household:
+    """Networks and galleries load on first use: listing or forgetting people needs no model."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        load_networks: Callable[[], "Networks"],
+        track: Tracker = iter,
+    ) -> None:
+        self.store = store
+        self.settings = settings
+        self.news = Listeners()
+        self.sightings = Sightings()
+        self.switch = Switch(store, self.news)
+        self.live: Live | None = None
+        """The live driver, in the daemon."""
+        self.strangers: Mapping[Modality, Vector] = {}
+        """Unknown people met lately: negatives for the next refit. They stay in memory."""
+        self.lock = threading.RLock()
+        """Held from reading the samples to changing them. The pipeline never waits for it."""
+        self._load_networks = load_networks
+        self._track = track
+        self._read_people()
+        self._galleries: Galleries | None = None
+
+    @cached_property
+    def networks(self) -> "Networks":
+        return self._load_networks()
+
+    @property
+    def galleries(self) -> "Galleries":
+        return self._galleries or self._refit()
+
+    def require_live(self) -> "Live":
+        if self.live is None:
+            raise UnavailableError(NOT_RUNNING)
+        return self.live
+
+    def model(self, modality: Modality) -> "Model[Crop] | Model[Clip]":
+        return self.networks.face if modality is Modality.FACE else self.networks.voice
+
+    def names(self) -> Mapping[str, str]:
+        """Return each person's name by their id."""
+        return self._names
+
+    def find(self, name: str) -> str | None:
+        key = name_key(clean_name(name))
+        return next((id for id, known in self._names.items() if name_key(known) == key), None)
+
+    def require(self, name: str) -> str:
+        if person_id := self.find(name):
+            return person_id
+        close = difflib.get_close_matches(name, self._names.values(), n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`kinfolk people` lists who is."
+        raise NotFoundError(f"Nobody called {clean_name(name)} is enrolled. {hint}")
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Make one transaction of the changes inside, then refit and tell the listeners."""
+        with self.lock:
+            with self.store.database.transaction():
+                yield
+            self._read_people()
+            if self._galleries:
+                self._refit()
+        self.news.tell(News(Topic.CHANGED))
+
+    def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
+        """Enroll a person, or add to one. Returns their id."""
+        embedded = [(capture, self.embeddings(capture)) for capture in captures]
+        with self.changing():
+            person_id = self.find(name) or self.store.people.add(clean_name(name))
+            self.store.history.record(
+                [
+                    Step(Action.ENROLLED, person_id, c.modality, self.keep(person_id, c, origin, e))
+                    for c, e in embedded
+                ]
+            )
+        return person_id
+
+    def keep(self, person_id: str, capture: Capture, origin: Origin, embeddings: Vector) -> int:
+        """Store one sample, as part of a change."""
+        sample_id = self.store.samples.add(person_id, capture, origin)
+        self.store.samples.cache(sample_id, self.model(capture.modality).key, embeddings)
+        return sample_id
+
+    def embeddings(self, capture: Capture, origin: Origin = Origin.ENROLLED) -> Vector:
+        """Return a sample's rows. A learned one comes from real conditions, and needs no others."""
+        simulated = [] if origin is Origin.LEARNED else self.networks.embed_simulated(capture.media)
+        return np.stack([capture.embedding, *simulated])
+
+    def rename(self, old: str, new: str) -> None:
+        with self.lock:
+            person_id = self.require(old)
+            if (taken := self.find(new)) not in (None, person_id):
+                raise RefusedError(
+                    f"{self._names[taken]} is already enrolled. Choose another name."
+                )
+            self.store.people.rename(person_id, clean_name(new))
+            self._read_people()
+            if self.live:
+                self.live.republish()
+        self.news.tell(News(Topic.CHANGED))
+
+    def forget(self, name: str) -> None:
+        with self.lock:
+            person_id = self.require(name)
+            self.store.people.forget(person_id)
+            if self._galleries:
+                self._refit()
+            if self.live:
+                self.live.forget(person_id)
+            self.sightings.discard(person_id)
+            self._read_people()
+        self.news.tell(News(Topic.CHANGED))
+
+    def references(self) -> list[Reference]:
+        """Return every sample's embeddings. Those that another model made are made again."""
+        samples = self.store.samples
+        keys = {modality: self.model(modality).key for modality in Modality}
+        with self.lock:
+            stale = [s for modality, key in keys.items() for s in samples.unembedded(modality, key)]
+            if stale and not self.store.database.writable:
+                raise RefusedError("Another kinfolk command is busy with this home. Try again.")
+            for sample in self._track(stale) if stale else ():
+                media = samples.media(sample.id)
+                capture = Capture(media, self.networks.embed(media), sample.source)
+                rows = self.embeddings(capture, sample.origin)
+                samples.cache(sample.id, keys[sample.modality], rows)
+            return [r for modality, key in keys.items() for r in samples.references(modality, key)]
+
+    def rejections(self) -> list[Rejection]:
+        return [r for m in Modality for r in self.store.samples.rejections(m, self.model(m).key)]
+
+    def captures(self, person_id: str) -> list[Capture]:
+        """Return the samples that a person enrolled or confirmed."""
+        samples = self.store.samples
+        with self.lock:
+            sources = {sample.id: sample.source for sample in samples.all(person_id)}
+            return [
+                Capture(samples.media(r.sample_id), r.embeddings[0], sources[r.sample_id])
+                for r in self.references()
+                if r.person_id == person_id and r.origin is not Origin.LEARNED
+            ]
+
+    def lend(self, room: Room) -> AbstractContextManager[None]:
+        """Keep the daemon's hands off a room's devices for a while."""
+        return self.switch.lend(room.name)
+
+    def clock_offset(self, room: Room | None) -> "ClockOffset":
+        """Return what is known of a room's pair of sensors, or with no room, of files."""
+        from kinfolk.sensing.clock_offset import ClockOffset
+
+        return ClockOffset(self.store.recall(_offset_key(room)) or ())
+
+    def keep_clock_offset(self, room: Room | None, offset: "ClockOffset") -> None:
+        self.store.remember(_offset_key(room), offset.saved())
+
+    def _read_people(self) -> None:
+        self.people = self.store.people.all()
+        self._names = {person.id: person.person for person in self.people}
+
+    def _refit(self) -> "Galleries":
+        from kinfolk.arbiter.galleries import Galleries
+
+        with self.lock:
+            self._galleries = Galleries.fit(
+                self.references(), self.rejections(), self.networks.calibrations, self.strangers
+            )
+            return self._galleries
+
+
+def _offset_key(room: Room | None) -> str:
+    """A digest, because a source can hold a password, or a path with somebody's name."""
+    from kinfolk.sensing.live.sources import describe
+
+    pair = [describe(source or "") for source in (room.camera, room.microphone)] if room else []
+    return f"clock offset {hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:16]}"

@@ -1,0 +1,109 @@
+"""Who is in one room: verdicts smoothed into presence that does not flicker. Time is passed in."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from kinfolk.daemon.pipeline import Face
+from kinfolk.values import Verdict
+from kinfolk.words import Flaw, Modality
+
+# A member who walks in is often unknown for their first few looks.
+UNKNOWN_AFTER_S = 2.0
+# A member's "yes" is too short to name, and is no sign of a visitor.
+UNKNOWN_SPEECH_S = 2.0
+# Bridges the pause between two sentences.
+SPEAKING_FOR_S = 2.0
+
+
+@dataclass
+class Stay:
+    """The evidence that one person, or someone unknown, is in the room."""
+
+    confidence: float = 0.0
+    sensed_s: dict[Modality, float] = field(default_factory=dict)
+    sighting: str | None = None
+    count: int = 1
+
+    @property
+    def last_s(self) -> float:
+        return max(self.sensed_s.values())
+
+
+class RoomPresence:
+    """People are keyed by id, and everyone unknown by None."""
+
+    def __init__(self, leave_after_s: float) -> None:
+        self.stays: dict[str | None, Stay] = {}
+        self.nearest: Collection[str | None] = ()
+        self.speaking: Collection[str | None] = ()
+        self._leave_after_s = leave_after_s
+        self._speaking_until_s = 0.0
+        self._held: dict[int, Verdict] = {}
+        self._unknown_since_s: dict[int, float] = {}
+
+    def see(self, faces: Sequence[Face], now_s: float) -> list[Face]:
+        """Take in all the faces in view, and return those that count, under their steady names."""
+        alive = [face for face in faces if face.track.alive]
+        named_now = {face.verdict.person_id for face in alive}
+        held, self._held = self._held, {}
+        since_s, self._unknown_since_s = self._unknown_since_s, {}
+        counted = []
+        for face in alive:
+            track, verdict = face.track, face.verdict
+            earlier = held.get(track.id)
+            # A track is one face, so a turned head keeps its name until the evidence points away.
+            if (
+                verdict.person_id is None
+                and earlier is not None
+                and earlier.person_id == verdict.nearest_id
+                and earlier.person_id not in named_now
+            ):
+                verdict = earlier
+            if verdict.person_id is not None:
+                self._held[track.id] = verdict
+                counted.append(Face(track, verdict))
+            elif any(Flaw.DOUBTFUL not in look.flaws for look in track.looks):
+                first_s = self._unknown_since_s[track.id] = since_s.get(track.id, now_s)
+                if now_s - first_s >= UNKNOWN_AFTER_S:
+                    counted.append(face)
+        for face in counted:
+            self._sensed(face.verdict, Modality.FACE, now_s)
+        if unknown := sum(face.verdict.person_id is None for face in counted):
+            self.stays[None].count = unknown
+        elif any(now_s - since_s.get(id, now_s) >= UNKNOWN_AFTER_S for id in self._held):
+            self.drop(None)  # The one who was unknown has turned out to be a member.
+        largest = max(counted, key=lambda face: face.track.box.area, default=None)
+        self.nearest = () if largest is None else (largest.verdict.person_id,)
+        return counted
+
+    def hear(self, verdict: Verdict, speech_s: float, seen: bool, now_s: float) -> None:
+        """Take in an utterance. `seen` says that a face in the room spoke it."""
+        # An unknown voice is most often a television, so it is presence only as a last resort.
+        alone = not self.stays.keys() - {None} and speech_s >= UNKNOWN_SPEECH_S
+        counts = verdict.person_id is not None or alone or (seen and None in self.stays)
+        if counts:
+            self._sensed(verdict, Modality.VOICE, now_s)
+        self.speaking = (verdict.person_id,) if counts else ()
+        self._speaking_until_s = now_s + SPEAKING_FOR_S
+
+    def pass_time(self, still_speaking: bool, now_s: float) -> None:
+        if now_s >= self._speaking_until_s:
+            self.speaking = ()
+        elif still_speaking:
+            self._speaking_until_s = now_s + SPEAKING_FOR_S
+        for person_id, stay in list(self.stays.items()):
+            if now_s - stay.last_s >= self._leave_after_s:
+                self.drop(person_id)
+            else:
+                recent = {m: s for m, s in stay.sensed_s.items() if now_s - s < self._leave_after_s}
+                stay.sensed_s = recent
+
+    def drop(self, person_id: str | None) -> None:
+        """End a stay at once, and let no track keep that name without fresh evidence."""
+        self.stays.pop(person_id, None)
+        self._held = {id: v for id, v in self._held.items() if v.person_id != person_id}
+
+    def _sensed(self, verdict: Verdict, modality: Modality, now_s: float) -> None:
+        stay = self.stays.setdefault(verdict.person_id, Stay())
+        stay.sensed_s[modality] = now_s
+        stay.confidence = verdict.confidence if verdict.person_id is not None else 0.0

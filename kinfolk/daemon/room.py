@@ -1,0 +1,183 @@
+"""One room in the running daemon: its pipeline, its presence, and the news that they make."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.clock import now_s
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.learner import Learner
+from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
+from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
+from kinfolk.daemon.presence import RoomPresence
+from kinfolk.sensing.events import Event, SensorChange, SensorState
+from kinfolk.sensing.live.sources import describe
+from kinfolk.sensing.senses import Senses
+from kinfolk.settings import Room
+from kinfolk.words import Modality
+
+
+@dataclass(frozen=True)
+class Sensor:
+    room: str
+    sensor: str
+    source: str
+    state: SensorState
+    detail: str = ""
+
+
+class LiveRoom:
+    """Changed under the driver's lock. What it publishes is replaced whole, for any reader."""
+
+    def __init__(
+        self, room: Room, household: Household, arbiter: Arbiter, learner: Learner
+    ) -> None:
+        self.room = room
+        self.present: tuple[Presence, ...] = ()
+        self.faces: tuple[Face, ...] = ()
+        self.last_speech: tuple[float, Speech] | None = None
+        sources = {Modality.FACE: room.camera, Modality.VOICE: room.microphone}
+        self.sensors = {
+            modality: Sensor(room.name, modality.sensor, describe(source), SensorState.STARTING)
+            for modality, source in sources.items()
+            if source
+        }
+        self.stepped_s = now_s()
+        self._household = household
+        self._arbiter = arbiter
+        self._learner = learner
+        self._presence = RoomPresence(household.settings.presence.leave_after_s)
+        self._tallied: set[int] = set()
+        self.restart()
+
+    def restart(self) -> None:
+        """Begin afresh, keeping no picture or sound from before."""
+        household, room = self._household, self.room
+        self.offset = household.clock_offset(room)
+        senses = Senses(household.networks, room.name, self.offset, room.ignore)
+        sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
+        learns = household.settings.learning.enabled
+        self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
+        self.faces = ()
+
+    def step(self, event: Event) -> None:
+        self.stepped_s = now_s()
+        if isinstance(event, SensorChange):
+            self.set_state(event.modality, event.state, event.detail)
+        self.take(self.pipeline.step(event))
+
+    def take(self, consequences: Consequences) -> None:
+        if consequences.faces is not None:
+            self._see(consequences.faces)
+        spoken = [self._hear(voice) for voice in consequences.voices]
+        for outcome in consequences.outcomes:
+            self._learner.take(outcome)
+        self._presence.pass_time(consequences.speaking, now_s())
+        self.publish()
+        for speech in spoken:
+            self.last_speech = (now_s(), speech)
+            self._household.news.tell(News(Topic.SPOKE, speech))
+
+    def set_state(self, modality: Modality, state: SensorState, detail: str = "") -> None:
+        sensor = self.sensors[modality]
+        if (state, detail) != (sensor.state, sensor.detail):
+            self.sensors = self.sensors | {modality: replace(sensor, state=state, detail=detail)}
+            if modality is Modality.FACE:
+                self._see(())
+            self._household.news.tell(News(Topic.CHANGED))
+
+    def empty(self) -> None:
+        """Everyone leaves, because the room is paused."""
+        for person_id in list(self._presence.stays):
+            self._presence.drop(person_id)
+        self.last_speech = None
+        self.publish(Departure.PAUSED)
+
+    def drop(self, person_id: str) -> None:
+        self._presence.drop(person_id)
+        self.faces = tuple(face for face in self.faces if face.verdict.person_id != person_id)
+        if self.last_speech and self.last_speech[1].id == person_id:
+            self.last_speech = None
+        self.publish(Departure.GONE)
+
+    def publish(self, reason: Departure | None = None) -> None:
+        presence, names = self._presence, self._household.names()
+        calendar_s = time.time() - now_s()
+        before = {entry.id: entry for entry in self.present}
+        self.present = tuple(
+            Presence(
+                id=person_id,
+                person=names[person_id] if person_id else None,
+                room=self.room.name,
+                confidence=round(stay.confidence, 4),
+                modalities=tuple(sorted(stay.sensed_s)),
+                speaking=person_id in presence.speaking,
+                nearest=person_id in presence.nearest,
+                last_seen=round(calendar_s + stay.last_s, 2),
+                count=stay.count,
+                sighting=stay.sighting,
+            )
+            for person_id, stay in presence.stays.items()
+        )
+        for entry in self.present:
+            if before.pop(entry.id, None) is None:
+                self._household.news.tell(News(Topic.ARRIVED, entry))
+        for entry in before.values():
+            watched = any(
+                sensor.state is SensorState.WORKING
+                for modality, sensor in self.sensors.items()
+                if modality in entry.modalities
+            )
+            cause = reason or (Departure.GONE if watched else Departure.SENSOR_LOST)
+            self._household.news.tell(News(Topic.LEFT, entry, cause))
+
+    def _see(self, faces: tuple[Face, ...]) -> None:
+        self.faces = tuple(self._presence.see(faces, now_s()))
+        self._tallied &= {face.track.id for face in faces}
+        for face in self.faces:
+            if (person_id := face.verdict.person_id) is None:
+                continue
+            track, confidence = face.track, face.verdict.confidence
+            total = np.sum([look.embedding for look in track.looks], axis=0)
+            self._presence.stays[person_id].sighting = self._household.sightings.note(
+                (track.id, track.first_s),
+                person_id,
+                self.room.name,
+                Modality.FACE,
+                confidence,
+                total / np.linalg.norm(total),
+            )
+            if track.id not in self._tallied:
+                self._tallied.add(track.id)
+                self._learner.recognised(person_id, Modality.FACE, confidence)
+
+    def _hear(self, voice: Voice) -> Speech:
+        utterance, speaker = voice.encounter.utterance, voice.speaker
+        person_id, confidence = speaker.verdict.person_id, speaker.verdict.confidence
+        seen = speaker.track_id is not None
+        self._presence.hear(speaker.verdict, utterance.clip.speech_s, seen, now_s())
+        sighting = None
+        if person_id is not None:
+            sighting = self._household.sightings.note(
+                utterance.start_s,
+                person_id,
+                self.room.name,
+                Modality.VOICE,
+                confidence,
+                utterance.embedding,
+            )
+            stay = self._presence.stays[person_id]
+            stay.sighting = stay.sighting if Modality.FACE in stay.sensed_s else sighting
+        self._learner.heard(speaker)
+        return Speech(
+            id=person_id,
+            person=self._household.names()[person_id] if person_id else None,
+            room=self.room.name,
+            confidence=round(confidence, 4) if person_id else 0.0,
+            modalities=tuple(Modality) if seen else (Modality.VOICE,),
+            last_seen=round(time.time(), 2),
+            speech_s=round(utterance.clip.speech_s, 2),
+            sighting=sighting,
+        )

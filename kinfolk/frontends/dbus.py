@@ -1,0 +1,187 @@
+"""The D-Bus service."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from typing import Annotated
+
+from dbus_fast import BusType, DBusError, NameFlag, PropertyAccess, RequestNameReply, Variant
+from dbus_fast.aio import MessageBus
+from dbus_fast.annotations import DBusBool, DBusDict, DBusDouble, DBusSignature, DBusStr
+from dbus_fast.service import ServiceInterface, dbus_method, dbus_property, dbus_signal
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.live import Live
+from kinfolk.daemon.news import News, Topic
+from kinfolk.errors import KinfolkError, UnavailableError
+from kinfolk.frontends.rate import RateLimit
+from kinfolk.frontends.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+NAME = "org.kinfolk.Identity1"
+PATH = "/org/kinfolk/Identity1"
+RETRY_S = 1.0
+CONNECT_TIMEOUT_S = 5.0
+SWITCHES_PER_S = 5
+SWITCH_BURST = 50
+
+Dicts = Annotated[list[dict[str, Variant]], DBusSignature("aa{sv}")]
+Strings = Annotated[list[str], DBusSignature("as")]
+
+
+class Identity(ServiceInterface):
+    """Queries read what the pipeline has published, and wait for no lock and no disk."""
+
+    def __init__(self, household: Household, live: Live) -> None:
+        super().__init__(NAME)
+        self._household = household
+        self._live = live
+        self._rate = RateLimit(SWITCHES_PER_S, SWITCH_BURST)
+        self._told = self._properties()
+
+    @dbus_method()
+    def WhoIsHere(self, room: DBusStr) -> Dicts:
+        with _named_errors():
+            return [_variants(asdict(entry)) for entry in self._live.present(room)]
+
+    @dbus_method()
+    def WhoSpoke(self, room: DBusStr, within_seconds: DBusDouble) -> DBusDict:
+        with _named_errors():
+            speech = self._live.last_speech(room, within_seconds)
+        return _variants(asdict(speech)) if speech else {}
+
+    @dbus_method()
+    def ListPeople(self) -> Dicts:
+        return [_variants(asdict(person)) for person in self._household.people]
+
+    @dbus_method()
+    async def Pause(self, seconds: DBusDouble) -> None:
+        with _named_errors():
+            self._rate.admit(None, now_s())
+            await in_thread(lambda: self._household.switch.pause(seconds))
+
+    @dbus_method()
+    async def Resume(self) -> None:
+        with _named_errors():
+            self._rate.admit(None, now_s())
+            await in_thread(self._household.switch.resume)
+
+    @dbus_property(PropertyAccess.READ)
+    def Present(self) -> Strings:
+        return sorted({entry.person for entry in self._live.present() if entry.person})
+
+    @dbus_property(PropertyAccess.READ)
+    def Paused(self) -> DBusBool:
+        return self._household.switch.paused
+
+    @dbus_property(PropertyAccess.READ)
+    def Sensors(self) -> Dicts:
+        return [_variants(asdict(sensor)) for sensor in self._live.sensors()]
+
+    @dbus_signal()
+    def Arrived(self, news: News) -> DBusDict:
+        return _variants(news.fields())
+
+    @dbus_signal()
+    def Left(self, news: News) -> DBusDict:
+        return _variants(news.fields())
+
+    @dbus_signal()
+    def Spoke(self, news: News) -> DBusDict:
+        return _variants(news.fields())
+
+    @dbus_signal()
+    def Learned(self, news: News) -> DBusDict:
+        return _variants(news.fields())
+
+    def tell(self, news: News) -> None:
+        if news.topic is not Topic.CHANGED:
+            getattr(self, news.topic.capitalize())(news)
+        before, self._told = self._told, self._properties()
+        if changed := {name: now for name, now in self._told.items() if now != before[name]}:
+            self.emit_properties_changed(changed)
+
+    def _properties(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("Present", "Paused", "Sensors")}
+
+
+class BusService:
+    """Holds the name for as long as it runs, through restarts of the bus."""
+
+    def __init__(self, household: Household, live: Live, bus: str) -> None:
+        self.tried = asyncio.Event()
+        """Set once the name is held, or the first attempt has failed."""
+        self._household = household
+        self._identity = Identity(household, live)
+        self._bus = bus
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        available = None
+        with self._household.news.listening(
+            lambda news: loop.call_soon_threadsafe(self._identity.tell, news)
+        ):
+            while True:
+                bus = None
+                try:
+                    kind = BusType.SYSTEM if self._bus == "system" else BusType.SESSION
+                    bus = MessageBus(bus_type=kind)
+                    await asyncio.wait_for(self._take_name(bus), CONNECT_TIMEOUT_S)
+                    log.info("Answering as %s on the %s bus.", NAME, self._bus)
+                    available = True
+                    self.tried.set()
+                    await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
+                except Exception as error:
+                    if available is not False:
+                        log.warning(
+                            "D-Bus is unavailable on the %s bus (%s). Everything else works, "
+                            "and Kinfolk keeps trying.",
+                            self._bus,
+                            str(error) or "the connection ended",
+                        )
+                    available = False
+                    self.tried.set()
+                finally:
+                    if bus is not None:
+                        with suppress(Exception):
+                            bus.unexport(PATH)
+                        bus.disconnect()
+                await asyncio.sleep(RETRY_S)
+
+    async def _take_name(self, bus: MessageBus) -> None:
+        await bus.connect()
+        bus.export(PATH, self._identity)
+        if await bus.request_name(NAME, NameFlag.DO_NOT_QUEUE) != RequestNameReply.PRIMARY_OWNER:
+            raise UnavailableError(f"another program holds {NAME}")
+
+
+@contextmanager
+def _named_errors() -> Iterator[None]:
+    try:
+        yield
+    except KinfolkError as error:
+        kind = type(error).__name__.removesuffix("Error")
+        raise DBusError(f"{NAME}.Error.{kind}", str(error)) from error
+
+
+def _variants(fields: Mapping[str, object]) -> dict[str, Variant]:
+    return {key: _variant(value) for key, value in fields.items()}
+
+
+def _variant(value: object) -> Variant:
+    match value:
+        case bool():
+            return Variant("b", value)
+        case int():
+            return Variant("x", value)
+        case float():
+            return Variant("d", value)
+        case tuple():
+            return Variant("as", [str(item) for item in value])
+        case _:
+            # A path can hold bytes that are not UTF-8, over which the bus would disconnect us.
+            return Variant("s", str(value or "").encode(errors="replace").decode())

@@ -1,0 +1,16 @@
+"""A copy of the gallery, for the commands that recognise in a process of their own."""
+
+from kinfolk.daemon.household import Household
+from kinfolk.frontends.operation import Right, operation
+
+
+@operation(Right.MANAGE, writes=False)
+def copy(household: Household) -> dict[str, object]:
+    with household.lock:
+        return {
+            "models": [household.networks.face.key, household.networks.voice.key],
+            "names": dict(household.names()),
+            "references": household.references(),
+            "rejections": household.rejections(),
+            "clock_offset": household.clock_offset(None).saved(),
+        }

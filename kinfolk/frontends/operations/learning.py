@@ -1,0 +1,55 @@
+"""Replaying recordings, what was learned, and taking it back."""
+
+from collections.abc import Iterable
+
+from kinfolk.daemon import corrections
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.telling import tell
+from kinfolk.files import MediaFile
+from kinfolk.frontends.operation import Right, operation
+from kinfolk.store.history import UNDO_DAYS, Change
+
+
+@operation(Right.MANAGE)
+def replay(household: Household, files: Iterable[MediaFile], room: str = "") -> object:
+    from kinfolk.daemon.replaying import replay_files
+
+    return replay_files(household, household.settings.room(room), files)
+
+
+@operation(Right.MANAGE, writes=False)
+def history(household: Household, name: str | None = None, limit: int = 50) -> dict[str, object]:
+    with household.lock:
+        if household.live:
+            household.live.learner.store_tally()
+        changes = household.store.history.changes()
+        if name is not None:
+            person_id = household.require(name)
+            changes = [c for c in changes if any(s.person_id == person_id for s in c.steps)]
+        told = [_told(household, change) for change in changes[:limit]]
+    return {
+        "changes": told,
+        "older": len(changes) - len(told),
+        "untaught": household.store.tallies.untaught(UNDO_DAYS),
+        "untaught_days": UNDO_DAYS,
+    }
+
+
+@operation(Right.MANAGE)
+def undo(household: Household, since: float | None = None) -> list[dict[str, object]]:
+    with household.lock:
+        return [_told(household, change) for change in corrections.undo(household, since)]
+
+
+def _told(household: Household, change: Change) -> dict[str, object]:
+    names = household.names()
+    return {
+        "id": change.id,
+        "at": change.at,
+        "action": change.steps[0].action,
+        "people": sorted({names[step.person_id] for step in change.steps}),
+        "samples": [step.sample_id for step in change.steps if step.sample_id is not None],
+        "text": tell(change, names),
+        "undone": change.undone,
+        "can_undo": change.can_undo,
+    }

@@ -1,0 +1,101 @@
+"""What changed in the samples and why, and taking it back."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from enum import StrEnum
+from typing import Any, cast
+
+from kinfolk.store.database import Database
+from kinfolk.words import Modality, Origin
+
+DAY_S = 86_400
+UNDO_DAYS = 30
+HISTORY_DAYS = 365
+
+
+class Action(StrEnum):
+    ENROLLED = "enrolled"
+    LEARNED = "learned"
+    RETIRED = "retired"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one change did to one sample. A sample that it added has no `was_origin`."""
+
+    action: Action
+    person_id: str
+    modality: Modality
+    sample_id: int | None = None
+    was_person_id: str | None = None
+    was_origin: Origin | None = None
+    room: str | None = None
+    teacher_confidence: float | None = None
+    pupil_confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    at: float
+    undone: bool
+    steps: tuple[Step, ...]
+
+    @property
+    def can_undo(self) -> bool:
+        """Enrollment is never undone, so that `undo` cannot lose what a person gave by hand."""
+        recent = self.at >= time.time() - UNDO_DAYS * DAY_S
+        return recent and not self.undone and self.steps[0].action is not Action.ENROLLED
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def record(self, steps: Sequence[Step]) -> int:
+        with self._database.transaction() as db:
+            change_id = cast(int, db.table("changes").insert({"at": time.time()}).last_pk)
+            db.table("steps").insert_all(asdict(s) | {"change_id": change_id} for s in steps)
+        return change_id
+
+    def changes(self) -> list[Change]:
+        """Return every change, the newest first."""
+        rows = self._database.rows(
+            """SELECT at, undone, steps.* FROM changes JOIN steps ON change_id = changes.id
+            ORDER BY change_id DESC, steps.id"""
+        )
+        groups = itertools.groupby(rows, lambda r: (r["change_id"], r["at"], bool(r["undone"])))
+        return [Change(*head, tuple(map(_step, group))) for head, group in groups]
+
+    def undo(self, changes: Sequence[Change]) -> None:
+        """Take back the changes, which come newest first."""
+        with self._database.transaction() as db:
+            for change in changes:
+                db.execute("UPDATE changes SET undone = 1 WHERE id = ?", (change.id,))
+                db.execute("DELETE FROM rejections WHERE change_id = ?", (change.id,))
+                for step in reversed(change.steps):
+                    if step.was_origin is None:
+                        db.execute("DELETE FROM samples WHERE id = ?", (step.sample_id,))
+                    else:
+                        db.execute(
+                            """UPDATE samples SET person_id = ?, origin = ?, retired_at = NULL
+                            WHERE id = ?""",
+                            (step.was_person_id or step.person_id, step.was_origin, step.sample_id),
+                        )
+
+    def expire(self) -> None:
+        now = time.time()
+        with self._database.transaction() as db:
+            db.execute("DELETE FROM samples WHERE retired_at < ?", (now - UNDO_DAYS * DAY_S,))
+            db.execute("DELETE FROM changes WHERE at < ?", (now - HISTORY_DAYS * DAY_S,))
+            for table in ("untaught", "recognised"):
+                db.execute(f"DELETE FROM {table} WHERE day < date('now', '-{HISTORY_DAYS} days')")
+
+
+def _step(row: dict[str, Any]) -> Step:
+    row.update(action=Action(row["action"]), modality=Modality(row["modality"]))
+    return Step(**{field.name: row[field.name] for field in fields(Step)})

@@ -1,0 +1,34 @@
+"""Crops as PNG and clips as WAV: lossless enough to embed again, and shown by any browser."""
+
+import io
+import wave
+
+import numpy as np
+from PIL import Image
+
+from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop
+
+_FULL_SCALE = 32_767
+_PEAK = 0.9
+
+
+def encode(media: Crop | Clip) -> bytes:
+    contents = io.BytesIO()
+    if isinstance(media, Crop):
+        Image.fromarray(media.pixels[..., ::-1]).save(contents, "PNG", compress_level=3)
+        return contents.getvalue()
+    # Voice models ignore the level, and 16 bits would lose most of a very quiet clip.
+    gain = _PEAK * _FULL_SCALE / max(float(np.abs(media.audio).max()), 1e-9)
+    with wave.open(contents, "wb") as sound:
+        sound.setparams((1, 2, SAMPLE_RATE_HZ, 0, "NONE", ""))
+        sound.writeframes(np.rint(media.audio * gain).astype("<i2").tobytes())
+    return contents.getvalue()
+
+
+def decode(contents: bytes, landmarks: bytes | None) -> Crop | Clip:
+    if landmarks is not None:
+        pixels = np.asarray(Image.open(io.BytesIO(contents), formats=["PNG"]))[..., ::-1].copy()
+        return Crop(pixels, np.frombuffer(landmarks, "<f4").reshape(5, 2))
+    with wave.open(io.BytesIO(contents)) as sound:
+        samples = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
+    return Clip((samples / _FULL_SCALE).astype(np.float32))

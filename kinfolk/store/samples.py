@@ -1,0 +1,139 @@
+"""Samples, their cached embeddings, and rejections."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from kinfolk.errors import NotFoundError
+from kinfolk.store import media
+from kinfolk.store.database import Database
+from kinfolk.values import Capture, Clip, Crop, Reference, Rejection, Vector
+from kinfolk.words import Modality, Origin
+
+_COLUMNS = """samples.id, name AS person, person_id, modality, origin, source, taught_by, added_at,
+    speech_s FROM samples JOIN people ON people.id = person_id WHERE retired_at IS NULL"""
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: int
+    person: str
+    person_id: str
+    modality: Modality
+    origin: Origin
+    source: str
+    taught_by: Modality | None
+    added_at: float
+    speech_s: float
+
+
+class Samples:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self, person_id: str | None = None) -> list[Sample]:
+        sql = f"SELECT {_COLUMNS} AND person_id = coalesce(?, person_id) ORDER BY name_key, 1"
+        return [_sample(row) for row in self._database.rows(sql, person_id)]
+
+    def get(self, sample_id: int) -> Sample:
+        for row in self._database.rows(f"SELECT {_COLUMNS} AND samples.id = ?", str(sample_id)):
+            return _sample(row)
+        raise NotFoundError(f"There is no sample {sample_id}. `kinfolk samples` lists them.")
+
+    def contents(self, sample_id: int) -> bytes:
+        """Return a PNG or a WAV file."""
+        return bytes(self._media_row(sample_id)["media"])
+
+    def media(self, sample_id: int) -> Crop | Clip:
+        row = self._media_row(sample_id)
+        return media.decode(row["media"], row["landmarks"])
+
+    def add(self, person_id: str, capture: Capture, origin: Origin) -> int:
+        taken = capture.media
+        row = {
+            "person_id": person_id,
+            "modality": capture.modality,
+            "origin": origin,
+            "source": capture.source,
+            "taught_by": capture.modality.other if origin is Origin.LEARNED else None,
+            "added_at": time.time(),
+            "speech_s": taken.speech_s if isinstance(taken, Clip) else 0.0,
+            "landmarks": _bytes(taken.landmarks) if isinstance(taken, Crop) else None,
+            "media": media.encode(taken),
+        }
+        with self._database.transaction() as db:
+            return cast(int, db.table("samples").insert(row).last_pk)
+
+    def unembedded(self, modality: Modality, model: str) -> list[Sample]:
+        sql = f"""SELECT {_COLUMNS} AND modality = ? AND NOT EXISTS
+            (SELECT 1 FROM embeddings WHERE sample_id = samples.id AND model = ?)"""
+        return [_sample(row) for row in self._database.rows(sql, modality, model)]
+
+    def cache(self, sample_id: int, model: str, embeddings: Vector) -> None:
+        with self._database.transaction() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)",
+                (sample_id, model, len(embeddings), _bytes(embeddings)),
+            )
+
+    def references(self, modality: Modality, model: str) -> list[Reference]:
+        rows = self._database.rows(
+            """SELECT id, person_id, origin, speech_s, row_count, vectors
+            FROM samples JOIN embeddings ON sample_id = id
+            WHERE retired_at IS NULL AND modality = ? AND model = ? ORDER BY id""",
+            modality,
+            model,
+        )
+        return [
+            Reference(
+                row["id"],
+                row["person_id"],
+                modality,
+                Origin(row["origin"]),
+                np.frombuffer(row["vectors"], "<f4").reshape(row["row_count"], -1),
+                row["speech_s"],
+            )
+            for row in rows
+        ]
+
+    def rejections(self, modality: Modality, model: str) -> list[Rejection]:
+        sql = "SELECT * FROM rejections WHERE modality = ? AND model = ? ORDER BY rowid"
+        return [
+            Rejection(row["person_id"], modality, np.frombuffer(row["vector"], "<f4"))
+            for row in self._database.rows(sql, modality, model)
+        ]
+
+    def add_rejection(self, rejection: Rejection, model: str, change_id: int) -> None:
+        vector = _bytes(rejection.embedding)
+        with self._database.transaction() as db:
+            db.execute(
+                "INSERT INTO rejections VALUES (?, ?, ?, ?, ?)",
+                (change_id, rejection.person_id, rejection.modality, model, vector),
+            )
+
+    def update(self, sample_id: int, **columns: object) -> None:
+        with self._database.transaction() as db:
+            db.table("samples").update(sample_id, columns)
+
+    def delete(self, sample_id: int) -> None:
+        with self._database.transaction() as db:
+            db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
+
+    def _media_row(self, sample_id: int) -> dict[str, Any]:
+        sql = "SELECT media, landmarks FROM samples WHERE id = ?"
+        return self._database.rows(sql, self.get(sample_id).id)[0]
+
+
+def _sample(row: dict[str, Any]) -> Sample:
+    words: dict[str, Any] = {
+        "modality": Modality(row["modality"]),
+        "origin": Origin(row["origin"]),
+        "taught_by": row["taught_by"] and Modality(row["taught_by"]),
+    }
+    return Sample(**row | words)
+
+
+def _bytes(numbers: Vector) -> bytes:
+    return numbers.astype("<f4").tobytes()

@@ -1,0 +1,78 @@
+"""The store's format, as the migrations that lead to it. Add to the list; never edit an entry."""
+
+APPLICATION_ID = int.from_bytes(b"Kinf", "big")
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE people (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            name_key TEXT NOT NULL UNIQUE
+        ) STRICT""",
+        # A retired sample has made room for a better one, and is kept only for `undo`.
+        # Media comes last, so that listing samples does not read it.
+        """CREATE TABLE samples (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            modality TEXT NOT NULL,
+            origin TEXT NOT NULL,
+            source TEXT NOT NULL,
+            taught_by TEXT,
+            added_at REAL NOT NULL,
+            retired_at REAL,
+            speech_s REAL NOT NULL,
+            landmarks BLOB,
+            media BLOB NOT NULL
+        ) STRICT""",
+        "CREATE INDEX samples_by_person ON samples (person_id)",
+        """CREATE TABLE embeddings (
+            sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+            model TEXT NOT NULL,
+            row_count INTEGER NOT NULL,
+            vectors BLOB NOT NULL,
+            PRIMARY KEY (sample_id, model)
+        ) STRICT""",
+        """CREATE TABLE changes (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            at REAL NOT NULL,
+            undone INTEGER NOT NULL DEFAULT 0
+        ) STRICT""",
+        # A step outlives its sample, so that history still tells of it.
+        """CREATE TABLE steps (
+            id INTEGER PRIMARY KEY,
+            change_id INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+            action TEXT NOT NULL,
+            person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            modality TEXT NOT NULL,
+            sample_id INTEGER,
+            was_person_id TEXT REFERENCES people ON DELETE CASCADE,
+            was_origin TEXT,
+            room TEXT,
+            teacher_confidence REAL,
+            pupil_confidence REAL
+        ) STRICT""",
+        "CREATE INDEX steps_by_change ON steps (change_id)",
+        """CREATE TABLE rejections (
+            change_id INTEGER REFERENCES changes ON DELETE SET NULL,
+            person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            modality TEXT NOT NULL,
+            model TEXT NOT NULL,
+            vector BLOB NOT NULL
+        ) STRICT""",
+        """CREATE TABLE untaught (
+            day TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            count INTEGER NOT NULL,
+            PRIMARY KEY (day, reason)
+        ) STRICT""",
+        """CREATE TABLE recognised (
+            day TEXT NOT NULL,
+            person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            modality TEXT NOT NULL,
+            count INTEGER NOT NULL,
+            confidence_sum REAL NOT NULL,
+            PRIMARY KEY (day, person_id, modality)
+        ) STRICT""",
+        "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
+    ),
+)
