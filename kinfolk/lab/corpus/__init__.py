@@ -1,0 +1,1 @@
+"""Folders of labelled people, read as the product reads files and embedded once."""

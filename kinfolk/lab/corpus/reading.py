@@ -1,0 +1,112 @@
+"""A corpus file's face and speech, as they are or in a constructed condition."""
+
+import math
+import zlib
+from enum import StrEnum
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.embeddings.rooms import across_a_room
+from kinfolk.files import MediaFile
+from kinfolk.lab import degrade
+from kinfolk.sensing.events import Frame, Sound
+from kinfolk.sensing.finding import find_close_up, find_in
+from kinfolk.sensing.geometry import centre, whole
+from kinfolk.sensing.listening import Listener
+from kinfolk.sensing.looks import examine, take_look
+from kinfolk.sensing.media import Photo, open_media
+from kinfolk.values import Audio, Clip, Detection, Look, Picture
+from kinfolk.words import Modality
+
+LOOKS_A_VIDEO = 2
+MAX_SOUND_S = 30
+_LOOK_EVERY_S = 1.0
+_SEARCH_PX = 256
+
+
+class Condition(StrEnum):
+    CLEAN = "clean"
+    DIM = "dim"
+    EYES_COVERED = "eyes covered"
+    MASKED = "masked"
+    FAR_FIELD = "far field"
+    NARROW_BAND = "narrow band"
+
+
+CHANGED = {
+    Modality.FACE: (Condition.DIM, Condition.EYES_COVERED, Condition.MASKED),
+    Modality.VOICE: (Condition.FAR_FIELD, Condition.NARROW_BAND),
+}
+
+
+def read_looks(
+    path: Path, networks: Networks, condition: Condition = Condition.CLEAN
+) -> list[Look]:
+    """Return the main face of a photo, or a few looks at a video's. A missed face gives none."""
+    looks = []
+    for picture in _pictures(path):
+        if not (face := _main_face(picture, networks)):
+            continue
+        match condition:
+            case Condition.DIM:
+                picture = degrade.dim(picture, _rng(path))
+            case Condition.EYES_COVERED:
+                picture = degrade.cover_eyes(picture, face.landmarks)
+            case Condition.MASKED:
+                picture = degrade.mask(picture, face.landmarks)
+        if found := examine(picture, networks, face.box):
+            looks.append(take_look(picture, networks, found, 0.0))
+    return looks
+
+
+def read_speech(
+    path: Path,
+    networks: Networks,
+    condition: Condition = Condition.CLEAN,
+    acoustics: degrade.Acoustics | None = None,
+) -> Clip:
+    """Return the speech at the start of a file, without its pauses. It may be empty."""
+    audio = _sound(path)
+    if audio.any() and condition is Condition.FAR_FIELD:
+        audio = (acoustics.far_field if acoustics else across_a_room)(audio, _rng(path))
+    elif audio.any() and condition is Condition.NARROW_BAND:
+        audio = degrade.narrow_band(audio)
+    listener = Listener(networks.speech)
+    stretches = listener.hear(Sound(0.0, audio)) + listener.finish()
+    return Clip(np.concatenate([audio[:0], *(s.windows[s.spoken].ravel() for s in stretches)]))
+
+
+def _rng(path: Path) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(bytes(Path(*path.parts[-2:]))))
+
+
+def _pictures(path: Path) -> list[Picture]:
+    with open_media(MediaFile(str(path), path)) as media:
+        if isinstance(media, Photo):
+            return [media.picture]
+        pictures: list[Picture] = []
+        for event in media.events() if media.has_picture else ():
+            if isinstance(event, Frame) and event.at_s >= (len(pictures) + 0.9) * _LOOK_EVERY_S:
+                pictures.append(event.pixels.bgr())
+                if len(pictures) == LOOKS_A_VIDEO:
+                    break
+        return pictures
+
+
+def _sound(path: Path) -> Audio:
+    with open_media(MediaFile(str(path), path)) as media:
+        events = () if isinstance(media, Photo) else media.events()
+        early = takewhile(lambda event: event.at_s < MAX_SOUND_S, events)
+        parts = [event.audio for event in early if isinstance(event, Sound)]
+    return np.concatenate([np.zeros(0, np.float32), *parts])
+
+
+def _main_face(picture: Picture, networks: Networks) -> Detection | None:
+    """The face nearest the middle, which is the one that a corpus labels."""
+    area = whole(picture)
+    faces = find_in(picture, networks.faces, area, _SEARCH_PX / max(area.width, area.height))
+    faces = faces or find_close_up(picture, networks.faces)
+    return min(faces, key=lambda face: math.dist(centre(face.box), centre(area)), default=None)

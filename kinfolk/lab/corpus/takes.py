@@ -1,0 +1,116 @@
+"""The embeddings of a corpus's files, kept on disk so that a second run is quick."""
+
+import io
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.errors import BadInputError
+from kinfolk.lab.corpus.reading import Condition, read_looks, read_speech
+from kinfolk.lab.degrade import Acoustics
+from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
+
+MIN_PIECE_S = 1.0
+MAX_PIECES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One embedded look, or one piece of speech."""
+
+    embeddings: Vector
+    """Row 0 is as it is. Further rows, if asked for, are the model's simulated conditions."""
+    speech_s: float = 0.0
+    flawless: bool = True
+
+    @property
+    def embedding(self) -> Vector:
+        return np.asarray(self.embeddings[0])
+
+
+class Takes:
+    """Embeds on demand. A file that cannot be read gives no takes, and is noted in `skipped`."""
+
+    def __init__(self, networks: Networks, cache: Path, acoustics: Acoustics | None = None) -> None:
+        self.networks = networks
+        self.skipped: dict[Path, str] = {}
+        self._rooms = "real" if acoustics else "synthetic"
+        self._speech = lru_cache(8)(partial(read_speech, networks=networks, acoustics=acoustics))
+        self._known: dict[tuple[Path, str], list[Take]] = {}
+        cache.mkdir(parents=True, exist_ok=True)
+        self._disk = sqlite3.connect(cache / "lab-embeddings.db", timeout=60, isolation_level=None)
+        self._disk.execute("pragma synchronous = off")
+        self._disk.execute("create table if not exists takes (key text primary key, takes blob)")
+
+    def close(self) -> None:
+        self._disk.close()
+
+    def faces(
+        self, path: Path, condition: Condition = Condition.CLEAN, *, simulated: bool = False
+    ) -> list[Take]:
+        def make() -> list[Take]:
+            return [
+                Take(self._rows(look.embedding, look.crop, simulated), flawless=not look.flaws)
+                for look in read_looks(path, self.networks, condition)
+            ]
+
+        return self._cached(path, f"{self.networks.face.key}|{condition}|{simulated}", make)
+
+    def voices(
+        self,
+        path: Path,
+        condition: Condition = Condition.CLEAN,
+        piece_s: float = 4.0,
+        *,
+        simulated: bool = False,
+    ) -> list[Take]:
+        """Return the first few pieces of the file's speech. The last may be shorter."""
+
+        def make() -> list[Take]:
+            audio = self._speech(path, condition=condition).audio
+            size = round(piece_s * SAMPLE_RATE_HZ)
+            pieces = [Clip(audio[i : i + size]) for i in range(0, len(audio), size)][:MAX_PIECES]
+            return [
+                Take(self._rows(self.networks.embed(piece), piece, simulated), piece.speech_s)
+                for piece in pieces
+                if piece.speech_s >= min(MIN_PIECE_S, piece_s)
+            ]
+
+        rooms = self._rooms if condition is Condition.FAR_FIELD else ""
+        recipe = f"{self.networks.voice.key}|{condition}{rooms}|{piece_s:g}|{simulated}"
+        return self._cached(path, recipe, make)
+
+    def _rows(self, embedding: Vector, media: Crop | Clip, simulated: bool) -> Vector:
+        return np.array([embedding, *(self.networks.embed_simulated(media) if simulated else ())])
+
+    def _cached(self, path: Path, recipe: str, make: Callable[[], list[Take]]) -> list[Take]:
+        if (path, recipe) not in self._known:
+            status = path.stat()
+            key = ascii(f"{path.resolve()}|{status.st_size}|{status.st_mtime_ns}|{recipe}")
+            row = self._disk.execute("select takes from takes where key = ?", [key]).fetchone()
+            try:
+                takes = _unpack(row[0]) if row else make()
+            except BadInputError as error:
+                takes, self.skipped[path] = [], str(error)
+            if not row and path not in self.skipped:
+                self._disk.execute("replace into takes values (?, ?)", [key, _pack(takes)])
+            self._known[path, recipe] = takes
+        return self._known[path, recipe]
+
+
+def _pack(takes: Sequence[Take]) -> bytes:
+    packed = io.BytesIO()
+    np.save(packed, np.array([take.embeddings for take in takes]))
+    np.save(packed, np.array([(take.speech_s, take.flawless) for take in takes]))
+    return packed.getvalue()
+
+
+def _unpack(blob: bytes) -> list[Take]:
+    packed = io.BytesIO(blob)
+    rows, facts = np.load(packed), np.load(packed).tolist()
+    return [Take(r, speech_s, bool(ok)) for r, (speech_s, ok) in zip(rows, facts, strict=True)]
