@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import kinfolk
-
-CHECKOUT = Path(kinfolk.__file__).parent.parent
+from kinfolk.settings import Models
+from tests.support.command import CACHE, Kinfolk
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -22,12 +21,16 @@ def data():
 
 @pytest.fixture(scope="session")
 def models():
-    return CHECKOUT / ".cache" / "models"
+    return CACHE / "models"
 
 
 @pytest.fixture(scope="session")
 def networks(models):
     from kinfolk.embeddings.catalogue import load_networks
-    from kinfolk.settings import Models
 
-    return load_networks(Models(folder=models), CHECKOUT / ".cache")
+    return load_networks(Models(folder=models), CACHE)
+
+
+@pytest.fixture
+def kinfolk(tmp_path):
+    return Kinfolk(tmp_path / "home")

@@ -1,6 +1,7 @@
 """Puts a home's settings, models and store together."""
 
 import functools
+import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -73,10 +74,14 @@ def open_home(
             )
 
 
-@functools.cache
 def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
+    if chosen := folder or os.environ.get("KINFOLK_MODELS"):
+        models = models.model_copy(update={"folder": Path(chosen)})
+    return _load_once(models, home.cache_folder.resolve())
+
+
+@functools.cache
+def _load_once(models: Models, cache: Path) -> "Networks":
     from kinfolk.embeddings.catalogue import load_networks
 
-    if folder is not None:
-        models = models.model_copy(update={"folder": folder})
-    return load_networks(models, home.cache_folder)
+    return load_networks(models, cache)
