@@ -34,6 +34,10 @@ class StoreError(KinfolkError):
     """The store cannot be read or written. Nothing was changed."""
 
 
+class DamagedStoreError(StoreError):
+    """The store is not whole. It is never written to."""
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import of an optional library into the command that adds it."""

@@ -118,12 +118,16 @@ def load_settings(path: Path) -> Settings:
         raise BadInputError(f"{path} is not valid TOML: {error}.") from error
     except ValidationError as error:
         # Values stay out of the message, because one may be a password.
-        mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in error.errors())
+        found = error.errors()
+        causes = [e for e in found if e["type"] != "too_short"] or found
+        mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in causes[:5])
         raise BadInputError(f"{path}: {' '.join(mistakes)}") from None
 
 
 def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+    if key == "rooms" and kind == "tuple_type":
+        return "Each room goes under a heading [[rooms]], with two brackets."
     if kind != "extra_forbidden":
         cause = message.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
         return f"{key}: {cause}." if key else f"{cause}."

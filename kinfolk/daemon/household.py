@@ -56,6 +56,7 @@ class Household:
         """Held from reading the samples to changing them. The pipeline never waits for it."""
         self._load_networks = load_networks
         self._track = track
+        self._names: dict[str, str] = {}
         self._read_people()
         self._galleries: Galleries | None = None
 
@@ -96,10 +97,7 @@ class Household:
         with self.lock:
             with self.store.database.transaction():
                 yield
-            self._read_people()
-            if self._galleries:
-                self._refit()
-        self.news.tell(News(Topic.CHANGED))
+            self.refresh()
 
     def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
         """Enroll a person, or add to one. Returns their id."""
@@ -140,14 +138,21 @@ class Household:
 
     def forget(self, name: str) -> None:
         with self.lock:
-            person_id = self.require(name)
-            self.store.people.forget(person_id)
-            if self._galleries:
-                self._refit()
+            self.store.people.forget(self.require(name))
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Bring what is in memory up to the store. An id keeps its name until nothing uses it."""
+        before = self._names
+        people = self.store.people.all()
+        self._names = before | {person.id: person.person for person in people}
+        if self._galleries:
+            self._refit()
+        for gone in before.keys() - {person.id for person in people}:
             if self.live:
-                self.live.forget(person_id)
-            self.sightings.discard(person_id)
-            self._read_people()
+                self.live.forget(gone)
+            self.sightings.discard(gone)
+        self._read_people()
         self.news.tell(News(Topic.CHANGED))
 
     def references(self) -> list[Reference]:

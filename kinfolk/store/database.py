@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlite_utils
 
-from kinfolk.errors import StoreError
-from kinfolk.store.schema import APPLICATION_ID, MIGRATIONS
+from kinfolk.errors import DamagedStoreError, StoreError
+from kinfolk.store.schema import APPLICATION_ID, MIGRATIONS, migrate
 
 _BUSY_WAIT_S = 10
 _PRAGMAS = (
@@ -45,7 +45,7 @@ class Database:
                     path.chmod(0o600)
                 for pragma in _PRAGMAS:
                     self._db.execute(f"PRAGMA {pragma}")
-                self._migrate(version)
+                migrate(self._db, version)
             except BaseException:
                 connection.close()
                 raise
@@ -68,6 +68,15 @@ class Database:
         with self._lock, suppress(sqlite3.OperationalError):
             self._db.vacuum()
 
+    def serialize(self) -> bytes:
+        with self._lock, self._explained():
+            return self._db.conn.serialize()
+
+    def replace_with(self, other: sqlite3.Connection) -> None:
+        """Take on another database's contents, in one transaction."""
+        with self._lock, self._explained():
+            other.backup(self._db.conn)
+
     def close(self) -> None:
         with self._lock:
             self._db.close()
@@ -88,16 +97,8 @@ class Database:
         if finding != "ok":
             raise self._damaged(finding.splitlines()[-1])
 
-    def _migrate(self, version: int) -> None:
-        for number, statements in enumerate(MIGRATIONS[version:], version + 1):
-            with self._db.atomic():
-                for statement in statements:
-                    self._db.execute(statement)
-                self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                self._db.execute(f"PRAGMA user_version = {number}")
-
     def _damaged(self, cause: str) -> StoreError:
-        return StoreError(
+        return DamagedStoreError(
             f"{self.path} is damaged ({cause}), and was left as it is. Bring back a backup with "
             "`kinfolk restore FILE`, or move the file away to start again."
         )

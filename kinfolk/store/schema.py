@@ -1,5 +1,7 @@
 """The store's format, as the migrations that lead to it. Add to the list; never edit an entry."""
 
+import sqlite_utils
+
 APPLICATION_ID = int.from_bytes(b"Kinf", "big")
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -76,3 +78,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
     ),
 )
+
+
+def migrate(db: sqlite_utils.Database, version: int) -> None:
+    for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+        with db.atomic():
+            for statement in statements:
+                db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {number}")
