@@ -79,15 +79,21 @@ def test_embeddings_are_kept_apart_by_model(store):
 def test_forgetting_leaves_no_byte_of_a_person(store, tmp_path):
     people = [store.people.add(name) for name in ("Bob", "Wilhelmina", "Cy")]
     traces = [b"Wilhelmina", b"wilhelmina", people[1].encode()]
-    for seed in range(150):
-        person_id = people[seed % 3]
-        folder = "Wilhelmina" if seed % 3 == 1 or seed == 0 else "others"
-        taken = capture(seed, list(Modality)[seed % 2], f"photos/{folder}/{seed}.jpg")
-        sample_id = keep(store, person_id, taken)
-        change = store.history.record([Step(Action.ENROLLED, person_id, FACE, sample_id)])
-        if person_id == people[1]:
-            traces += [taken.embedding.tobytes()[:16], store.samples.contents(sample_id)[-200:-168]]
-            store.samples.add_rejection(Rejection(person_id, FACE, taken.embedding), "m", change)
+    with store.database.transaction():
+        for seed in range(150):
+            person_id = people[seed % 3]
+            folder = "Wilhelmina" if seed % 3 == 1 or seed == 0 else "others"
+            taken = capture(seed, list(Modality)[seed % 2], f"photos/{folder}/{seed}.jpg")
+            sample_id = keep(store, person_id, taken)
+            change = store.history.record([Step(Action.ENROLLED, person_id, FACE, sample_id)])
+            if person_id == people[1]:
+                traces += [
+                    taken.embedding.tobytes()[:16],
+                    store.samples.contents(sample_id)[-200:-168],
+                ]
+                store.samples.add_rejection(
+                    Rejection(person_id, FACE, taken.embedding), "m", change
+                )
     store.tallies.add(Tally(confidences={(people[1], FACE): (1, 0.9)}))
 
     def found():
