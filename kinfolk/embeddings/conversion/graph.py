@@ -1,0 +1,81 @@
+"""Writes an ONNX graph as ordinary calls."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike, NDArray
+from onnx import helper, numpy_helper
+
+Value: TypeAlias = str
+"""The name of a tensor that the graph computes."""
+Weights: TypeAlias = Mapping[str, NDArray[Any]]
+
+_OPSET = 13
+_IR_VERSION = 8
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def input(self, name: str, *shape: int | str) -> Value:
+        """A dimension that is given as a word may vary."""
+        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+        return name
+
+    def __call__(self, operator: str, *inputs: Value | ArrayLike, **attributes: Any) -> Value:
+        """Apply an operator of opset 13. Arrays and numbers among the inputs become constants."""
+        return self.several(1, operator, *inputs, **attributes)[0]
+
+    def several(
+        self, count: int, operator: str, *inputs: Value | ArrayLike, **attributes: Any
+    ) -> list[Value]:
+        outputs = [f"{operator}_{len(self._nodes)}_{i}" for i in range(count)]
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return outputs
+
+    def model(self, *outputs: Value) -> onnx.ModelProto:
+        results = [helper.make_tensor_value_info(o, onnx.TensorProto.FLOAT, None) for o in outputs]
+        return helper.make_model(
+            helper.make_graph(self._nodes, "network", self._inputs, results, self._constants),
+            opset_imports=[helper.make_opsetid("", _OPSET)],
+            ir_version=_IR_VERSION,
+        )
+
+    def _constant(self, given: ArrayLike) -> Value:
+        array = np.asarray(given)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def batch_norm(
+    graph: Graph, x: Value, weights: Weights, layer: str, epsilon: float = 1e-5
+) -> Value:
+    """Apply the layer of that name in a PyTorch checkpoint."""
+    mean, variance = weights[f"{layer}.running_mean"], weights[f"{layer}.running_var"]
+    scale = weights.get(f"{layer}.weight", np.ones_like(mean))
+    shift = weights.get(f"{layer}.bias", np.zeros_like(mean))
+    return graph("BatchNormalization", x, scale, shift, mean, variance, epsilon=epsilon)
+
+
+def convolve(
+    graph: Graph,
+    x: Value,
+    weights: Weights,
+    layer: str,
+    strides: Sequence[int] | None = None,
+    dilation: int = 1,
+) -> Value:
+    """Apply the layer of that name in a PyTorch checkpoint, padded to keep the size."""
+    kernel = weights[f"{layer}.weight"]
+    bias = [weights[f"{layer}.bias"]] if f"{layer}.bias" in weights else []
+    sides = kernel.shape[2:]
+    pads = [side // 2 * dilation for side in sides] * 2
+    dilations = [dilation] * len(sides)
+    return graph("Conv", x, kernel, *bias, strides=strides, dilations=dilations, pads=pads)

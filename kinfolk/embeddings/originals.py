@@ -1,0 +1,62 @@
+"""The makers' files: what each is, and where they publish it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Original:
+    name: str
+    size_bytes: int
+    sha256: str
+    addresses: tuple[str, ...]
+    """Tried in turn. `{name}` stands for the file's name."""
+    converter: str
+    """A module in `kinfolk.embeddings.conversion`."""
+
+    @property
+    def urls(self) -> list[str]:
+        return [address.format(name=self.name) for address in self.addresses]
+
+
+def _opencv(model: str) -> tuple[str, ...]:
+    zoo = "opencv/opencv_zoo/25f423d0e04c31a17254620e58febd7386da523b"
+    return (
+        f"https://huggingface.co/opencv/{model}/resolve/main/{{name}}",
+        f"https://media.githubusercontent.com/media/{zoo}/models/{model}/{{name}}",
+    )
+
+
+_CAMPPLUS = "iic/speech_campplus_sv_zh_en_16k-common_advanced"
+_SILERO = "snakers4/silero-vad/63d4a2a7bfce8cd9bb39ed8fa0afcb5236d73e01"
+
+YUNET = Original(
+    "face_detection_yunet_2023mar_int8bq.onnx",
+    122_489,
+    "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+    _opencv("face_detection_yunet"),
+    "yunet",
+)
+SFACE = Original(
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    10_667_852,
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    _opencv("face_recognition_sface"),
+    "sface",
+)
+SILERO = Original(
+    "silero_vad_16k_op15.onnx",
+    1_250_932,
+    "59892301a48e373121ff29ef512598b4e5ff7ebba1a461e05d490fb3c21b354b",
+    (f"https://raw.githubusercontent.com/{_SILERO}/src/silero_vad/data/{{name}}",),
+    "silero",
+)
+CAMPPLUS = Original(
+    "campplus_cn_en_common.pt",
+    28_044_640,
+    "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
+    (
+        f"https://modelscope.cn/api/v1/models/{_CAMPPLUS}/repo?Revision=v1.0.0&FilePath={{name}}",
+        f"https://modelscope.cn/models/{_CAMPPLUS}/resolve/v1.0.0/{{name}}",
+    ),
+    "campplus",
+)

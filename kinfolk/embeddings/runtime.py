@@ -1,0 +1,31 @@
+"""Runs an ONNX graph on one thread, holding no memory between calls."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from kinfolk.values import Vector
+
+_ERRORS_ONLY = 3
+
+
+class Network:
+    """Safe to share between threads."""
+
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # An arena keeps the largest input's memory for ever, and a pattern is kept for each size.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = _ERRORS_ONLY
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._names = [given.name for given in self._session.get_inputs()]
+
+    def __call__(self, *inputs: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
+
+
+def unit(output: NDArray[np.float32]) -> Vector:
+    return (output.ravel() / np.linalg.norm(output)).astype(np.float32)
