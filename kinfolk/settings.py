@@ -1,6 +1,7 @@
 """`config.toml`: its keys, their defaults, and messages for mistakes in it."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     model_validator,
 )
@@ -24,7 +27,7 @@ NO_SENSOR = "none"
 MAX_SETTINGS_BYTES = 1_000_000
 
 
-def _room_name(typed: str) -> str:
+def _name(typed: str) -> str:
     try:
         return clean_name(typed)
     except BadInputError as error:
@@ -35,6 +38,21 @@ def _source(typed: str | None) -> str | None:
     return None if typed is None or typed.strip().lower() in ("", NO_SENSOR) else typed.strip()
 
 
+def _host(typed: str) -> str:
+    if not re.fullmatch(r"[\w-][\w.-]*|[0-9a-fA-F]*:[0-9a-fA-F.]*:[\w:.%]*", typed.strip()):
+        raise ValueError("give only a host's name or address, such as 192.168.1.5")
+    return typed.strip()
+
+
+def _host_and_port(typed: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:tcp://)?\[?([\w.:%-]+?)\]?:([0-9]{1,5})/?", typed.strip())
+    if not found or not 0 < int(found[2]) < 65_536:
+        raise ValueError("write it as tcp://HOST:PORT")
+    return found[1], int(found[2])
+
+
+Host = Annotated[str, AfterValidator(_host)]
+Port = Annotated[int, Field(ge=1, le=65_535)]
 Source = Annotated[str | None, AfterValidator(_source)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Region = tuple[Fraction, Fraction, Fraction, Fraction]
@@ -46,10 +64,15 @@ class Section(BaseModel):
 
 
 class Room(Section):
-    name: Annotated[str, AfterValidator(_room_name)]
+    name: Annotated[str, AfterValidator(_name)]
     camera: Source = None
     microphone: Source = None
     ignore: tuple[Region, ...] = ()
+    wyoming_port: Port | None = None
+
+    def through_satellite(self) -> Self:
+        """Return the room with its voice satellite in place of its microphone."""
+        return self.model_copy(update={"microphone": f"satellite in {self.name}"})
 
 
 class Models(Section):
@@ -71,6 +94,48 @@ class DBus(Section):
     bus: Literal["session", "system", "none"] = "session"
 
 
+class Mqtt(Section):
+    host: Annotated[str, AfterValidator(lambda typed: typed and _host(typed))] = ""
+    port: Port | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    tls: bool = False
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    discovery_prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
+    name: Annotated[str, AfterValidator(_name)] = "Kinfolk"
+
+    @property
+    def uses_tls(self) -> bool:
+        """Whoever names a certificate does not mean their password to travel in the clear."""
+        return self.tls or bool(self.ca_file or self.cert_file)
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port or (8883 if self.uses_tls else 1883)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.password and not self.username:
+            raise ValueError("a password needs a username")
+        if self.key_file and not self.cert_file:
+            raise ValueError("a key_file needs a cert_file")
+        return self
+
+
+class Wyoming(Section):
+    recogniser: str | None = Field(
+        default=None, validation_alias=AliasChoices("recogniser", "recognizer")
+    )
+    host: Host = "127.0.0.1"
+    prefix: bool = False
+
+    @property
+    def recogniser_address(self) -> tuple[str, int]:
+        return _host_and_port(self.recogniser or "")
+
+
 class Settings(Section):
     rooms: tuple[Room, ...] = Field(
         default=(Room(name=DEFAULT_ROOM, camera=DEFAULT_SENSOR, microphone=DEFAULT_SENSOR),),
@@ -81,11 +146,30 @@ class Settings(Section):
     learning: Learning = Learning()
     presence: Presence = Presence()
     dbus: DBus = DBus()
+    mqtt: Mqtt = Mqtt()
+    wyoming: Wyoming = Wyoming()
 
     @model_validator(mode="after")
     def _rooms_differ(self) -> Self:
         if len({name_key(room.name) for room in self.rooms}) < len(self.rooms):
             raise ValueError("two rooms have the same name")
+        return self
+
+    @model_validator(mode="after")
+    def _proxies_are_whole(self) -> Self:
+        ports = [room.wyoming_port for room in self.rooms if room.wyoming_port]
+        if not ports and self.wyoming.recogniser is None:
+            return self
+        if not ports:
+            raise ValueError("[wyoming] needs a [[rooms]] entry with a wyoming_port, such as 10301")
+        try:
+            host, port = self.wyoming.recogniser_address
+        except ValueError as error:
+            raise ValueError(f"a wyoming_port needs a recogniser in [wyoming]: {error}") from None
+        if host in ("localhost", "127.0.0.1", self.wyoming.host):
+            ports.append(port)
+        if len(set(ports)) < len(ports):
+            raise ValueError("each wyoming_port must differ from the others and the recogniser's")
         return self
 
     def room(self, name: str = "") -> Room:
