@@ -82,8 +82,8 @@ class Capture:
             return "microphone", {"source": self._source}
         if self._kind is Kind.DEVICE:
             self._device = v4l2.find_camera(self._source)
-        source, device = str(self._device or self._source), self._device is not None
-        return "stream", {"source": source, "device": device, "pictures": pictures, "sound": sound}
+            return "stream", _camera_request(self._device)
+        return "stream", {"source": self._source, "pictures": pictures, "sound": sound}
 
     def _start_child(self, module: str) -> Child:
         child = self._child = Child(module)
@@ -137,3 +137,7 @@ class Capture:
         if self._child:
             self._child.kill()
             self._child = None
+
+
+def _camera_request(device: Path) -> Header:
+    return {"source": str(device), "pictures": True, "sound": False, "device": True}

@@ -34,7 +34,7 @@ class Child:
             self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES, prot=mmap.PROT_READ)
             self._process = subprocess.Popen(
                 [sys.executable, "-Pm", f"{__package__}.children.{module}", str(memory.fileno())],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # ALSA complains there of every card it lacks.
                 pass_fds=[memory.fileno()],

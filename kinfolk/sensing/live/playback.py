@@ -15,7 +15,7 @@ from kinfolk.sensing.media import Photo, Recording, open_media
 from kinfolk.sensing.pixels import ArrayPixels
 from kinfolk.words import Modality
 
-_RETRY_S = 2.0
+RETRY_S = 2.0
 _PHOTO_INTERVAL_S = 0.2
 _MAX_LATE_S = 2.0
 """After a longer hold-up, such as a suspend, playing goes on from where it was."""
@@ -31,7 +31,7 @@ def play(source: str, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:
         except BadInputError as error:
             for outlet in outlets.values():
                 outlet.report(SensorState.UNAVAILABLE, str(error))
-            stop.sleep(_RETRY_S)
+            stop.sleep(RETRY_S)
 
 
 def _play(media: Photo | Recording, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:

@@ -36,10 +36,11 @@ def kind_of(source: str, modality: Modality) -> Kind:
 def describe(source: str) -> str:
     """Return the source without its login and query, either of which may hold a password."""
     scheme = _SCHEME.search(source)
-    if not scheme:
-        return re.sub(r"^[^/]*:.*@", "", source, flags=re.DOTALL)
+    if not scheme and not re.match(r"[^/]*:.*@", source, re.DOTALL):
+        return source
+    prefix, rest = (scheme[0], source[scheme.end() :]) if scheme else ("", source)
     # People leave `@`, `/`, `?` and `#` unescaped in passwords, so no URL parser is trusted.
-    login, _, place = source[scheme.end() :].rpartition("@")
-    if re.search(r"/.*(\?|=)", login, re.DOTALL):
-        return f"{scheme[0]}…"  # The `@` may be in the middle of a password in the query.
-    return scheme[0] + _SECRET_IN_PATH.sub(r"\1=…", place.partition("?")[0])
+    login, _, place = rest.rpartition("@")
+    if "?" in login or _SECRET_IN_PATH.search(login):
+        return f"{prefix}…"  # The `@` may be in the middle of a password in the query.
+    return prefix + _SECRET_IN_PATH.sub(r"\1=…", place.partition("?")[0])

@@ -54,7 +54,7 @@ class Parent:
         self._picture_out = False
         self._heard_s = 0.0
 
-    def send(self, kind: str, payload: bytes = b"", **fields: object) -> None:
+    def send(self, kind: str, payload: bytes = b"", /, **fields: object) -> None:
         self._packets.send(pack({"kind": kind, **fields}, payload))
 
     def send_picture(self, planes: Sequence[memoryview], **fields: object) -> None:

@@ -25,7 +25,7 @@ def capture(parent: Parent, source: str | None) -> None:
             parent.send("microphones", found=[(d["index"], d["name"]) for d in inputs])
             return
         device = _default(audio) if source == "default" else choose(inputs, source)
-        stream, rate_hz, width, channels = _open(audio, device)
+        stream, rate_hz, width, channels = open_plainest(audio, device)
         try:
             while True:
                 pcm = stream.read(round(CHUNK_S * rate_hz), exception_on_overflow=False)
@@ -72,8 +72,8 @@ def _default(audio: Any) -> Device:
     return device
 
 
-def _open(audio: Any, device: Device) -> tuple[Any, int, int, int]:
-    """Open the plainest format that the device offers."""
+def open_plainest(audio: Any, device: Device) -> tuple[Any, int, int, int]:
+    """Return a stream in the plainest format on offer, with its rate, width and channels."""
     most = device["maxInputChannels"]
     for width in _SAMPLE_BYTES:
         for rate_hz in dict.fromkeys([*_RATES_HZ, round(device["defaultSampleRate"])]):

@@ -31,7 +31,7 @@ _STREAM_OPTIONS = {
 _DECODER_OPTIONS = {"max_pixels": str(8192 * 4320)}
 
 
-def capture(parent: Parent, source: str, device: bool, pictures: bool, sound: bool) -> None:
+def capture(parent: Parent, source: str, pictures: bool, sound: bool, device: bool = False) -> None:
     wanted = ["video"] * pictures + ["audio"] * sound
     options = _STREAM_OPTIONS | {"allowed_media_types": "+".join(wanted)}
     try:
@@ -74,11 +74,11 @@ def _relay(
         except av.error.InvalidDataError:
             continue  # Joining between key frames gives some. Only bad ones count as a stall.
         for frame in frames:
-            stream_s = _seconds(frame.pts, frame.time_base) if timed else None
             if isinstance(frame, av.VideoFrame):
+                stream_s = _seconds(frame.pts, frame.time_base) if timed else None
                 sender.picture(frame, arrived_s if stream_s is None else stream_s, arrived_s)
             elif isinstance(frame, av.AudioFrame):
-                sender.sound(frame, stream_s)
+                sender.sound(frame, _seconds(frame.pts, frame.time_base))
 
 
 def _seconds(pts: int | None, time_base: Fraction | None) -> float | None:
