@@ -1,51 +1,114 @@
 """What is remembered of one face while it is followed."""
 
+import itertools
+import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from kinfolk.sensing.geometry import cut, square_around
+from kinfolk.sensing.geometry import centre, square_around
+from kinfolk.sensing.glimpses import (
+    GLIMPSE_TIMES,
+    Glimpse,
+    has_stirred,
+    sketch,
+    take_glimpse,
+    unlikeness,
+)
+from kinfolk.sensing.liveness import Liveness
 from kinfolk.sensing.pixels import Grey
-from kinfolk.values import Box, Detection, Landmarks, Look, Track
+from kinfolk.values import Detection, Look, Track
 
-GLIMPSE_PX = 96
-GLIMPSE_TIMES = 1.5
 _KEPT_LOOKS = 5
-_KEPT_GLIMPSES = 300
+_FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
+_LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
+_FIND_EVERY_S = 0.23
+_STILL_TIMES = 6
+"""A face that has not stirred waits this many times longer for the networks."""
+_JUMP, _JUMP_TIMES_USUAL = 0.03, 5
+_DRIFT = 0.15
 
-
-@dataclass(frozen=True, eq=False)
-class Glimpse:
-    """A small grey copy of a face in one frame."""
-
-    at_s: float
-    region: Box
-    grey: Grey
-    landmarks: Landmarks | None
-    """In the frame's pixels, if the detector ran on this frame."""
+_track_ids = itertools.count(1)
 
 
 class Face:
-    def __init__(self, track_id: int, look: Look) -> None:
-        self.id = track_id
-        self.first_s = self.last_s = self.found_s = look.at_s
-        self.box = look.box
-        self.region = square_around(look.box, GLIMPSE_TIMES)
-        self.looks = deque([look], maxlen=_KEPT_LOOKS)
-        self.glimpses: deque[Glimpse] = deque(maxlen=_KEPT_GLIMPSES)
+    def __init__(self, look: Look, found: Detection, grey: Grey) -> None:
+        self.id = next(_track_ids)
+        self.first_s = look.at_s
+        self.looks: deque[Look] = deque(maxlen=_KEPT_LOOKS)
+        self.glimpses: deque[Glimpse] = deque()
+        self.liveness = Liveness()
         self.steady = False
+        self._usual_change = 0.0
+        self.resume(look, found, grey)
+
+    @property
+    def last_s(self) -> float:
+        return self._glimpse.at_s
 
     def track(self) -> Track:
-        return Track(self.id, self.first_s, self.last_s, self.box, tuple(self.looks))
+        looks = tuple(self.looks)
+        return Track(self.id, self.first_s, self.last_s, self.box, looks, self.liveness.alive)
 
     def similarity(self, look: Look) -> float:
         return float(np.mean([known.embedding @ look.embedding for known in self.looks]))
 
-    def glimpse(self, at_s: float, grey: Grey, found: Detection | None) -> None:
-        if found:
-            self.box, self.found_s = found.box, at_s
-            self.region = square_around(found.box, GLIMPSE_TIMES)
-        self.last_s = at_s
-        small = cut(grey, self.region, GLIMPSE_PX / self.region.width)
-        self.glimpses.append(Glimpse(at_s, self.region, small, found.landmarks if found else None))
+    def resume(self, look: Look, found: Detection, grey: Grey) -> None:
+        """Take up following, on a look that has been checked to be this face."""
+        self._glimpse = take_glimpse(look.at_s, grey, square_around(found.box, GLIMPSE_TIMES))
+        self._sketch = sketch(self._glimpse)
+        self.liveness.interrupt()
+        self.move_to(found, grey)
+        self.add_look(look)
+
+    def carries_on(self, at_s: float, grey: Grey) -> bool:
+        """Step to the next frame, unless the picture here has jumped as it does at a cut."""
+        glimpse = take_glimpse(at_s, grey, self._glimpse.region)
+        now = sketch(glimpse)
+        change = unlikeness(self._sketch, now) if has_stirred(self._sketch, now) else 0.0
+        usual, self._usual_change = self._usual_change, 0.8 * self._usual_change + 0.2 * change
+        if change > _JUMP + min(_JUMP_TIMES_USUAL * usual, 2 * _JUMP):
+            return False
+        self._glimpse, self._sketch = glimpse, now
+        return True
+
+    def needs_finding(self) -> bool:
+        waited = (self.last_s - self._found_s) / _FIND_EVERY_S
+        return waited >= _STILL_TIMES or (waited >= 1 and has_stirred(self._found_as, self._sketch))
+
+    def needs_look(self) -> bool:
+        every_s = _STEADY_LOOK_EVERY_S if self.steady else _LOOK_EVERY_S
+        if len(self.looks) < _FIRST_LOOKS and not self.steady:
+            every_s = _FIRST_LOOKS_EVERY_S
+        waited_s = self.last_s - self.looks[-1].at_s
+        if not has_stirred(self._looked_as, self._sketch) and len(self.looks) >= _FIRST_LOOKS:
+            return waited_s >= every_s * _STILL_TIMES
+        # A slow dissolve or a fade never jumps, but it does drift.
+        return waited_s >= every_s or unlikeness(self._looked_as, self._sketch) > _DRIFT
+
+    def move_to(self, found: Detection, grey: Grey) -> None:
+        self.box, self._found_s = found.box, self.last_s
+        held, wanted = self._glimpse.region, square_around(found.box, GLIMPSE_TIMES)
+        # Holding the region still keeps the detector's jitter out of the glimpses.
+        if math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2 > (
+            0.1 * held.width
+        ):
+            self._glimpse = take_glimpse(self.last_s, grey, wanted)
+            self._sketch = sketch(self._glimpse)
+        self._glimpse = replace(self._glimpse, landmarks=found.landmarks)
+        self._found_as = self._sketch
+
+    def add_look(self, look: Look) -> None:
+        self.looks.append(look)
+        self._looked_as = self._sketch
+
+    def record(self, keep_s: float) -> None:
+        """Close this frame, once it is certain that it shows this face."""
+        self.liveness.see(self._glimpse)
+        self.glimpses.append(self._glimpse)
+        self.drop_glimpses(self.last_s - keep_s)
+
+    def drop_glimpses(self, before_s: float) -> None:
+        while self.glimpses and self.glimpses[0].at_s < before_s:
+            self.glimpses.popleft()

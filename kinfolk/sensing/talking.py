@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kinfolk.sensing.clock_offset import LAGS_S, STEP_S, ClockOffset, Evidence
-from kinfolk.sensing.faces import Glimpse
+from kinfolk.sensing.glimpses import Glimpse
 from kinfolk.sensing.listening import Stretch
 from kinfolk.values import Track
 

@@ -1,58 +1,154 @@
-"""Following the faces in one camera's frames."""
+"""Following the faces in one camera's frames, so that a track is always one person.
 
-import itertools
+A face is followed by its pixels. At any doubt (a jump, a miss, another face in the way) it is let
+go, and only an embedding that matches closely takes the track up again.
+"""
+
+import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.faces import Face
-from kinfolk.sensing.finding import distinct, find_in
-from kinfolk.sensing.geometry import centre, overlap, whole
+from kinfolk.sensing.finding import find_again
+from kinfolk.sensing.geometry import centre, overlap, side, square_around, whole
 from kinfolk.sensing.looks import examine, take_look
+from kinfolk.sensing.pixels import Grey
+from kinfolk.sensing.searching import Searcher
 from kinfolk.settings import Region
+from kinfolk.values import Box, Detection, Picture
 
-_track_ids = itertools.count(1)
+MAX_FACES = 24
+MAX_TALKERS = 6
+"""Only the largest faces keep the glimpses that the talking check needs."""
+
+_MIN_FRAME_GAP_S = 1 / 40
+_GLIMPSES_S = 9.0
+_FOLLOW_PX = 96
+_SAME_PLACE = 0.5
+_LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
+_RESUME_WITHIN_S = 1.5
+_REMEMBER_S = 600.0
+_GOES_ON, _RESUMES = 0.25, 0.5
+"""How far from the model's threshold for different people towards 1 a new look must be."""
 
 
 class Tracker:
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
+        self._searcher = Searcher(networks.faces)
         self.faces: list[Face] = []
-        self.gone: deque[Face] = deque(maxlen=8)
-        self._searched_s = -1e9
-
-    def reset(self) -> None:
-        self.gone.extend(self.faces)
-        self.faces, self._searched_s = [], -1e9
+        self.gone: deque[Face] = deque(maxlen=MAX_FACES)
+        self._candidates: list[Box] = []
+        self._allowance: float = _LOOKS_AT_ONCE
+        self._at_s = -math.inf
+        self._view: tuple[Box, tuple[Region, ...]] | None = None
 
     def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
-        """Return whether there is news."""
-        grey, at_s = frame.pixels.grey(), frame.at_s
-        if at_s - self._searched_s < 0.19:
-            for face in self.faces:
-                face.glimpse(at_s, grey, None)
+        """Return whether a face came, went, moved, came alive or was looked at again."""
+        if frame.at_s - self._at_s < _MIN_FRAME_GAP_S:
             return False
-        self._searched_s = at_s
-        before, self.faces = self.faces, []
+        earned = (frame.at_s - self._at_s) * _LOOKS_A_SECOND
+        self._at_s, self._allowance = frame.at_s, min(self._allowance + earned, _LOOKS_AT_ONCE)
+        before = self._news()
+        grey, colour = frame.pixels.grey(), cache(frame.pixels.bgr)
+        if self._view != (view := (whole(grey), tuple(ignore))):
+            self._view, self._searcher = view, Searcher(self._networks.faces)
+            for face in list(self.faces):
+                self._let_go(face)
         height, width = grey.shape
-        for found in distinct(find_in(grey, self._networks.faces, whole(grey), 320 / width)):
-            x, y = centre(found.box)
-            if any(0 <= x / width - a <= w and 0 <= y / height - b <= h for a, b, w, h in ignore):
+        ignored = [Box(x * width, y * height, w * width, h * height) for x, y, w, h in ignore]
+        for face in sorted(self.faces, key=lambda face: face.looks[-1].at_s):
+            if not self._follow(face, grey, colour) or _is_inside(face.box, ignored):
+                self._let_go(face)
+        self._admit(grey, colour, ignored)
+        self.faces.sort(key=lambda face: -face.box.area)
+        for rank, face in enumerate(self.faces):
+            face.record(_GLIMPSES_S if rank < MAX_TALKERS else 0)
+        for face in self.gone:
+            face.drop_glimpses(self._at_s - _GLIMPSES_S)
+        while self.gone and self.gone[0].last_s < self._at_s - _REMEMBER_S:
+            self.gone.popleft()
+        return self._news() != before
+
+    def _news(self) -> list[object]:
+        return [(face.id, face.box, face.looks[-1], face.liveness.alive) for face in self.faces]
+
+    def _let_go(self, face: Face) -> None:
+        self.faces.remove(face)
+        self.gone.append(face)
+        self._candidates.append(face.box)
+
+    def _follow(self, face: Face, grey: Grey, colour: Callable[[], Picture]) -> bool:
+        if not face.carries_on(self._at_s, grey):
+            return False
+        if not face.needs_finding():
+            return True
+        detector = self._networks.faces
+        # Part of the allowance is saved for newcomers.
+        if face.needs_look() and self._allowance >= _LOOKS_AT_ONCE / 2:
+            found = None
+        else:
+            found = find_again(grey, detector, face.box, _FOLLOW_PX)
+        if found:
+            face.move_to(found, grey)
+        elif found := examine(colour(), self._networks, face.box):
+            face.move_to(found, grey)
+            if face.needs_look() and self._allowance >= 1:
+                self._allowance -= 1
+                look = take_look(colour(), self._networks, found, self._at_s)
+                if face.similarity(look) < self._threshold(_GOES_ON):
+                    return False
+                face.add_look(look)
+        others = (other.box for other in self.faces if other is not face)
+        return found is not None and all(overlap(face.box, box) < _SAME_PLACE for box in others)
+
+    def _admit(self, grey: Grey, colour: Callable[[], Picture], ignored: list[Box]) -> None:
+        known = [square_around(face.box, 1.5) for face in self.faces]
+        nobody = not any(face.liveness.alive for face in self.faces)
+        if found := self._searcher.search(self._at_s, grey, known + ignored, nobody):
+            boxes = [face.box for face in found]
+            others = [
+                c for c in self._candidates if all(overlap(c, b) < _SAME_PLACE for b in boxes)
+            ]
+            self._candidates = sorted(boxes + others, key=lambda box: -box.area)[: 2 * MAX_FACES]
+        while self._candidates and self._allowance >= 1 and len(self.faces) < MAX_FACES:
+            box = self._candidates.pop(0)
+            if not self._is_new(box, ignored):
                 continue
-            face = next((f for f in before if overlap(f.box, found.box) > 0.5), None)
-            if not face or at_s - face.looks[-1].at_s > (2 if face.steady else 0.5):
-                picture = frame.pixels.bgr()
-                if not (close := examine(picture, self._networks, found.box)):
-                    continue
-                look = take_look(picture, self._networks, close, at_s)
-                if face and face.similarity(look) > 0.4:
-                    face.looks.append(look)
-                else:
-                    face = Face(next(_track_ids), look)
-            if face in before:
-                before.remove(face)
-            face.glimpse(at_s, grey, found)
-            self.faces.append(face)
-        self.gone.extend(before)
-        return True
+            face = examine(colour(), self._networks, box)
+            if face and self._is_new(face.box, ignored):
+                self._allowance -= 1
+                self.faces.append(self._recognise(face, grey, colour()))
+            elif any(gone.box is box for gone in self.gone):
+                self._searcher.hurry()
+            else:
+                self._allowance -= 0.2
+
+    def _is_new(self, box: Box, ignored: list[Box]) -> bool:
+        taken = any(overlap(box, face.box) >= _SAME_PLACE for face in self.faces)
+        return not taken and not _is_inside(box, ignored)
+
+    def _recognise(self, found: Detection, grey: Grey, picture: Picture) -> Face:
+        look = take_look(picture, self._networks, found, self._at_s)
+        near = [
+            f for f in self.gone if math.dist(centre(f.box), centre(look.box)) < 2 * side(f.box)
+        ]
+        alike = [face for face in near if face.similarity(look) >= self._threshold(_RESUMES)]
+        face = max(alike, key=lambda face: face.last_s, default=None)
+        if face and self._at_s - face.last_s <= _RESUME_WITHIN_S:
+            self.gone.remove(face)
+            face.resume(look, found, grey)
+            return face
+        return Face(look, found, grey)
+
+    def _threshold(self, share: float) -> float:
+        different = self._networks.face.calibration.same_similarity
+        return different + share * (1 - different)
+
+
+def _is_inside(box: Box, regions: list[Box]) -> bool:
+    x, y = centre(box)
+    return any(0 <= x - area.x <= area.width and 0 <= y - area.y <= area.height for area in regions)

@@ -1,0 +1,45 @@
+"""Small grey copies of a face, frame by frame: what continuity, life and talking are read from."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from kinfolk.sensing.geometry import cut, shrink
+from kinfolk.sensing.pixels import Grey
+from kinfolk.values import Box, Landmarks
+
+GLIMPSE_PX = 96
+GLIMPSE_TIMES = 1.6
+"""A glimpse's side, in sides of its face."""
+
+_SKETCH_PX = 24
+_INNER = slice(5, _SKETCH_PX - 5)
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    at_s: float
+    region: Box
+    grey: Grey
+    landmarks: Landmarks | None = None
+    """In the frame's pixels, if the detector ran on this frame."""
+
+
+def take_glimpse(at_s: float, grey: Grey, region: Box) -> Glimpse:
+    return Glimpse(at_s, region, cut(grey, region, GLIMPSE_PX / region.width))
+
+
+def sketch(glimpse: Glimpse) -> Grey:
+    """So small that noise and the movement of lips hardly show."""
+    return shrink(glimpse.grey, _SKETCH_PX, _SKETCH_PX)
+
+
+def unlikeness(before: Grey, now: Grey) -> float:
+    """Return 0 for sketches of the same face, whatever the light and wherever it has slid to."""
+    return (
+        1 - cv2.minMaxLoc(cv2.matchTemplate(now, before[_INNER, _INNER], cv2.TM_CCOEFF_NORMED))[1]
+    )
+
+
+def has_stirred(before: Grey, now: Grey) -> bool:
+    return cv2.norm(before, now, cv2.NORM_INF) > 8
