@@ -1,0 +1,121 @@
+"""The command that enrolls a person."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kinfolk.cli.client import Client
+from kinfolk.cli.options import Camera, Json, Microphone, ModelsFolder, RoomName
+from kinfolk.cli.output import count, emit, note, say, track
+from kinfolk.files import find_files
+from kinfolk.names import clean_name
+
+app = typer.Typer()
+
+_CONSENT = """\
+Enrolling {name}. Kinfolk will store five small pictures of your face and about
+25 s of your voice, on this machine only. While it runs, its camera and
+microphone stay on, and it adds to these samples as you change.
+`kinfolk pause` closes the sensors, and `kinfolk forget` erases you.
+"""
+
+
+@app.command()
+def enroll(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH...]", help="Photos, recordings, videos, or folders of them."),
+    ] = None,
+    room: RoomName = "",
+    camera: Camera = None,
+    microphone: Microphone = None,
+    twin: Annotated[
+        bool, typer.Option("--twin", help="Enroll somebody who is taken for another member.")
+    ] = False,
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Teach Kinfolk a person, in a guided sitting or from files. Again: adds to the person.
+
+    Example: kinfolk enroll Ada
+
+    Example: kinfolk enroll Ada photos/ada hello.m4a
+    """
+    if not paths:
+        guided(name, room, camera, microphone, models, twin=twin, json=json)
+        return
+    if room or camera is not None or microphone is not None:
+        raise typer.BadParameter("Give either files or sensors, not both.")
+    name = clean_name(name)
+    files = find_files(paths)
+    reading = track(files, "Reading files") if len(files) > 1 else files
+    enrolled = Client(models).call("enrolling.enroll", reading, name=name, twin=twin)
+    _report(enrolled, json)
+    raise typer.Exit(bool(enrolled["problems"]))
+
+
+def guided(
+    name: str,
+    room: str = "",
+    camera: str | None = None,
+    microphone: str | None = None,
+    models: Path | None = None,
+    *,
+    twin: bool = False,
+    json: bool = False,
+) -> None:
+    """Hold a sitting in this terminal. Raises a KinfolkError if it added nothing."""
+    from kinfolk.cli.sitting_view import sitting_view
+
+    name = clean_name(name)
+    note(_CONSENT.format(name=name))
+    client = Client(models)
+    sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
+    items = client.stream("enrolling.guide", name=name, room=room, twin=twin, **sensors)
+    try:
+        with closing(items), sitting_view() as view:
+            for item in items:
+                if "step" not in item:
+                    enrolled = item
+                    continue
+                view.show(item)
+                if view.wants_to_stop():
+                    client.call("enrolling.stop", room=room)
+    except KeyboardInterrupt:
+        note("Stopped. Nothing was stored.")
+        raise
+    _report(enrolled, json)
+
+
+def _anchored(source: str | None) -> str | None:
+    """The daemon has a working folder of its own."""
+    return str(Path(source).absolute()) if source and Path(source).is_file() else source
+
+
+def _report(enrolled: Mapping[str, Any], json: bool) -> None:
+    name = enrolled["person"]
+    for problem in enrolled["problems"]:
+        note(problem["error"])
+        if json:
+            emit(problem)
+    for remark in enrolled["notes"]:
+        note(remark)
+    if json:
+        emit({key: value for key, value in enrolled.items() if key != "problems"})
+        return
+    added = [count(enrolled["faces"], "face")] if enrolled["faces"] else []
+    added += [f"{enrolled['speech_s']:.0f} s of speech"] if enrolled["voices"] else []
+    say(f"Enrolled {name}: added {' and '.join(added)}." if added else "Nothing was added.")
+    if recognised := [m for m, result in enrolled["recognised"].items() if result]:
+        say(f"Hello, {name}! Recognised by {' and by '.join(recognised)}.")
+    for modality, result in enrolled["recognised"].items():
+        if result is None:
+            say(f"The {modality} could not be tested: nothing new came.")
+        elif not result:
+            say(f"The {modality} was not recognised in the test. Another sitting will help.")
+    if enrolled["hint"]:
+        say(enrolled["hint"])

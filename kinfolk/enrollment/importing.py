@@ -1,0 +1,161 @@
+"""Turns photos, recordings and videos into one person's samples, and says what it left out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.enrollment.choosing import Choice, Offer, choose
+from kinfolk.enrollment.reading import MAX_READ_S, Finding, read
+from kinfolk.enrollment.roster import Mismatch, Roster
+from kinfolk.enrollment.speech import pack
+from kinfolk.enrollment.subjects import Subject, main_of, speech_in, without_duplicates
+from kinfolk.errors import BadInputError, RefusedError
+from kinfolk.files import MediaFile
+from kinfolk.sensing.clock_offset import ClockOffset
+from kinfolk.values import Capture
+from kinfolk.words import Modality
+
+MAX_FOUND = 2000
+"""Faces and pieces of speech in one call. They wait in memory, at up to 250 kB each."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file that was left out, wholly or in part."""
+
+    file: str
+    error: str
+
+
+@dataclass
+class Harvest:
+    captures: list[Capture] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user may want to know, though nothing went wrong."""
+
+
+def import_files(
+    files: Iterable[MediaFile], networks: Networks, roster: Roster, offset: ClockOffset
+) -> Harvest:
+    """Raise RefusedError if the files as a whole are of the wrong person."""
+    harvest = Harvest()
+    findings: list[Finding] = []
+    found = 0
+    for file in files:
+        try:
+            findings.append(finding := read(file, networks, offset))
+        except BadInputError as error:
+            harvest.problems.append(Problem(file.name, str(error)))
+            continue
+        found += sum(len(subject.captures) for subject in (*finding.faces, *finding.voices))
+        if found > MAX_FOUND:
+            raise RefusedError(
+                f"These files hold more than {MAX_FOUND:,} faces and clips, so nothing was added. "
+                "A few good ones are enough."
+            )
+    _Sifter(findings, networks, roster, harvest).sift()
+    return harvest
+
+
+class _Sifter:
+    def __init__(
+        self, findings: Sequence[Finding], networks: Networks, roster: Roster, harvest: Harvest
+    ) -> None:
+        self._findings, self._networks = findings, networks
+        self._roster, self._harvest = roster, harvest
+        self._faces = choose(
+            {f: Offer(f.faces, f.main_face) for f in findings}, roster, Modality.FACE
+        )
+        self._voice_offers = {
+            f: _voice_offer(f.voices_with(self._faces.chosen.get(f))) for f in findings
+        }
+        self._voices = choose(self._voice_offers, roster, Modality.VOICE)
+
+    def sift(self) -> None:
+        roster, harvest = self._roster, self._harvest
+        self._refuse_wrong_person()
+        faces = _captures(self._faces.chosen.values())
+        pieces = without_duplicates(_captures(self._voices.chosen.values()))
+        clips = pack(pieces, self._networks)
+        harvest.captures += without_duplicates(faces, roster.held(Modality.FACE))
+        harvest.captures += without_duplicates(clips, roster.held(Modality.VOICE))
+        if (faces or clips) and not harvest.captures:
+            harvest.notes.append(f"{roster.name} has these samples already.")
+        for finding in self._findings:
+            too_little_s = speech_in(pieces) if finding in self._voices.chosen and not clips else 0
+            if error := self._fault(finding, too_little_s) or finding.damage:
+                harvest.problems.append(Problem(finding.file, error))
+            else:
+                harvest.notes += self._remarks(finding)
+
+    def _refuse_wrong_person(self) -> None:
+        """A wrong voice beside the right face only costs the speech. A wrong face costs all."""
+        refusal = self._faces.refusal or (None if self._faces.chosen else self._voices.refusal)
+        if refusal:
+            choice = self._faces if refusal.modality is Modality.FACE else self._voices
+            file = next(iter(choice.mismatches), self._findings[0]).file
+            raise RefusedError(f"{self._whose(file, refusal)} Nothing was added.")
+
+    def _fault(self, finding: Finding, too_little_s: float) -> str | None:
+        """Say why a file, or the speech of a video, was left out."""
+        file, name = finding.file, self._roster.name
+        if finding.faces and finding not in self._faces.chosen:
+            return self._not_chosen(finding, self._faces, len(finding.faces), Modality.FACE)
+        offered = self._voice_offers[finding].subjects
+        if offered and finding not in self._voices.chosen:
+            return self._not_chosen(finding, self._voices, len(offered), Modality.VOICE)
+        if finding.faces:
+            return None
+        if too_little_s:
+            return (
+                f"{file} is too short: there is only {too_little_s:.1f} s of speech in all. "
+                f"Add a recording of {name} talking for 3 s or more."
+            )
+        if finding.voices:
+            return None
+        if finding.flaws:
+            flaw = finding.flaws.most_common(1)[0][0]
+            return f"{file} has no usable {finding.sought}: {flaw}. Use a clearer one of {name}."
+        return f"No {finding.sought} was found in {file}. Use another one of {name}."
+
+    def _not_chosen(
+        self, finding: Finding, choice: Choice[Finding], count: int, modality: Modality
+    ) -> str:
+        file, name = finding.file, self._roster.name
+        if mismatch := choice.mismatches.get(finding):
+            return self._whose(file, mismatch)
+        if count > 1 and modality is Modality.FACE:
+            return f"{file} shows {count} faces. Crop it, or add a photo of {name} alone."
+        if count > 1:
+            return f"{file} holds {count} voices. Trim it, or add a recording of {name} alone."
+        if choice.decided or choice.refusal:
+            return (
+                f"The {modality} in {file} is unlike that in the other files, so it was left out."
+            )
+        return (
+            f"The {modality} in {file} differs from that in another file, and nothing says which "
+            f"is {name}'s. Leave out the wrong file, or add more of {name}."
+        )
+
+    def _whose(self, file: str, mismatch: Mismatch) -> str:
+        return f"The {mismatch.modality} in {file} {self._roster.explain(mismatch)}"
+
+    def _remarks(self, finding: Finding) -> Iterable[str]:
+        if finding.cut_short:
+            yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {finding.file} were read."
+        kept = self._voices.chosen.get(finding)
+        other_s = sum(voice.weight for voice in finding.voices if voice is not kept)
+        if other_s >= 2:
+            yield (
+                f"{other_s:.0f} s of speech in {finding.file} may not be {self._roster.name}'s, "
+                "and was left out."
+            )
+
+
+def _voice_offer(voices: Sequence[Subject]) -> Offer:
+    return Offer(voices, main_of({voice: voice.weight for voice in voices}))
+
+
+def _captures(subjects: Iterable[Subject]) -> list[Capture]:
+    return [capture for subject in subjects for capture in subject.captures]

@@ -1,0 +1,67 @@
+"""Which way a face is turned, and which poses a person has shown."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.values import Capture, Crop
+
+_TURNED = np.array([0.15, 0.11])
+"""How far the nose moves across and down, in eye distances, for about 20° and 15°."""
+_STRAIGHT_SHARE = 0.6
+_RESTING_LOOKS = 3
+
+
+class Pose(StrEnum):
+    STRAIGHT = "straight"
+    LEFT = "left"
+    RIGHT = "right"
+    UP = "up"
+    DOWN = "down"
+
+
+class Poses:
+    """Keeps one capture of each pose that one face shows.
+
+    Noses differ and cameras stand above or beside a screen, so a pose is measured from where the
+    face rested in its first looks.
+    """
+
+    def __init__(self) -> None:
+        self.shown: dict[Pose, Capture] = {}
+        self._first: list[NDArray[np.float64]] = []
+
+    def see(self, capture: Capture) -> None:
+        (nose,) = _noses([capture])
+        if len(self._first) < _RESTING_LOOKS:
+            self._first.append(nose)
+        elif pose := _pose(nose - np.median(self._first, axis=0)):
+            self.shown.setdefault(pose, capture)
+
+
+def poses_in(captures: Sequence[Capture]) -> set[Pose]:
+    """Return the poses among a person's stored faces."""
+    noses = _noses(captures)
+    turns = (nose - np.median(noses, axis=0) for nose in noses)
+    return {pose for turn in turns if (pose := _pose(turn))}
+
+
+def _noses(captures: Iterable[Capture]) -> list[NDArray[np.float64]]:
+    """Return where each nose is from the middle of eyes and mouth, whatever the head's tilt."""
+    noses = []
+    for points in (c.media.landmarks for c in captures if isinstance(c.media, Crop)):
+        x, y = points[1] - points[0]
+        nose = points[2] - points[[0, 1, 3, 4]].mean(axis=0)
+        noses.append(np.array([[x, y], [-y, x]], float) @ nose / max(x * x + y * y, 1))
+    return noses
+
+
+def _pose(turn: NDArray[np.float64]) -> Pose | None:
+    across, down = turn / _TURNED
+    if max(abs(across), abs(down)) < 1:
+        return Pose.STRAIGHT if max(abs(across), abs(down)) < _STRAIGHT_SHARE else None
+    if abs(across) >= abs(down):
+        return Pose.LEFT if across > 0 else Pose.RIGHT  # Their left is the picture's right.
+    return Pose.DOWN if down > 0 else Pose.UP

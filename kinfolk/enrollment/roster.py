@@ -1,0 +1,82 @@
+"""Whom the household knows already, so that nobody gets two names and no name gets two people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kinfolk.calibration import Calibration
+from kinfolk.enrollment.subjects import Subject, portrait, portrait_of
+from kinfolk.values import Capture, Reference, Vector
+from kinfolk.words import Modality, Origin
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Why a face or a voice cannot be the person's."""
+
+    modality: Modality
+    member: str | None
+    """The name of the member whose it is, or None if it is only unlike the person's own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    name: str
+    """The person being enrolled."""
+    own: Sequence[Capture]
+    """Their enrolled and confirmed samples."""
+    others: Mapping[str, Sequence[Reference]]
+    """Everybody else's samples, by name. Empty for a twin, who may resemble anyone."""
+    calibrations: Mapping[Modality, Calibration]
+
+    def held(self, modality: Modality) -> list[Capture]:
+        return [capture for capture in self.own if capture.modality is modality]
+
+    def likeness(self, modality: Modality, subject: Subject) -> float | None:
+        """Return how like the person's own samples it is, or None if they have none."""
+        held = self.held(modality)
+        return (
+            float(portrait_of(held, self.calibrations[modality]) @ subject.portrait)
+            if held
+            else None
+        )
+
+    def mismatch(self, modality: Modality, subject: Subject) -> Mismatch | None:
+        calibration = self.calibrations[modality]
+        own = self.likeness(modality, subject)
+        members = {n: float(p @ subject.portrait) for n, p in self._portraits[modality].items()}
+        member = max(members, key=members.__getitem__, default=None)
+        if member and members[member] >= max(calibration.name_similarity, own or 0.0):
+            return Mismatch(modality, member)
+        if own is not None and own < calibration.same_similarity:
+            return Mismatch(modality, None)
+        return None
+
+    def explain(self, mismatch: Mismatch) -> str:
+        """Finish a sentence that begins with the face or the voice."""
+        if mismatch.member is None:
+            return (
+                f"is not the one enrolled as {self.name}. Enroll somebody else under their own "
+                f"name, or forget {self.name} first to start afresh."
+            )
+        return (
+            f"is enrolled already, as {mismatch.member}. Use that name to add to it, or pass "
+            f"--twin if {self.name} is really somebody else."
+        )
+
+    @cached_property
+    def _portraits(self) -> dict[Modality, dict[str, Vector]]:
+        portraits: dict[Modality, dict[str, Vector]] = {modality: {} for modality in Modality}
+        for name, references in self.others.items():
+            for modality in Modality:
+                given = [
+                    r for r in references if r.modality is modality and r.origin != Origin.LEARNED
+                ]
+                if given:
+                    embeddings = np.array([reference.embeddings[0] for reference in given])
+                    portraits[modality][name] = portrait(
+                        embeddings, [r.speech_s for r in given], self.calibrations[modality]
+                    )
+        return portraits

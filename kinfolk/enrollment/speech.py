@@ -1,0 +1,116 @@
+"""Collects one person's speech from utterances, and packs it into clips worth storing."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.enrollment.prompts import advice_on
+from kinfolk.enrollment.roster import Mismatch, Roster
+from kinfolk.enrollment.subjects import Crowd, Subject, one_recording_likeness, speech_in
+from kinfolk.values import SAMPLE_RATE_HZ, Audio, Capture, Clip, Utterance
+from kinfolk.words import Modality
+
+WANTED_SPEECH_S = 25.0
+LEAST_SPEECH_S = 1.5
+"""What the detector leaves of a 3 s recording that has a breath or two in it."""
+_SHORTEST_CLIP_S = 2.0
+_LONGEST_CLIP_S = 4.0
+_MAX_PIECES = 200
+_LEAST_SHARE = 0.25
+
+
+class SpeechCollector:
+    """Takes whatever one microphone hears while a person is asked to talk, and keeps theirs.
+
+    Theirs is the voice heard most that can be the person's. A coaching parent or a television
+    is left out, as another member or as unlike the rest.
+    """
+
+    def __init__(self, networks: Networks, roster: Roster, source: str) -> None:
+        self._networks = networks
+        self._roster = roster
+        self._source = source
+        self._pieces: deque[Capture] = deque(maxlen=_MAX_PIECES)
+        self._own: Sequence[Capture] = ()
+        self.mismatch: Mismatch | None = None
+        """Why the voice heard most is not the person's, if it is not."""
+
+    @property
+    def speech_s(self) -> float:
+        return speech_in(self._own)
+
+    @property
+    def left_out_s(self) -> float:
+        return speech_in(self._pieces) - self.speech_s
+
+    def hear(self, utterance: Utterance) -> str | None:
+        """Take an utterance. Return why it does not count, as a sentence, or None if it does."""
+        if advice := advice_on(utterance.flaws):
+            return advice
+        heard = pieces_of(utterance, self._source, self._networks)
+        self._pieces.extend(heard)
+        voices = tell_apart(self._pieces, self._networks)
+        mismatches = [self._roster.mismatch(Modality.VOICE, voice) for voice in voices]
+        self.mismatch = mismatches[0]
+        possible = [v for v, mismatch in zip(voices, mismatches, strict=True) if not mismatch]
+        # A few stray pieces of a member's voice must not pass for a person of their own.
+        enough = possible and possible[0].weight >= _LEAST_SHARE * voices[0].weight
+        self._own = possible[0].captures if enough else ()
+        if any(piece in self._own for piece in heard):
+            return None
+        why = next(m for v, m in zip(voices, mismatches, strict=True) if heard[0] in v.captures)
+        return f"That sounded like {(why and why.member) or 'somebody else'}, so it was left out."
+
+    def clips(self) -> list[Capture]:
+        """Return what is ready to store, which is nothing if there is too little."""
+        return pack([piece for piece in self._pieces if piece in self._own], self._networks)
+
+
+def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Capture]:
+    """Cut a long utterance, in which the speaker may change, into pieces to judge one by one."""
+    if utterance.clip.speech_s <= _LONGEST_CLIP_S:
+        return [Capture(utterance.clip, utterance.embedding, source)]
+    return _cut(utterance.clip.audio, source, networks)
+
+
+def tell_apart(pieces: Iterable[Capture], networks: Networks) -> list[Subject]:
+    """Return the voices in what one microphone heard, the one heard most first."""
+    calibration = networks.voice.calibration
+    crowd = Crowd(calibration, one_recording_likeness(calibration), _MAX_PIECES)
+    # Long pieces are the most telling, so they found the voices that short ones then join.
+    for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
+        crowd.add(piece)
+    return crowd.subjects
+
+
+def pack(pieces: Sequence[Capture], networks: Networks) -> list[Capture]:
+    """Join one speaker's pieces and cut them into even clips, each from one source if it can be."""
+    by_source: defaultdict[str, list[Capture]] = defaultdict(list)
+    for piece in pieces:
+        by_source[piece.source].append(piece)
+    runs: list[list[Capture]] = []
+    short: list[Capture] = []
+    for run in by_source.values():
+        if speech_in(run) >= _SHORTEST_CLIP_S:
+            runs.append(run)
+        elif speech_in(short := short + run) >= _SHORTEST_CLIP_S:
+            runs.append(short)
+            short = []
+    if speech_in(short) >= LEAST_SPEECH_S:
+        runs.append(short)
+    elif runs:
+        runs[-1] += short
+    return [clip for run in runs for clip in _cut(_audio_of(run), run[0].source, networks)]
+
+
+def _audio_of(pieces: Iterable[Capture]) -> Audio:
+    return np.concatenate([p.media.audio for p in pieces if isinstance(p.media, Clip)])
+
+
+def _cut(audio: Audio, source: str, networks: Networks) -> list[Capture]:
+    count = math.ceil(len(audio) / SAMPLE_RATE_HZ / _LONGEST_CLIP_S)
+    clips = [Clip(part.copy()) for part in np.array_split(audio, count)]
+    return [Capture(clip, networks.voice.embed(clip), source) for clip in clips]

@@ -1,0 +1,47 @@
+"""Enrolling a person, from files or in a guided sitting."""
+
+from collections.abc import Generator, Iterable
+
+from kinfolk.daemon import enrolling
+from kinfolk.daemon.household import Household
+from kinfolk.enrollment.progress import Progress
+from kinfolk.errors import DeniedError
+from kinfolk.files import MediaFile
+from kinfolk.frontends.operation import Right, operation
+from kinfolk.settings import with_sensors
+
+
+@operation(Right.MANAGE)
+def enroll(
+    household: Household, files: Iterable[MediaFile], name: str, twin: bool = False
+) -> enrolling.Enrolled:
+    return enrolling.enroll_files(household, name, files, twin)
+
+
+@operation(Right.MANAGE)
+def guide(
+    household: Household,
+    caller: Right,
+    name: str,
+    room: str = "",
+    camera: str | None = None,
+    microphone: str | None = None,
+    twin: bool = False,
+) -> Generator[Progress | enrolling.Enrolled]:
+    own = household.settings.room(room)
+    chosen = with_sensors(own, camera, microphone)
+    # A source is opened with the daemon's rights, and the preview would show what it holds.
+    switched_off_at_most = chosen.camera in (own.camera, None) and chosen.microphone in (
+        own.microphone,
+        None,
+    )
+    if caller < Right.OWN and not switched_off_at_most:
+        raise DeniedError(
+            "Only root and the daemon's own account may name a sensor. Choose a room with --room."
+        )
+    yield from enrolling.guide(household, name, chosen, twin)
+
+
+@operation(Right.MANAGE)
+def stop(household: Household, room: str = "") -> None:
+    enrolling.stop_sitting(household.settings.room(room))
