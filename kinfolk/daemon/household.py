@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinfolk.daemon.news import Listeners, News, Topic
+from kinfolk.daemon.review.groups import Groups
 from kinfolk.daemon.sightings import Sightings
 from kinfolk.daemon.switch import Switch
 from kinfolk.errors import NOT_RUNNING, NotFoundError, RefusedError, UnavailableError
@@ -47,6 +48,7 @@ class Household:
         self.settings = settings
         self.news = Listeners()
         self.sightings = Sightings()
+        self.groups = Groups()
         self.switch = Switch(store, self.news)
         self.live: Live | None = None
         """The live driver, in the daemon."""
@@ -152,6 +154,7 @@ class Household:
             if self.live:
                 self.live.forget(gone)
             self.sightings.discard(gone)
+            self.groups.clear()  # One of them may be that person, on a bad day.
         self._read_people()
         self.news.tell(News(Topic.CHANGED))
 

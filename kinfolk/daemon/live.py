@@ -11,6 +11,7 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import News, Presence, Speech, Topic
+from kinfolk.daemon.review.questions import recall_kept
 from kinfolk.daemon.room import LiveRoom, Sensor
 from kinfolk.errors import KinfolkError
 from kinfolk.sensing.events import Event, SensorState, Tick
@@ -44,6 +45,7 @@ class Live:
         self._failures: dict[str, str] = {}
 
     def start(self) -> None:
+        recall_kept(self._household)
         self._household.live = self
         self._household.switch.apply = self._switch
         self._switch()
@@ -170,6 +172,7 @@ class Live:
                 self._attempt("Bookkeeping", self._keep_books)
 
     def _keep_books(self) -> None:
+        self._household.groups.expire(now_s())
         self.learner.store_tally()
         self._household.store.history.expire()
         for name in list(self._open):

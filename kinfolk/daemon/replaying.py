@@ -9,6 +9,7 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import MAX_LESSONS, Learner
 from kinfolk.daemon.news import Learned
 from kinfolk.daemon.pipeline import Pipeline
+from kinfolk.daemon.regions import ignored
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.sensing.events import Event
@@ -72,7 +73,8 @@ class _Player:
 
     def play(self, recording: Recording, played: Played) -> None:
         room, names = self._room, self._household.names()
-        senses = Senses(self._household.networks, room.name, self._offset, room.ignore)
+        regions = ignored(self._household.store, room)
+        senses = Senses(self._household.networks, room.name, self._offset, regions)
         sources = dict.fromkeys(Modality, played.file) if self.replay.learning else None
         pipeline = Pipeline(room.name, senses, self._arbiter, sources)
         seen: set[str | None] = set()

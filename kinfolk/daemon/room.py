@@ -12,6 +12,7 @@ from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
 from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
 from kinfolk.daemon.presence import RoomPresence
+from kinfolk.daemon.regions import ignored
 from kinfolk.sensing.events import Event, SensorChange, SensorState
 from kinfolk.sensing.live.sources import describe
 from kinfolk.sensing.senses import Senses
@@ -56,7 +57,7 @@ class LiveRoom:
         """Begin afresh, keeping no picture or sound from before."""
         household, room = self._household, self.room
         self.offset = household.clock_offset(room)
-        senses = Senses(household.networks, room.name, self.offset, room.ignore)
+        senses = Senses(household.networks, room.name, self.offset, ignored(household.store, room))
         sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
         learns = household.settings.learning.enabled
         self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
@@ -71,7 +72,10 @@ class LiveRoom:
     def take(self, consequences: Consequences) -> None:
         if consequences.faces is not None:
             self._see(consequences.faces)
+            self._group_faces()
         spoken = [self._hear(voice) for voice in consequences.voices]
+        for voice in consequences.voices:
+            self._group_voice(voice)
         for outcome in consequences.outcomes:
             self._learner.take(outcome)
         self._presence.pass_time(consequences.speaking, now_s())
@@ -93,6 +97,7 @@ class LiveRoom:
         for person_id in list(self._presence.stays):
             self._presence.drop(person_id)
         self.last_speech = None
+        self._household.groups.clear()
         self.publish(Departure.PAUSED)
 
     def drop(self, person_id: str) -> None:
@@ -152,6 +157,19 @@ class LiveRoom:
             if track.id not in self._tallied:
                 self._tallied.add(track.id)
                 self._learner.recognised(person_id, Modality.FACE, confidence)
+
+    def _group_faces(self) -> None:
+        if camera := self.sensors.get(Modality.FACE):
+            faces = [(face.track, face.verdict) for face in self.faces]
+            calibration = self._household.networks.face.calibration
+            self._household.groups.see(self.room.name, faces, camera.source, calibration, now_s())
+
+    def _group_voice(self, voice: Voice) -> None:
+        microphone = self.sensors.get(Modality.VOICE)
+        if microphone and voice.speaker.verdict.person_id is None:
+            groups, calibration = self._household.groups, self._household.networks.voice.calibration
+            hear = groups.hear if self.room.camera else groups.overhear
+            hear(voice.encounter, microphone.source, calibration, now_s())
 
     def _hear(self, voice: Voice) -> Speech:
         utterance, speaker = voice.encounter.utterance, voice.speaker

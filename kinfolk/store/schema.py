@@ -77,6 +77,23 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         ) STRICT""",
         "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
     ),
+    (
+        """CREATE TABLE kept_groups (
+            id TEXT PRIMARY KEY,
+            kind TEXT NOT NULL,
+            rooms TEXT NOT NULL,
+            visits INTEGER NOT NULL,
+            first_seen REAL NOT NULL,
+            last_seen REAL NOT NULL
+        ) STRICT""",
+        """CREATE TABLE kept_snippets (
+            group_id TEXT NOT NULL REFERENCES kept_groups ON DELETE CASCADE,
+            source TEXT NOT NULL,
+            speech_s REAL NOT NULL,
+            landmarks BLOB,
+            contents BLOB NOT NULL
+        ) STRICT""",
+    ),
 )
 
 

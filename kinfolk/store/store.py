@@ -6,6 +6,7 @@ from typing import Any
 
 from kinfolk.store.database import Database
 from kinfolk.store.history import History
+from kinfolk.store.kept import Kept
 from kinfolk.store.people import People
 from kinfolk.store.samples import Samples
 from kinfolk.store.tallies import Tallies
@@ -18,6 +19,7 @@ class Store:
         self.samples = Samples(self.database)
         self.history = History(self.database)
         self.tallies = Tallies(self.database)
+        self.kept = Kept(self.database)
 
     def recall(self, key: str) -> Any:
         """Return a small piece of the daemon's state, or None."""

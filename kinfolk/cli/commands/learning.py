@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.cli.client import Client
+from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
 from kinfolk.cli.output import count, emit, note, say, table, track, when
 from kinfolk.files import find_files
@@ -72,6 +73,7 @@ def history(
         say("Nothing has happened yet.")
     heading = f"\nEncounters that taught nothing in the last {told['untaught_days']} days:"
     _say_untaught(told["untaught"], heading)
+    mention_unconfirmed()
 
 
 @app.command()

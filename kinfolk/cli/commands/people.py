@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from kinfolk.cli.client import Client
+from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json
 from kinfolk.cli.output import count, emit, harmless, note, say, table, when
 from kinfolk.errors import RefusedError
@@ -34,6 +35,7 @@ def people(json: Json = False) -> None:
         )
     else:
         say("Nobody is enrolled. Start with: kinfolk enroll NAME")
+    mention_unconfirmed()
 
 
 @app.command()

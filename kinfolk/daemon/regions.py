@@ -1,0 +1,36 @@
+"""The parts of a camera's picture to ignore: those of `config.toml`, and those a user drew."""
+
+from collections.abc import Sequence
+
+from kinfolk.daemon.household import Household
+from kinfolk.errors import BadInputError
+from kinfolk.names import name_key
+from kinfolk.settings import Region, Room
+from kinfolk.store.store import Store
+
+MAX_DRAWN = 32
+
+
+def drawn(store: Store, room: Room) -> list[Region]:
+    return [tuple(region) for region in store.recall(_key(room)) or ()]
+
+
+def ignored(store: Store, room: Room) -> list[Region]:
+    return [*room.ignore, *drawn(store, room)]
+
+
+def draw(household: Household, room: Room, regions: Sequence[Region]) -> None:
+    """Replace a room's drawn regions. A running daemon follows at once."""
+    if len(regions) > MAX_DRAWN:
+        raise BadInputError(f"A room can have at most {MAX_DRAWN} drawn regions.")
+    if not all(width > 0 and height > 0 and max(x, y) < 1 for x, y, width, height in regions):
+        raise BadInputError("A region must cover some of the picture.")
+    household.store.remember(_key(room), [list(region) for region in dict.fromkeys(regions)])
+    if household.live:
+        joined = ignored(household.store, room)
+        with household.live.stepping():
+            household.live.rooms[room.name].pipeline.senses.ignore = joined
+
+
+def _key(room: Room) -> str:
+    return f"regions {name_key(room.name)}"

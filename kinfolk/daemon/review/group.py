@@ -1,0 +1,124 @@
+"""The faces and clips of one person who waits for a name, and how alike another one is."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+
+from kinfolk.arbiter.vectors import unit, without
+from kinfolk.calibration import Calibration
+from kinfolk.clock import now_s
+from kinfolk.store.kept import KeptGroup, Snippet
+from kinfolk.values import Capture, Vector
+from kinfolk.words import Modality
+
+VISIT_GAP_S = 600.0
+"""Someone who is back after this long has come again."""
+LINGERS_S = 10.0
+"""A face that was in view for this long is more than a passer-by."""
+KEEP_S = 8 * 86_400.0
+"""Someone who comes once a week is still remembered."""
+MAX_CLIPS = 3
+CLIP_RANGE_S = (1.5, 10.0)
+"""Shorter speech says too little of its speaker, and longer speech takes too much memory."""
+
+
+class Kind(StrEnum):
+    MEMBER = "member"
+    """Still recognised, but never surely."""
+    VISITOR = "visitor"
+    COMMAND = "command"
+    """A voice that spoke to the assistant, and was not named."""
+    VOICE = "voice"
+    """A voice in a room that has no camera."""
+
+
+@dataclass(eq=False)
+class Group:
+    """Snippets are only ever appended, so that a number always means the one that a user saw."""
+
+    kind: Kind
+    first_s: float
+    last_s: float
+    id: str = field(default_factory=lambda: secrets.token_hex(3))
+    rooms: list[str] = field(default_factory=list)
+    visits: int = 1
+    seen_s: float = 0.0
+    snippets: list[Snippet] = field(default_factory=list)
+    embeddings: list[Vector] = field(default_factory=list)
+    """Of the snippets in the leading modality. They outlast a dismissal, to keep it quiet."""
+    taken_this_visit: int = 0
+    person_id: str | None = None
+    kept: bool = False
+    dismissed: bool = False
+
+    @classmethod
+    def from_store(cls, kept: KeptGroup) -> "Group":
+        shift_s = now_s() - time.time()
+        return cls(
+            Kind(kept.kind),
+            kept.first_seen + shift_s,
+            kept.last_seen + shift_s,
+            kept.id,
+            list(kept.rooms),
+            kept.visits,
+            snippets=list(kept.snippets),
+            kept=True,
+        )
+
+    def for_store(self) -> KeptGroup:
+        shift_s = time.time() - now_s()
+        first, last = round(self.first_s + shift_s), round(self.last_s + shift_s)
+        rooms, snippets = tuple(self.rooms), tuple(self.snippets)
+        return KeptGroup(self.id, self.kind, rooms, self.visits, first, last, snippets)
+
+    @property
+    def modality(self) -> Modality:
+        """The one by which the person is known again."""
+        return Modality.FACE if self.kind is Kind.VISITOR else Modality.VOICE
+
+    @property
+    def is_open(self) -> bool:
+        """A kept group stays as the user saw it."""
+        return not (self.kept or self.dismissed)
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether it is worth a user's attention."""
+        returns = self.visits > 1 or self.seen_s >= LINGERS_S
+        return not self.dismissed and (
+            self.kept or returns or self.kind in (Kind.COMMAND, Kind.MEMBER)
+        )
+
+    def count(self, modality: Modality) -> int:
+        return sum(snippet.modality is modality for snippet in self.snippets)
+
+    def meet(self, room: str, at_s: float) -> None:
+        if at_s - self.last_s >= VISIT_GAP_S:
+            self.visits += 1
+            self.taken_this_visit = 0
+        self.last_s = at_s
+        if room not in self.rooms:
+            self.rooms.append(room)
+
+    def take(self, capture: Capture) -> None:
+        self.snippets.append(Snippet.of(capture))
+        self.embeddings.append(capture.embedding)
+        self.taken_this_visit += 1
+
+    def centre(self) -> Vector:
+        return unit(np.sum(self.embeddings, axis=0))
+
+
+def likeness(embeddings: list[Vector], probe: Vector, calibration: Calibration) -> Vector:
+    """Return the probe's cosine to each, without what different people share, such as childhood."""
+    shared = _shared(calibration.shared, len(probe))
+    return without(shared, np.array(embeddings)) @ without(shared, probe)
+
+
+@cache
+def _shared(directions: tuple[tuple[float, ...], ...], size: int) -> Vector:
+    return np.array(directions, np.float32).reshape(-1, size)

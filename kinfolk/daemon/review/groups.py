@@ -1,0 +1,237 @@
+"""Sorts unknown faces and voices into groups, one for each person. In memory, and bounded."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kinfolk.arbiter.vectors import pooled
+from kinfolk.calibration import Calibration
+from kinfolk.daemon.review.group import CLIP_RANGE_S, KEEP_S, MAX_CLIPS, Group, Kind, likeness
+from kinfolk.daemon.review.voices import VoiceSearch
+from kinfolk.enrollment.subjects import DUPLICATE_SIMILARITY
+from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
+from kinfolk.words import Modality
+
+MAX_GROUPS = {Kind.VISITOR: 20, Kind.VOICE: 4, Kind.COMMAND: 6, Kind.MEMBER: 8}
+MAX_BYTES = 6_000_000
+MAX_FACES = 9
+FACES_A_VISIT = 3
+_CLEAR_LEAD = 0.1
+"""A face that is nearly as like a second group goes into neither."""
+_LEAST_LOOKS = 2
+_MAX_FACES_CHECKED = 3
+
+
+@dataclass(eq=False)
+class _Followed:
+    """An unknown face in view."""
+
+    seen_s: float
+    group: Group | None = None
+    look: Look | None = None
+    sure: bool = False
+    """Whether it is the group's person beyond doubt, and so may add to it."""
+
+
+class Groups:
+    """Naming a group enrolls it, so two groups of one person are better than one of two."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self._groups: list[Group] = []
+        self._followed: dict[str, dict[int, _Followed]] = {}
+        self._searches: dict[Group, VoiceSearch] = {}
+
+    def all(self) -> list[Group]:
+        with self.lock:
+            return list(self._groups)
+
+    def add(self, group: Group) -> None:
+        with self.lock:
+            rivals = [g for g in self._groups if g.kind is group.kind and not g.kept]
+            if len(rivals) >= MAX_GROUPS[group.kind] and not group.kept:
+                self.remove(min(rivals, key=_worth))
+            self._groups.append(group)
+            self._trim()
+
+    def remove(self, group: Group) -> None:
+        with self.lock:
+            self._groups = [other for other in self._groups if other is not group]
+            self._searches.pop(group, None)
+            for room, followed in self._followed.items():
+                self._followed[room] = {i: f for i, f in followed.items() if f.group is not group}
+
+    def dismiss(self, group: Group) -> None:
+        """Drop its faces and clips, and do not ask again while the person keeps coming."""
+        with self.lock:
+            group.snippets, group.dismissed, group.kept = [], True, False
+            self._searches.pop(group, None)
+
+    def clear(self) -> None:
+        """Drop everything but what a user chose to keep."""
+        with self.lock:
+            self._groups = [group for group in self._groups if group.kept]
+            self._followed, self._searches = {}, {}
+
+    def expire(self, now_s: float) -> None:
+        for group in self.all():
+            if not group.kept and now_s - group.last_s >= KEEP_S:
+                self.remove(group)
+
+    def size_bytes(self) -> int:
+        with self.lock:
+            holders: list[Group | VoiceSearch] = [g for g in self._groups if not g.kept]
+            holders += self._searches.values()
+            return sum(len(snippet.contents) for holder in holders for snippet in holder.snippets)
+
+    def see(
+        self,
+        room: str,
+        faces: Sequence[tuple[Track, Verdict]],
+        source: str,
+        calibration: Calibration,
+        now_s: float,
+    ) -> None:
+        """Take in the living faces in a room's view. Only a new look costs anything."""
+        with self.lock:
+            before = self._followed.get(room, {})
+            self._followed[room] = {t.id: before.get(t.id) or _Followed(now_s) for t, _ in faces}
+            for track, verdict in faces:
+                if (followed := self._followed[room].get(track.id)) is None:
+                    continue
+                if verdict.person_id is not None:
+                    # A member who walked in with their head turned is no visitor.
+                    if verdict.sure and followed.sure and followed.group and followed.group.is_open:
+                        self.remove(followed.group)
+                    continue
+                if followed.group:
+                    followed.group.meet(room, now_s)
+                    followed.group.seen_s += now_s - followed.seen_s
+                followed.seen_s = now_s
+                look = track.looks[-1]
+                if look is not followed.look and not look.flaws:
+                    followed.look = look
+                    capture = Capture(look.crop, look.embedding, source)
+                    self._place(room, track, followed, capture, calibration)
+
+    def hear(
+        self, encounter: Encounter, source: str, calibration: Calibration, now_s: float
+    ) -> None:
+        """Take in an unknown voice. It joins a face only through the talking check."""
+        if not _is_usable(encounter.utterance):
+            return
+        capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
+        faces = sorted((t for t in encounter.tracks if t.alive), key=lambda t: -t.box.area)
+        if len(faces) > _MAX_FACES_CHECKED:
+            return
+        with self.lock:
+            for track in faces:
+                followed = self._followed.get(encounter.room, {}).get(track.id)
+                group = followed.group if followed and followed.sure else None
+                if group is None or not group.is_open or group.count(Modality.VOICE):
+                    continue
+                search = self._searches.setdefault(group, VoiceSearch())
+                if now_s < search.due_s:
+                    continue
+                if not encounter.is_talking(track):
+                    search.miss(capture, now_s)
+                    continue
+                alone = not any(encounter.is_talking(t) for t in faces if t is not track)
+                if alone and (clips := search.hit(capture, calibration)):
+                    group.snippets += clips
+                    del self._searches[group]
+                break
+            self._trim()
+
+    def overhear(
+        self,
+        encounter: Encounter,
+        source: str,
+        calibration: Calibration,
+        now_s: float,
+        kind: Kind = Kind.VOICE,
+    ) -> None:
+        """Take in a voice with no face. It joins a group only if it is like each of its clips."""
+        if not _is_usable(encounter.utterance):
+            return
+        room = encounter.room
+        capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
+        with self.lock:
+            fits = {
+                group: likeness(group.embeddings, capture.embedding, calibration)
+                for group in self._groups
+                if group.kind is kind
+            }
+            group = max(fits, key=lambda known: fits[known].mean(), default=None)
+            if group is None or fits[group].mean() < calibration.name_similarity:
+                self._found(kind, room, capture, now_s)
+                return
+            group.meet(room, now_s)
+            alike = fits[group]
+            is_new = alike.max() < DUPLICATE_SIMILARITY and len(alike) < MAX_CLIPS
+            if group.is_open and is_new and alike.min() >= calibration.sure.similarity:
+                group.take(capture)
+                self._trim()
+
+    def _place(
+        self,
+        room: str,
+        track: Track,
+        followed: _Followed,
+        capture: Capture,
+        calibration: Calibration,
+    ) -> None:
+        if sum(not look.flaws for look in track.looks) < _LEAST_LOOKS:
+            return
+        scores = self._scores(pooled(track), calibration)
+        if followed.group is None:
+            beside = {other.group for other in self._followed[room].values()}
+            group = max(scores.keys() - beside, key=scores.__getitem__, default=None)
+            if group is None or scores[group] < calibration.name_similarity:
+                followed.group = self._found(Kind.VISITOR, room, capture, followed.seen_s)
+                followed.sure = True
+                return
+            followed.group = group
+        group = followed.group
+        followed.sure = _is_sure(group, scores, calibration)
+        has_room = group.taken_this_visit < FACES_A_VISIT and len(group.embeddings) < MAX_FACES
+        if not (followed.sure and group.is_open and has_room):
+            return
+        # The first face anchors the group, so that it cannot drift from look to look.
+        alike = likeness(group.embeddings, capture.embedding, calibration)
+        fits = alike[0] >= calibration.name_similarity and alike.max() < DUPLICATE_SIMILARITY
+        if fits and _is_sure(group, self._scores(capture.embedding, calibration), calibration):
+            group.take(capture)
+            self._trim()
+
+    def _scores(self, face: Vector, calibration: Calibration) -> dict[Group, float]:
+        """The mean cosine to each group's faces, which does not grow with their number."""
+        return {
+            group: float(likeness(group.embeddings, face, calibration).mean())
+            for group in self._groups
+            if group.kind is Kind.VISITOR
+        }
+
+    def _found(self, kind: Kind, room: str, capture: Capture, now_s: float) -> Group:
+        group = Group(kind, now_s, now_s, rooms=[room])
+        group.take(capture)
+        self.add(group)
+        return group
+
+    def _trim(self) -> None:
+        while self.size_bytes() > MAX_BYTES:
+            self.remove(min((g for g in self._groups if g.is_open), key=_worth))
+
+
+def _is_usable(utterance: Utterance) -> bool:
+    return not utterance.flaws and CLIP_RANGE_S[0] <= utterance.clip.speech_s <= CLIP_RANGE_S[1]
+
+
+def _is_sure(group: Group, scores: dict[Group, float], calibration: Calibration) -> bool:
+    others = [score for other, score in scores.items() if other is not group]
+    return scores[group] >= max(calibration.sure.similarity, max(others, default=0) + _CLEAR_LEAD)
+
+
+def _worth(group: Group) -> tuple[int, bool, float]:
+    """Those who keep coming outlast a television's stream of new faces."""
+    return group.visits, group.is_asked, group.last_s

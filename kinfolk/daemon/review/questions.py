@@ -1,0 +1,215 @@
+"""What a user is asked, and what each answer does: name it, dismiss it, or keep it for later."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.corrections import confirm_captures
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.review.group import KEEP_S, Group, Kind
+from kinfolk.enrollment.subjects import Subject, portrait_of
+from kinfolk.errors import BadInputError, NotFoundError, RefusedError
+from kinfolk.store.kept import Snippet
+from kinfolk.values import Capture, Encounter
+from kinfolk.words import Modality
+
+MAX_KEPT = 10
+
+
+@dataclass(frozen=True)
+class Shown:
+    number: int
+    modality: Modality
+    speech_s: float
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    kind: Kind
+    person: str | None
+    """The member who needs a confirmation."""
+    rooms: Sequence[str]
+    visits: int
+    first_seen: float
+    last_seen: float
+    expires: float | None
+    """None once it is kept."""
+    snippets: Sequence[Shown]
+
+
+@dataclass(frozen=True)
+class Named:
+    id: str
+    person: str
+    new: bool
+    faces: int
+    voices: int
+    notes: Sequence[str]
+
+
+def offer_command(household: Household, encounter: Encounter, source: str) -> None:
+    """Ask who spoke a voice command that was not named."""
+    groups, calibration = household.groups, household.networks.voice.calibration
+    with groups.lock:
+        if not household.switch.paused:
+            groups.overhear(encounter, source, calibration, now_s(), Kind.COMMAND)
+
+
+def recall_kept(household: Household) -> None:
+    """Have the daemon know the kept people again, so that they get no second group."""
+    for group in household.groups.all():
+        if group.kept:
+            household.groups.remove(group)
+    for group in map(Group.from_store, household.store.kept.all()):
+        leading = (s.media() for s in group.snippets if s.modality is group.modality)
+        group.embeddings = [household.networks.embed(media) for media in leading]
+        household.groups.add(group)
+
+
+def questions(household: Household) -> list[Question]:
+    """Return members first, then those who come most often."""
+    _update(household)
+    order = list(Kind).index
+    groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, g.first_s))
+    return [_question(household, group) for group in groups]
+
+
+def snippet(household: Household, id: str, number: int) -> Snippet:
+    return _numbered(_find(household, id), [number])[0]
+
+
+def name(
+    household: Household, id: str, typed: str, only: Collection[int] | None, twin: bool
+) -> Named:
+    """Give a group's snippets to a person, new or enrolled, if enrollment would take them."""
+    with household.lock:
+        group = _find(household, id)
+        captures = []
+        for chosen in list(group.snippets) if only is None else _numbered(group, only):
+            media = chosen.media()
+            captures.append(Capture(media, household.networks.embed(media), chosen.source))
+        person, captures, notes = _checked(household, typed, captures, twin)
+        is_new = household.find(person) is None
+        if is_new:
+            household.add(person, captures)
+        else:
+            confirm_captures(household, person, captures)
+        _settle(household, group)
+        household.groups.remove(group)
+    faces = sum(capture.modality is Modality.FACE for capture in captures)
+    return Named(id, person, is_new, faces, len(captures) - faces, notes)
+
+
+def dismiss(household: Household, id: str) -> None:
+    with household.lock:
+        group = _find(household, id)
+        _settle(household, group)
+        household.groups.dismiss(group)
+
+
+def keep(household: Household, id: str) -> Question:
+    """Write a group to the store, where it stays until it is named or dismissed."""
+    with household.lock:
+        group = _find(household, id)
+        if group.kind is Kind.MEMBER:
+            raise RefusedError("Only unknown people can be kept. Confirm this one, or dismiss it.")
+        if not group.kept:
+            if sum(other.kept for other in _asked(household)) >= MAX_KEPT:
+                raise RefusedError(f"At most {MAX_KEPT} can be kept. Name or dismiss one first.")
+            household.store.kept.add(group.for_store())
+            group.kept = True
+        return _question(household, group)
+
+
+def _asked(household: Household) -> list[Group]:
+    if household.live is None:
+        return [Group.from_store(kept) for kept in household.store.kept.all()]
+    return [group for group in household.groups.all() if group.is_asked]
+
+
+def _update(household: Household) -> None:
+    """Ask about the members who drift, and no longer about someone who has since enrolled."""
+    if household.live is None:
+        return
+    groups = household.groups
+    with household.live.stepping() as arbiter, groups.lock:
+        groups.expire(now_s())
+        drifting = {} if household.switch.paused else dict(arbiter.drifting())
+        for group in groups.all():
+            if group.person_id is not None:
+                if drifting.pop(group.person_id, None) is None:
+                    groups.remove(group)
+            elif group.is_open and group.is_asked:
+                verdict = arbiter.galleries.judge_embedding(group.modality, group.centre())
+                if verdict.sure:
+                    groups.remove(group)
+        for person_id, captures in drifting.items():
+            snippets = [Snippet.of(capture) for capture in captures]
+            groups.add(Group(Kind.MEMBER, now_s(), now_s(), snippets=snippets, person_id=person_id))
+
+
+def _question(household: Household, group: Group) -> Question:
+    held = group.for_store()
+    return Question(
+        id=group.id,
+        kind=group.kind,
+        person=household.names().get(group.person_id or ""),
+        rooms=held.rooms,
+        visits=held.visits,
+        first_seen=held.first_seen,
+        last_seen=held.last_seen,
+        expires=None if group.kept else held.last_seen + KEEP_S,
+        snippets=[
+            Shown(i, s.modality, round(s.speech_s, 1)) for i, s in enumerate(held.snippets, 1)
+        ],
+    )
+
+
+def _find(household: Household, id: str) -> Group:
+    for group in _asked(household):
+        if group.id == id:
+            return group
+    raise NotFoundError(
+        f"Nobody with the id {id!r} is waiting for a name. `kinfolk review` lists who is."
+    )
+
+
+def _numbered(group: Group, numbers: Collection[int]) -> list[Snippet]:
+    snippets = list(group.snippets)
+    if not numbers or not all(1 <= number <= len(snippets) for number in numbers):
+        raise BadInputError(f"Choose among the faces and clips numbered 1 to {len(snippets)}.")
+    return [snippets[number - 1] for number in sorted(set(numbers))]
+
+
+def _checked(
+    household: Household, typed: str, captures: Sequence[Capture], twin: bool
+) -> tuple[str, list[Capture], list[str]]:
+    """As in enrollment, a wrong voice beside the right face only costs the speech."""
+    from kinfolk.daemon.enrolling import roster_for
+
+    roster = roster_for(household, typed, twin)
+    passed: list[Capture] = []
+    notes = []
+    for modality in Modality:
+        if not (own := [capture for capture in captures if capture.modality is modality]):
+            continue
+        subject = Subject(portrait_of(own, roster.calibrations[modality]))
+        if (mismatch := roster.mismatch(modality, subject)) is None:
+            passed += own
+        elif passed:
+            whose = f"{mismatch.member}'s" if mismatch.member else f"unlike {roster.name}'s"
+            notes.append(f"The voice was left out, because it is {whose}.")
+        else:
+            raise RefusedError(f"This {modality} {roster.explain(mismatch)} Nothing was added.")
+    return roster.name, passed, notes
+
+
+def _settle(household: Household, group: Group) -> None:
+    """Clear what lies behind a question that has been answered."""
+    if group.kept:
+        household.store.kept.delete(group.id)
+    if group.person_id is not None:
+        with household.require_live().stepping() as arbiter:
+            arbiter.forget(group.person_id)
+            household.groups.remove(group)

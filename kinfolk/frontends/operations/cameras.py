@@ -1,0 +1,46 @@
+"""What a room's camera sees, and which regions of it are ignored."""
+
+from kinfolk.daemon import regions
+from kinfolk.daemon.household import Household
+from kinfolk.errors import NotFoundError
+from kinfolk.frontends.operation import Right, operation
+from kinfolk.settings import Region
+
+
+@operation(Right.MANAGE, writes=False)
+def preview(household: Household, room: str = "") -> object:
+    live = household.require_live().rooms[household.settings.room(room).name]
+    from kinfolk.daemon.preview import preview
+
+    return preview(live, household.names())
+
+
+@operation(Right.MANAGE, writes=False)
+def ignored(household: Household, room: str = "") -> list[dict[str, object]]:
+    """Return the regions of one room, or of all. Those of `config.toml` have no number."""
+    listed: list[dict[str, object]] = []
+    for chosen in [household.settings.room(room)] if room else household.settings.rooms:
+        fixed = [(None, region) for region in chosen.ignore]
+        for number, region in [*fixed, *enumerate(regions.drawn(household.store, chosen), 1)]:
+            listed.append({"room": chosen.name, "number": number, "region": region})
+    return listed
+
+
+@operation(Right.MANAGE)
+def ignore(household: Household, region: Region, room: str = "") -> None:
+    chosen = household.settings.room(room)
+    with household.lock:
+        regions.draw(household, chosen, [*regions.drawn(household.store, chosen), region])
+
+
+@operation(Right.MANAGE)
+def watch(household: Household, number: int, room: str = "") -> None:
+    """Stop ignoring a drawn region."""
+    chosen = household.settings.room(room)
+    with household.lock:
+        drawn = regions.drawn(household.store, chosen)
+        if not 1 <= number <= len(drawn):
+            raise NotFoundError(
+                f"{chosen.name} has no drawn region {number}. `kinfolk ignore` lists them."
+            )
+        regions.draw(household, chosen, drawn[: number - 1] + drawn[number:])

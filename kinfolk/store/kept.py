@@ -1,0 +1,85 @@
+"""Unknown people whom a user chose to keep, to name them later."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from PIL import Image
+
+from kinfolk.store import media
+from kinfolk.store.database import Database
+from kinfolk.values import Capture, Clip, Crop
+from kinfolk.words import Modality
+
+_JPEG_QUALITY = 95
+
+
+@dataclass(frozen=True, eq=False)
+class Snippet:
+    """A face as JPEG or a clip as WAV: small enough to wait in memory for a name."""
+
+    source: str
+    speech_s: float
+    landmarks: bytes | None
+    contents: bytes
+
+    @classmethod
+    def of(cls, capture: Capture) -> "Snippet":
+        taken = capture.media
+        if isinstance(taken, Clip):
+            return cls(capture.source, taken.speech_s, None, media.encode(taken))
+        contents = io.BytesIO()
+        Image.fromarray(taken.pixels[..., ::-1]).save(contents, "JPEG", quality=_JPEG_QUALITY)
+        landmarks = taken.landmarks.astype("<f4").tobytes()
+        return cls(capture.source, 0.0, landmarks, contents.getvalue())
+
+    @property
+    def modality(self) -> Modality:
+        return Modality.VOICE if self.landmarks is None else Modality.FACE
+
+    def media(self) -> Crop | Clip:
+        if self.landmarks is None:
+            return media.decode(self.contents, None)
+        pixels = np.asarray(Image.open(io.BytesIO(self.contents), formats=["JPEG"]))
+        return Crop(pixels[..., ::-1].copy(), np.frombuffer(self.landmarks, "<f4").reshape(5, 2))
+
+
+@dataclass(frozen=True)
+class KeptGroup:
+    id: str
+    kind: str
+    rooms: Sequence[str]
+    visits: int
+    first_seen: float
+    last_seen: float
+    snippets: Sequence[Snippet]
+
+
+class Kept:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[KeptGroup]:
+        return [
+            KeptGroup(**row | {"rooms": json.loads(row["rooms"])}, snippets=self._of(row["id"]))
+            for row in self._database.rows("SELECT * FROM kept_groups")
+        ]
+
+    def add(self, group: KeptGroup) -> None:
+        row = asdict(group) | {"rooms": json.dumps(group.rooms)}
+        snippets = row.pop("snippets")
+        with self._database.transaction() as db:
+            db.table("kept_groups").insert(row)
+            db.table("kept_snippets").insert_all(s | {"group_id": group.id} for s in snippets)
+
+    def delete(self, group_id: str) -> None:
+        with self._database.transaction() as db:
+            db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))
+        self._database.compact()
+
+    def _of(self, group_id: str) -> list[Snippet]:
+        sql = """SELECT source, speech_s, landmarks, contents FROM kept_snippets
+            WHERE group_id = ? ORDER BY rowid"""
+        return [Snippet(**row) for row in self._database.rows(sql, group_id)]
