@@ -1,41 +1,41 @@
 """Noticing that someone is still recognised, but never surely."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 
 from kinfolk.values import Capture, Verdict
-from kinfolk.words import Modality
 
-UNSURE_MEETINGS = 20
+UNSURE_MEETINGS = 12
 """In a row, in either modality. By then nothing can teach, so only a confirmation helps."""
-CAPTURES_KEPT = 3
-"""Of each modality, to confirm."""
+APART_S = 300.0
+"""Between meetings that count separately, so that one evening in poor light is one."""
+CAPTURES_KEPT = 6
 
 
 class Drift:
     def __init__(self) -> None:
-        self._unsure: Counter[str] = Counter()
-        self._captures: dict[tuple[str, Modality], deque[Capture]] = {}
+        self._meetings_s: dict[str, deque[float]] = {}
+        self._captures: dict[str, deque[Capture]] = {}
 
-    def note(self, verdict: Verdict, capture: Capture | None) -> None:
-        """Count one meeting, if it gave a capture that is good enough to confirm."""
-        if verdict.person_id is None:
+    def note(self, verdict: Verdict, capture: Capture | None, began_s: float) -> None:
+        """Count a meeting, if it gave a capture that is good enough to confirm."""
+        if (person_id := verdict.person_id) is None:
             return
         if verdict.sure:
-            self.forget(verdict.person_id)
+            self.forget(person_id)
         elif capture is not None:
-            self._unsure[verdict.person_id] += 1
-            key = verdict.person_id, capture.modality
-            self._captures.setdefault(key, deque(maxlen=CAPTURES_KEPT)).append(capture)
+            meetings_s = self._meetings_s.setdefault(person_id, deque(maxlen=UNSURE_MEETINGS))
+            if all(abs(began_s - at_s) >= APART_S for at_s in meetings_s):
+                meetings_s.append(began_s)
+                self._captures.setdefault(person_id, deque(maxlen=CAPTURES_KEPT)).append(capture)
 
     def drifting(self) -> dict[str, Sequence[Capture]]:
         return {
-            person_id: [c for m in Modality for c in self._captures.get((person_id, m), ())]
-            for person_id, count in self._unsure.items()
-            if count >= UNSURE_MEETINGS
+            person_id: tuple(self._captures[person_id])
+            for person_id, meetings_s in self._meetings_s.items()
+            if len(meetings_s) == UNSURE_MEETINGS
         }
 
     def forget(self, person_id: str) -> None:
-        self._unsure.pop(person_id, None)
-        for modality in Modality:
-            self._captures.pop((person_id, modality), None)
+        self._meetings_s.pop(person_id, None)
+        self._captures.pop(person_id, None)

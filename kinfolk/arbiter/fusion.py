@@ -56,6 +56,6 @@ def main_person(face: Verdict | None, voice: Verdict | None) -> Verdict:
         return voice or Verdict()
     if voice is None:
         return face
-    if voice.sure and face.person_id is None and voice.person_id not in face.log_odds:
+    if voice.person_id and face.person_id is None and voice.person_id not in face.log_odds:
         return voice  # Their face is not enrolled, so it cannot speak against them.
     return fuse(face, voice, FILE_DOUBT)

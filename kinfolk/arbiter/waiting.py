@@ -58,8 +58,10 @@ class WaitingRoom:
         vouched = sum(p.talking and p.person_id == pairing.person_id for p in alike)
         return Record(vouched, len(alike) - vouched)
 
-    def hold(self, lesson: Lesson) -> None:
-        self._lessons.append(lesson)
+    def hold(self, lesson: Lesson, calibration: Calibration) -> None:
+        likenesses = (x.capture.embedding @ lesson.capture.embedding for x in self._lessons)
+        if max(likenesses, default=0) < calibration.repeat_similarity:
+            self._lessons.append(lesson)
 
     def release(self, lesson: Lesson, calibration: Calibration) -> list[Lesson]:
         """Take out the waiting lessons that this one agrees with."""

@@ -1,0 +1,74 @@
+"""What a sure modality may teach the other one (guards 2 to 4)."""
+
+from collections.abc import Mapping
+
+from kinfolk.arbiter.captures import face_capture, voice_capture
+from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.odds import RULED_OUT
+from kinfolk.arbiter.table import Reason, choose_pupil
+from kinfolk.arbiter.waiting import Pairing, WaitingRoom
+from kinfolk.values import Encounter, Lesson, Track, Verdict
+from kinfolk.words import Flaw, Modality
+
+MAX_FACES_CHECKED = 4
+"""The talking check is costly. In a larger crowd it is asked only of the largest faces."""
+UNLIKE_SHARE = 0.5
+"""Below this share of the leaning similarity, a sample is not even worth a wait."""
+
+
+def teach(
+    encounter: Encounter,
+    faces: Mapping[Track, Verdict],
+    voice: Verdict,
+    sources: Mapping[Modality, str],
+    galleries: Galleries,
+    waiting: Mapping[Modality, WaitingRoom],
+) -> tuple[Lesson, ...] | Reason:
+    """Return the lessons of an encounter in which something is sure, or why there are none."""
+    pairs = [track for track, face in faces.items() if choose_pupil(face, voice)]
+    if not pairs:
+        return Reason.CONTRADICTED
+    track = max(pairs, key=lambda t: _affinity(faces[t], voice))
+    utterance = encounter.utterance
+    if choose_pupil(faces[track], voice) is Modality.FACE:
+        teacher, capture = voice, face_capture(track, sources[Modality.FACE])
+    else:
+        teacher, capture = faces[track], voice_capture(utterance, sources[Modality.VOICE])
+    if capture is None or Flaw.MIXED in utterance.flaws:
+        return Reason.FLAWED
+    assert teacher.person_id is not None
+    person_id, modality, pupil = teacher.person_id, capture.modality, galleries.judge(capture)
+
+    calibration, room = galleries.calibrations[modality], waiting[modality]
+    talking = encounter.is_talking(track)
+    pairing = Pairing(person_id, capture.embedding, utterance.embedding, talking)
+    record = room.note(pairing, calibration)
+    if not talking:
+        return Reason.NOT_TALKING
+    if any(encounter.is_talking(t) for t in list(faces)[:MAX_FACES_CHECKED] if t is not track):
+        return Reason.SEVERAL_TALKING
+
+    leans = galleries.leans(modality, pupil)
+    if leans and pupil.nearest_id != person_id:
+        return Reason.CONTRADICTED
+    # Someone enrolled by the other modality alone has nothing here to be like.
+    if person_id in pupil.log_odds and (
+        pupil.nearest_id != person_id
+        or pupil.log_odds[person_id] <= RULED_OUT
+        or pupil.similarity < UNLIKE_SHARE * calibration.leaning.similarity
+    ):
+        return Reason.UNLIKE
+
+    lesson = Lesson(person_id, capture, encounter.room, teacher.confidence, pupil.confidence)
+    if record.is_agreed:
+        return (*room.release(lesson, calibration), lesson)
+    if leans and not record.is_doubtful:
+        return (lesson,)
+    room.hold(lesson, calibration)
+    return Reason.WAITING
+
+
+def _affinity(face: Verdict, voice: Verdict) -> float:
+    """The pupil's evidence for the teacher's person."""
+    teacher, pupil = (voice, face) if voice.sure else (face, voice)
+    return pupil.log_odds.get(teacher.person_id or "", 0.0)
