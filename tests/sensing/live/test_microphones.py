@@ -51,7 +51,9 @@ def test_the_default_microphone_gives_unbroken_sound_and_no_noise_on_the_termina
 
 
 def test_a_microphone_is_found_by_part_of_its_name(pulse, tone):
-    pulse.alsa_config.write_text("pcm.studio_desk { type pulse device mic.monitor }")
+    pulse.alsa_config.write_text(
+        "pcm.!default { type null }\npcm.studio_desk { type pulse device mic.monitor }"
+    )
     pulse.play(tone)
     with Watched(microphone="Studio") as room:
         assert hears_the_tone(room)
