@@ -1,11 +1,17 @@
 """The commands that start the daemon."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from kinfolk.cli.client import Client
+from kinfolk.cli.commands.enroll import guided
 from kinfolk.cli.options import Camera, Microphone, ModelsFolder, RoomName
+from kinfolk.cli.output import note, say
+from kinfolk.errors import BadInputError, RefusedError
+from kinfolk.names import clean_name
 
 app = typer.Typer()
 
@@ -31,3 +37,46 @@ def run(
     from kinfolk.cli.serving import serve
 
     serve(camera, microphone, room, bus, models)
+
+
+@app.command()
+def start(
+    camera: Camera = None, microphone: Microphone = None, models: ModelsFolder = None
+) -> None:
+    """Guide the first enrollments if nobody is enrolled, then run. `./run` does this.
+
+    Example: kinfolk start
+    """
+    from kinfolk.cli import wiring
+    from kinfolk.cli.serving import serve
+
+    client = Client(models)
+    running = client.call("presence.status")["running"]
+    if not running:
+        wiring.load(models)  # So that a failed download comes before any question.
+    if not client.call("people.everyone"):
+        if not sys.stdin.isatty():
+            raise RefusedError(
+                "Nobody is enrolled, and guided enrollment needs a terminal. Enroll from files "
+                "with `./run enroll NAME PATH...`, or try Kinfolk with `scripts/test demo`."
+            )
+        note("Nobody is enrolled yet. (No camera or microphone? Try `scripts/test demo`.)")
+        guided(_ask_name(), "", camera, microphone, models)
+        while typer.confirm("Enroll somebody else?", err=True):
+            try:
+                guided(_ask_name(), "", camera, microphone, models)
+            except RefusedError as error:
+                note(str(error))
+    if running:
+        say("Kinfolk is running. Ask it with `./run who`.")
+    else:
+        note("In another terminal, ask with `./run who`. Ctrl-C stops Kinfolk.")
+        serve(camera, microphone, "", None, models)
+
+
+def _ask_name() -> str:
+    while True:
+        try:
+            return clean_name(typer.prompt("What is your name?", prompt_suffix=" ", err=True))
+        except BadInputError as error:
+            note(str(error))
