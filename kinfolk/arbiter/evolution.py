@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ STRANGERS_TOLERATED = 0.01
 """The share of known strangers that a trial may newly name: none, until 100 are known."""
 MAX_TRIED = 20
 """Enrolled samples a person that a trial judges."""
+
+_Probe: TypeAlias = tuple[Vector, float, str | None]
+"""An embedding, its seconds of speech, and a person's id or None for a stranger."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,7 @@ def evolve(
         for person_id, group in groupby(offered, key=lambda r: r.person_id):
             candidates = list(group)
             own = [r for r in present if r.person_id == person_id]
-            chosen = _diversify(own, candidates, galleries.calibrations[modality].repeat_similarity)
+            chosen = diversify(own, candidates, galleries.calibrations[modality].repeat_similarity)
             refused |= {new[r]: Reason.NOTHING_NEW for r in candidates if r not in chosen}
             if chosen != own:
                 proposals[person_id] = chosen
@@ -67,7 +71,7 @@ def as_reference(lesson: Lesson, sample_id: int) -> Reference:
     return Reference(sample_id, lesson.person_id, capture.modality, Origin.LEARNED, rows, speech_s)
 
 
-def _diversify(
+def diversify(
     samples: Sequence[Reference], candidates: Sequence[Reference], repeat_similarity: float
 ) -> list[Reference]:
     """Add each candidate that repeats nothing. Past the quota, the most redundant one leaves."""
@@ -92,15 +96,14 @@ class _Trial:
     def __init__(self, galleries: Galleries, modality: Modality, strangers: Vector | None) -> None:
         self._calibration = galleries.calibrations[modality]
         self._rejections = [r for r in galleries.rejections if r.modality is modality]
-        before = galleries.fitted.get(modality)
         anchors: dict[str, list[Reference]] = {}
         for r in galleries.references:
             if r.modality is modality and r.origin is not Origin.LEARNED:
                 anchors.setdefault(r.person_id, []).append(r)
-        tried = (r for own in anchors.values() for r in own[-MAX_TRIED:])
-        self._recognised = [r for r in tried if before and _recognises(before, r)]
-        known = () if strangers is None else strangers
-        self._refused = [s for s in known if not (before and before.judge(s).person_id)]
+        enrolled = (r for own in anchors.values() for r in own[-MAX_TRIED:])
+        self._enrolled = [(r.embeddings[0], r.speech_s, r.person_id) for r in enrolled]
+        self._strangers = [(s, 0.0, None) for s in (() if strangers is None else strangers)]
+        self._before = galleries.fitted.get(modality)
 
     def run(
         self, present: list[Reference], proposals: Mapping[str, list[Reference]]
@@ -118,14 +121,22 @@ class _Trial:
     def _passes(self, references: Sequence[Reference]) -> bool:
         # Fitted without the strangers: they are the test, and a restart forgets them.
         after = Gallery.fit(references, self._rejections, self._calibration)
-        named = sum(after.judge(stranger).person_id is not None for stranger in self._refused)
+        rejected = [(r.embedding, 0.0, r.person_id) for r in self._rejections]
         return (
-            named <= STRANGERS_TOLERATED * len(self._refused)
-            and all(_recognises(after, reference) for reference in self._recognised)
-            and all(after.judge(r.embedding).person_id != r.person_id for r in self._rejections)
+            self._spoiled(after, self._enrolled) == 0
+            and self._spoiled(after, self._strangers) <= STRANGERS_TOLERATED * len(self._strangers)
+            and not any(_as_labelled(after, rejected))
         )
 
+    def _spoiled(self, after: Gallery, probes: Sequence[_Probe]) -> int:
+        """Count the probes that are judged rightly now, and would not be."""
+        now, then = _as_labelled(self._before, probes), _as_labelled(after, probes)
+        return sum(was and not would for was, would in zip(now, then, strict=True))
 
-def _recognises(gallery: Gallery, reference: Reference) -> bool:
-    verdict = gallery.judge(reference.embeddings[0], reference.speech_s)
-    return verdict.person_id == reference.person_id
+
+def _as_labelled(gallery: Gallery | None, probes: Sequence[_Probe]) -> list[bool]:
+    if not (gallery and probes):
+        return [label is None for *_, label in probes]
+    embeddings, speech_s, labels = zip(*probes, strict=True)
+    verdicts = gallery.judge(np.array(embeddings), speech_s)
+    return [verdict.person_id == label for verdict, label in zip(verdicts, labels, strict=True)]

@@ -54,7 +54,7 @@ class Galleries:
         self, modality: Modality, embedding: Vector, speech_s: float = 0.0
     ) -> Verdict:
         gallery = self.fitted.get(modality)
-        return gallery.judge(embedding, speech_s) if gallery else Verdict()
+        return gallery.judge(embedding[None], speech_s)[0] if gallery else Verdict()
 
     def judge(self, capture: Capture) -> Verdict:
         speech_s = capture.media.speech_s if isinstance(capture.media, Clip) else 0.0

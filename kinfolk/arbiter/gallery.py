@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kinfolk.arbiter.odds import MIN_LEAD, RULED_OUT, rank
 from kinfolk.arbiter.svm import Machines
@@ -82,34 +82,26 @@ class Gallery:
             calibration, people, shared, means, anchors, counts, machines, rejected, rejected_as
         )
 
-    def features(self, embeddings: Vector, speech_s: float = 0.0) -> NDArray[np.float32]:
-        """Return probes × people × the terms of `Weights`, in their order."""
+    def features(self, embeddings: Vector, speech_s: ArrayLike) -> NDArray[np.float32]:
+        """Return probes × people × the terms of `Weights`, in their order. A face has 0 s."""
         probes = without(self.shared, embeddings)
-        shortness = 1 / np.clip(speech_s, *SPEECH_RANGE_S) if speech_s else 0.0
+        lengths_s = np.reshape(speech_s, (-1, 1))
+        shortness = (lengths_s > 0) / lengths_s.clip(*SPEECH_RANGE_S)
         terms = 1.0, probes @ self.means.T, self.machines.decide(probes), 1 / self.counts, shortness
         return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
 
-    def judge(self, embedding: Vector, speech_s: float = 0.0) -> Verdict:
-        probe = without(self.shared, embedding)
-        similarities = self.means @ probe
-        evidence = self.features(embedding[None], speech_s)[0] @ astuple(self.calibration.weights)
+    def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
+        """Return a verdict for each row."""
+        probes = without(self.shared, embeddings)
+        similarities = probes @ self.means.T
+        evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
         evidence -= math.log(max(len(self.people) / CALIBRATED_PEOPLE, 1))
-        evidence[self._ruled_out(probe, similarities)] = RULED_OUT
-        log_odds = dict(zip(self.people, evidence.tolist(), strict=True))
-
-        ranking = rank(log_odds)
-        best = self.people.index(ranking.best_id)
-        similarity = float(similarities[best])
-        named = self.calibration.named.passes(ranking.confidence, similarity)
-        named = named and ranking.lead >= self._lead_needed(best, ranking.runner_up_id)
-        return Verdict(
-            person_id=ranking.best_id if named else None,
-            confidence=ranking.confidence,
-            sure=named and self._is_sure(probe, best, ranking.confidence),
-            nearest_id=ranking.best_id,
-            similarity=similarity,
-            log_odds=log_odds,
-        )
+        # Ruled out: whoever said "not me" of something more like this than they are themselves.
+        bar = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
+        rows, rejections = np.nonzero(probes @ self.rejected.T > bar)
+        evidence[rows, self.rejected_as[rejections]] = RULED_OUT
+        scores = evidence.tolist(), similarities.tolist(), (probes @ self.anchors.T).tolist()
+        return list(map(self._verdict, *scores))
 
     def confusions(self) -> list[tuple[str, str, float]]:
         """Return the pairs who are easily confused, with the cosine between their means."""
@@ -117,19 +109,28 @@ class Gallery:
         pairs = np.argwhere(np.triu(similarities >= self.calibration.name_similarity, k=1))
         return [(self.people[a], self.people[b], float(similarities[a, b])) for a, b in pairs]
 
-    def _ruled_out(self, probe: Vector, similarities: Vector) -> NDArray[np.int_]:
-        """The people who said "not me" of something more like this than they are themselves."""
-        bar = np.maximum(similarities[self.rejected_as], self.calibration.same_similarity)
-        return self.rejected_as[self.rejected @ probe > bar]
+    def _verdict(
+        self, evidence: list[float], similarities: list[float], anchored: list[float]
+    ) -> Verdict:
+        log_odds = dict(zip(self.people, evidence, strict=True))
+        ranking = rank(log_odds)
+        best = self.people.index(ranking.best_id)
+        named = self.calibration.named.passes(ranking.confidence, similarities[best])
+        named = named and ranking.lead >= self._lead_needed(best, ranking.runner_up_id)
+        # Guard 1: learned samples never vouch for further ones.
+        own = anchored.pop(best)
+        sure = self.calibration.sure.passes(ranking.confidence, own)
+        return Verdict(
+            person_id=ranking.best_id if named else None,
+            confidence=ranking.confidence,
+            sure=named and sure and own - max(anchored, default=0) >= SURE_MARGIN,
+            nearest_id=ranking.best_id,
+            similarity=similarities[best],
+            log_odds=log_odds,
+        )
 
     def _lead_needed(self, best: int, runner_up_id: str | None) -> float:
         if runner_up_id is None:
             return MIN_LEAD
         likeness = self.means[best] @ self.means[self.people.index(runner_up_id)]
         return CONFUSED_LEAD if likeness >= self.calibration.name_similarity else MIN_LEAD
-
-    def _is_sure(self, probe: Vector, best: int, confidence: float) -> bool:
-        """Guard 1: learned samples never vouch for further ones."""
-        similarities = self.anchors @ probe
-        own, rival = float(similarities[best]), np.delete(similarities, best).max(initial=-1)
-        return self.calibration.sure.passes(confidence, own) and bool(own - rival >= SURE_MARGIN)

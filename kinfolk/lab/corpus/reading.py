@@ -3,6 +3,7 @@
 import math
 import zlib
 from enum import StrEnum
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -47,9 +48,7 @@ def read_looks(
 ) -> list[Look]:
     """Return the main face of a photo, or a few looks at a video's. A missed face gives none."""
     looks = []
-    for picture in _pictures(path):
-        if not (face := _main_face(picture, networks)):
-            continue
+    for picture, face in _main_faces(path, networks):
         match condition:
             case Condition.DIM:
                 picture = degrade.dim(picture, _rng(path))
@@ -83,6 +82,11 @@ def _rng(path: Path) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(bytes(Path(*path.parts[-2:]))))
 
 
+@lru_cache(1)  # A file is read in one condition after another.
+def _main_faces(path: Path, networks: Networks) -> list[tuple[Picture, Detection]]:
+    return [(p, face) for p in _pictures(path) if (face := _main_face(p, networks))]
+
+
 def _pictures(path: Path) -> list[Picture]:
     with open_media(MediaFile(str(path), path)) as media:
         if isinstance(media, Photo):
@@ -96,6 +100,7 @@ def _pictures(path: Path) -> list[Picture]:
         return pictures
 
 
+@lru_cache(1)
 def _sound(path: Path) -> Audio:
     with open_media(MediaFile(str(path), path)) as media:
         events = () if isinstance(media, Photo) else media.events()
