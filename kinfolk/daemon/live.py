@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.clock import now_s
+from kinfolk.daemon.commands import EXPIRES_AFTER_S
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import News, Presence, Speech, Topic
@@ -61,8 +62,13 @@ class Live:
         return [entry for live in self._chosen(room) for entry in live.present]
 
     def last_speech(self, room: str, within_s: float) -> Speech | None:
-        spoken = [last for live in self._chosen(room) if (last := live.last_speech)]
-        at_s, speech = max(spoken, key=lambda last: last[0], default=(0.0, None))
+        return self._latest([live.last_speech for live in self._chosen(room)], within_s)
+
+    def last_command(self, room: str) -> Speech | None:
+        return self._latest([live.last_command for live in self._chosen(room)], EXPIRES_AFTER_S)
+
+    def _latest(self, spoken: list[tuple[float, Speech] | None], within_s: float) -> Speech | None:
+        at_s, speech = max(filter(None, spoken), key=lambda last: last[0], default=(0.0, None))
         if speech is None or not now_s() - at_s <= within_s:
             return None
         return replace(speech, person=self._household.names().get(speech.id or ""))
@@ -180,6 +186,8 @@ class Live:
 
     def _keep_offset(self, live: LiveRoom) -> None:
         self._household.keep_clock_offset(live.room, live.offset)
+        if live.room.wyoming_port:
+            live.commands.keep_offset()
 
     def _attempt(self, what: str, work: Callable[[], object]) -> bool:
         """Outlive a failure, and log it once rather than each time that it recurs."""
