@@ -45,6 +45,8 @@ class Speech:
     last_seen: float
     speech_s: float
     sighting: str | None
+    command: bool = False
+    """It was said to the room's voice satellite."""
 
 
 @dataclass(frozen=True)

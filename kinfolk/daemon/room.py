@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.arbiter.arbiter import Arbiter, Speaker
 from kinfolk.clock import now_s
+from kinfolk.daemon.commands import RoomCommands
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
@@ -17,6 +18,7 @@ from kinfolk.sensing.events import Event, SensorChange, SensorState
 from kinfolk.sensing.live.sources import describe
 from kinfolk.sensing.senses import Senses
 from kinfolk.settings import Room
+from kinfolk.values import Utterance
 from kinfolk.words import Modality
 
 
@@ -39,6 +41,7 @@ class LiveRoom:
         self.present: tuple[Presence, ...] = ()
         self.faces: tuple[Face, ...] = ()
         self.last_speech: tuple[float, Speech] | None = None
+        self.last_command: tuple[float, Speech] | None = None
         sources = {Modality.FACE: room.camera, Modality.VOICE: room.microphone}
         self.sensors = {
             modality: Sensor(room.name, modality.sensor, describe(source), SensorState.STARTING)
@@ -61,12 +64,15 @@ class LiveRoom:
         sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
         learns = household.settings.learning.enabled
         self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
+        self.commands = RoomCommands(room, household, self._arbiter, senses, sources)
         self.faces = ()
 
     def step(self, event: Event) -> None:
         self.stepped_s = now_s()
         if isinstance(event, SensorChange):
             self.set_state(event.modality, event.state, event.detail)
+            if event.modality is Modality.FACE and self.pipeline.senses.latest:
+                self.commands.offset.doubt()
         self.take(self.pipeline.step(event))
 
     def take(self, consequences: Consequences) -> None:
@@ -76,13 +82,17 @@ class LiveRoom:
         spoken = [self._hear(voice) for voice in consequences.voices]
         for voice in consequences.voices:
             self._group_voice(voice)
-        for outcome in consequences.outcomes:
+        for outcome in (*consequences.outcomes, *self.commands.outcomes()):
             self._learner.take(outcome)
         self._presence.pass_time(consequences.speaking, now_s())
         self.publish()
         for speech in spoken:
-            self.last_speech = (now_s(), speech)
-            self._household.news.tell(News(Topic.SPOKE, speech))
+            self.tell(speech)
+
+    def take_command(self, voice: Voice) -> None:
+        """Count a voice command, which has been told already, towards presence."""
+        self._hear(voice)
+        self.publish()
 
     def set_state(self, modality: Modality, state: SensorState, detail: str = "") -> None:
         sensor = self.sensors[modality]
@@ -96,7 +106,7 @@ class LiveRoom:
         """Everyone leaves, because the room is paused."""
         for person_id in list(self._presence.stays):
             self._presence.drop(person_id)
-        self.last_speech = None
+        self.last_speech = self.last_command = None
         self._household.groups.clear()
         self.publish(Departure.PAUSED)
 
@@ -105,6 +115,8 @@ class LiveRoom:
         self.faces = tuple(face for face in self.faces if face.verdict.person_id != person_id)
         if self.last_speech and self.last_speech[1].id == person_id:
             self.last_speech = None
+        if self.last_command and self.last_command[1].id == person_id:
+            self.last_command = None
         self.publish(Departure.GONE)
 
     def publish(self, reason: Departure | None = None) -> None:
@@ -173,29 +185,34 @@ class LiveRoom:
 
     def _hear(self, voice: Voice) -> Speech:
         utterance, speaker = voice.encounter.utterance, voice.speaker
-        person_id, confidence = speaker.verdict.person_id, speaker.verdict.confidence
         seen = speaker.track_id is not None
         self._presence.hear(speaker.verdict, utterance.clip.speech_s, seen, now_s())
-        sighting = None
-        if person_id is not None:
-            sighting = self._household.sightings.note(
-                utterance.start_s,
-                person_id,
-                self.room.name,
-                Modality.VOICE,
-                confidence,
-                utterance.embedding,
-            )
-            stay = self._presence.stays[person_id]
-            stay.sighting = stay.sighting if Modality.FACE in stay.sensed_s else sighting
+        speech = self.speech((utterance, speaker))
+        if speech.id is not None:
+            stay = self._presence.stays[speech.id]
+            stay.sighting = stay.sighting if Modality.FACE in stay.sensed_s else speech.sighting
         self._learner.heard(speaker)
-        return Speech(
-            id=person_id,
-            person=self._household.names()[person_id] if person_id else None,
-            room=self.room.name,
-            confidence=round(confidence, 4) if person_id else 0.0,
-            modalities=tuple(Modality) if seen else (Modality.VOICE,),
-            last_seen=round(time.time(), 2),
-            speech_s=round(utterance.clip.speech_s, 2),
-            sighting=sighting,
+        return speech
+
+    def speech(self, heard: tuple[Utterance, Speaker] | None) -> Speech:
+        """Put a verdict into words, or the lack of one. Like `tell`, it needs no lock."""
+        household, room = self._household, self.room.name
+        unknown = Speech(None, None, room, 0.0, (Modality.VOICE,), round(time.time(), 2), 0.0, None)
+        if heard is None:
+            return unknown
+        utterance, speaker = heard
+        modalities = unknown.modalities if speaker.track_id is None else tuple(Modality)
+        speech = replace(unknown, modalities=modalities, speech_s=round(utterance.clip.speech_s, 2))
+        person_id, confidence = speaker.verdict.person_id, speaker.verdict.confidence
+        if person_id is None or (name := household.names().get(person_id)) is None:
+            return speech
+        sighting = household.sightings.note(
+            utterance.start_s, person_id, room, Modality.VOICE, confidence, utterance.embedding
         )
+        return replace(
+            speech, id=person_id, person=name, confidence=round(confidence, 4), sighting=sighting
+        )
+
+    def tell(self, speech: Speech) -> None:
+        self.last_speech = (now_s(), speech)
+        self._household.news.tell(News(Topic.SPOKE, speech))

@@ -55,6 +55,12 @@ class Identity(ServiceInterface):
         return _variants(asdict(speech)) if speech else {}
 
     @dbus_method()
+    def WhoCommanded(self, room: DBusStr) -> DBusDict:
+        with _named_errors():
+            speech = self._live.last_command(room)
+        return _variants(asdict(speech)) if speech else {}
+
+    @dbus_method()
     def ListPeople(self) -> Dicts:
         return [_variants(asdict(person)) for person in self._household.people]
 

@@ -1,0 +1,97 @@
+"""Cuts one stream from a satellite into utterances, on a thread of its own, as it arrives."""
+
+import logging
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from math import inf
+
+import av
+
+from kinfolk.clock import now_s
+from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.events import Sound
+from kinfolk.sensing.listening import Listener, Stretch
+from kinfolk.sensing.mono import MonoMixer
+from kinfolk.sensing.utterances import make_utterances
+from kinfolk.values import SAMPLE_RATE_HZ, Utterance
+
+log = logging.getLogger(__name__)
+
+MAX_HEARD_S = 30.0
+MAX_AT_WORK = 64
+"""Past this many streams at once, the next is passed on unheard rather than left to queue."""
+_BITE_SAMPLES = SAMPLE_RATE_HZ // 2
+
+_at_work = threading.Semaphore(MAX_AT_WORK)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An utterance, with the sound round it that the talking check needs."""
+
+    utterance: Utterance
+    stretch: Stretch
+
+    def later(self, by_s: float) -> "Part":
+        spoken = self.utterance
+        return Part(
+            replace(spoken, start_s=spoken.start_s + by_s, end_s=spoken.end_s + by_s),
+            replace(self.stretch, start_s=self.stretch.start_s + by_s),
+        )
+
+
+class Ear:
+    """No call waits. `take` is given the parts as they come, timed from the stream's start."""
+
+    def __init__(self, networks: Networks, take: Callable[[Iterator[Part]], object]) -> None:
+        self.start_s = inf
+        """When the stream began. Sound comes late and in bursts, so the least delay is right."""
+        self.abandoned = False
+        self._networks = networks
+        self._frames: queue.SimpleQueue[av.AudioFrame | None] = queue.SimpleQueue()
+        self._heard_s = 0.0
+        self._ended = False
+        if _at_work.acquire(blocking=False):
+            threading.Thread(target=self._work, args=(take,), name="ear", daemon=True).start()
+        else:
+            self._ended = True
+
+    def hear(self, frame: av.AudioFrame) -> None:
+        if not self._ended and self._heard_s < MAX_HEARD_S:
+            self._heard_s += frame.samples / frame.sample_rate
+            self.start_s = min(self.start_s, now_s() - self._heard_s)
+            self._frames.put(frame)
+
+    def end(self) -> None:
+        self._ended = True
+        self._frames.put(None)
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        self.end()
+
+    def _work(self, take: Callable[[Iterator[Part]], object]) -> None:
+        try:
+            take(self._parts())
+        except Exception:
+            log.exception("Listening to a satellite failed")
+        finally:
+            _at_work.release()
+
+    def _parts(self) -> Iterator[Part]:
+        for stretch in self._stretches():
+            for utterance, sound in make_utterances(stretch, self._networks.voice):
+                yield Part(utterance, sound)
+
+    def _stretches(self) -> Iterator[Stretch]:
+        listener, mixer, samples = Listener(self._networks.speech), MonoMixer(), 0
+        while (frame := self._frames.get()) is not None and not self.abandoned:
+            audio = mixer.convert(frame)
+            for first in range(0, len(audio), _BITE_SAMPLES):
+                bite = audio[first : first + _BITE_SAMPLES]
+                yield from listener.hear(Sound(samples / SAMPLE_RATE_HZ, bite))
+                samples += len(bite)
+        if not self.abandoned:
+            yield from listener.finish()
