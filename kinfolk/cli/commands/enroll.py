@@ -36,6 +36,10 @@ def enroll(
     twin: Annotated[
         bool, typer.Option("--twin", help="Enroll somebody who is taken for another member.")
     ] = False,
+    no_satellite: Annotated[
+        bool,
+        typer.Option("--no-satellite", help="Use the room's own sensors, not its voice satellite."),
+    ] = False,
     json: Json = False,
     models: ModelsFolder = None,
 ) -> None:
@@ -46,7 +50,9 @@ def enroll(
     Example: kinfolk enroll Ada photos/ada hello.m4a
     """
     if not paths:
-        guided(name, room, camera, microphone, models, twin=twin, json=json)
+        guided(
+            name, room, camera, microphone, models, twin=twin, json=json, satellite=not no_satellite
+        )
         return
     if room or camera is not None or microphone is not None:
         raise typer.BadParameter("Give either files or sensors, not both.")
@@ -67,6 +73,7 @@ def guided(
     *,
     twin: bool = False,
     json: bool = False,
+    satellite: bool = True,
 ) -> None:
     """Hold a sitting in this terminal. Raises a KinfolkError if it added nothing."""
     from kinfolk.cli.sitting_view import sitting_view
@@ -75,7 +82,11 @@ def guided(
     note(_CONSENT.format(name=name))
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
-    items = client.stream("enrolling.guide", name=name, room=room, twin=twin, **sensors)
+    satellite = satellite and microphone is None and camera in (None, "none")
+    if satellite and client.call("satellites.enrolls", room=room):
+        items = client.stream("satellites.enroll", name=name, room=room, twin=twin)
+    else:
+        items = client.stream("enrolling.guide", name=name, room=room, twin=twin, **sensors)
     try:
         with closing(items), sitting_view() as view:
             for item in items:
