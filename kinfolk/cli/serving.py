@@ -17,6 +17,7 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import Learned, News, Presence
 from kinfolk.errors import RefusedError
+from kinfolk.frontends import systemd
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.dbus import BusService
@@ -38,8 +39,10 @@ def serve(
     settings = load_settings(home.settings_file)
     chosen = settings.room(room)
     rooms = [with_sensors(r, camera, microphone) if r is chosen else r for r in settings.rooms]
-    settings = settings.model_copy(update={"rooms": tuple(rooms)})
-    logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
+    dbus = settings.dbus.model_copy(update={"bus": bus or settings.dbus.bus})
+    settings = settings.model_copy(update={"rooms": tuple(rooms), "dbus": dbus})
+    handlers = [systemd.journal_handler() or logging.StreamHandler()]
+    logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     log.setLevel(logging.INFO)
     with wiring.open_home(home, models, settings=settings) as household:
         if isinstance(household, Remote):
@@ -47,7 +50,7 @@ def serve(
         live = Live(household)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        asyncio.run(_serve(home, household, live, bus or settings.dbus.bus))
+        asyncio.run(_serve(home, household, live, dbus.bus))
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
@@ -73,6 +76,7 @@ async def _serve(home: Home, household: Household, live: Live, bus: str) -> None
         shared = home.socket.parent != home.data_folder
         await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
         log.info("Kinfolk is running, with %d enrolled.", len(household.people))
+        spawn(systemd.keep_informed(lambda: systemd.status_of(household), lambda: live.progress))
         await stop.wait()
         with suppress(TimeoutError):
             await asyncio.wait_for(in_thread(live.stop), STOP_WITHIN_S)

@@ -3,6 +3,7 @@
 import io
 import mmap
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from kinfolk.sensing.live.children.link import CaptureError, Header
 
 START_S = 30.0
 """For Python and a device library to load from a cold memory card on a busy machine."""
+_LIST_S = 10.0
 _REAP_S = 1.0
 """A process that is stuck in a driver cannot even be killed."""
 _PICTURE_BYTES = 16 << 20
@@ -80,6 +82,22 @@ class Child:
             self._packets.send(packet)
         except ConnectionError:
             raise CaptureError(_CRASHED) from None
+
+
+def list_microphones() -> list[tuple[int, str]]:
+    """Return each one's index and name. Asking hangs while a sound server is frozen."""
+    child = Child("microphone")
+    try:
+        child.ask({"source": None})
+        for within_s in (START_S, _LIST_S):
+            if not select.select([child], [], [], within_s)[0]:
+                raise CaptureError("The sound server does not answer. Restart it.")
+            header, _ = child.receive()
+    finally:
+        child.kill()
+    if header["kind"] == "failed":
+        raise CaptureError(header["detail"])
+    return [(index, name) for index, name in header["found"]]
 
 
 def sound_frame(header: Header, pcm: bytes) -> av.AudioFrame:

@@ -1,0 +1,143 @@
+"""Runs the checks in turn. Only broken settings or a broken store cut the round short."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from kinfolk.cli import wiring
+from kinfolk.cli.checkup import devices, peers
+from kinfolk.cli.checkup.findings import Finding, Result
+from kinfolk.cli.checkup.learning import RoomFacts, can_learn
+from kinfolk.cli.client import Client
+from kinfolk.errors import KinfolkError, StoreError
+from kinfolk.home import Home
+from kinfolk.sensing.events import SensorState
+from kinfolk.sensing.live.sources import describe
+from kinfolk.service.machine import user_unit
+from kinfolk.service.system import Places
+from kinfolk.settings import Room, load_settings, with_sensors
+from kinfolk.words import Modality
+
+Facts: TypeAlias = Mapping[str, Any]
+"""What the operation `checkup.facts` gives."""
+
+_LOW_DISK_BYTES = 50_000_000
+_RESULTS = {SensorState.WORKING: Result.OK, SensorState.UNAVAILABLE: Result.FAILED}
+
+
+def check_all(
+    camera: str | None, microphone: str | None, room: str, models: Path | None
+) -> Iterator[Finding]:
+    # With no handler, a sensor's warning would be printed on top of the finding that says it.
+    logging.getLogger("kinfolk.sensing.live").addHandler(logging.NullHandler())
+    home = Home.find()
+    settings = None
+    try:
+        settings = load_settings(home.settings_file)
+        where = "From" if home.settings_file.exists() else "The defaults, since there is no"
+        yield Finding("settings", Result.OK, f"{where} {home.settings_file}.")
+    except KinfolkError as error:
+        yield Finding("settings", Result.FAILED, str(error))
+    yield from devices.list_devices()
+    if settings is None:
+        return
+    try:
+        facts = Client(models).call("checkup.facts")
+    except KinfolkError as error:
+        yield Finding(
+            "store" if isinstance(error, StoreError) else "daemon", Result.FAILED, str(error)
+        )
+        return
+    yield _check_store(facts)
+    # The system service has its own copy of the models, which it loaded as it started.
+    if not facts["running"] or Path(facts["store"]) == home.store_file:
+        yield _check_models(models)
+    yield _check_daemon(facts)
+    yield peers.check_bus(facts["bus"], facts["running"])
+    yield from peers.check_servers(settings)
+    if camera is not None or microphone is not None:
+        yield from _try_rooms([with_sensors(settings.room(room), camera, microphone)], facts)
+    elif facts["running"]:
+        yield from _ask_about_rooms(facts)
+    elif not facts["paused"]:
+        yield from _try_rooms([settings.room(room)] if room else settings.rooms, facts)
+
+
+def _check_models(folder: Path | None) -> Finding:
+    try:
+        wiring.load(folder)
+    except KinfolkError as error:
+        return Finding("models", Result.FAILED, str(error))
+    return Finding("models", Result.OK, "The face and voice models load.")
+
+
+def _check_store(facts: Facts) -> Finding:
+    if facts["damaged"]:
+        cure = "Bring back a backup with `kinfolk restore FILE`."
+        return Finding("store", Result.FAILED, f"{facts['store']} is damaged. {cure}")
+    if facts["free_bytes"] < _LOW_DISK_BYTES:
+        left = f"Only {facts['free_bytes'] // 1_000_000} MB are free beside {facts['store']}."
+        return Finding("store", Result.FAILED, f"{left} Free some space, or learning will stop.")
+    if not facts["people"]:
+        return Finding("store", Result.NOTE, "Nobody is enrolled. Start with: kinfolk enroll NAME")
+    return Finding(
+        "store", Result.OK, f"{facts['store']} is whole, with {facts['people']} enrolled."
+    )
+
+
+def _check_daemon(facts: Facts) -> Finding:
+    if facts["paused"]:
+        return Finding("daemon", Result.NOTE, "Paused, so no sensor is on. Try: kinfolk resume")
+    if Path(facts["store"]) == (service := Places().home).store_file and facts["running"]:
+        return Finding("daemon", Result.OK, f"The system service runs, on {service.settings_file}.")
+    if facts["running"]:
+        return Finding("daemon", Result.OK, "Running.")
+    for unit, flag in ((Places().unit, ""), (user_unit(), " --user")):
+        if unit.exists():
+            cure = f"See why with: systemctl{flag} status kinfolk"
+            return Finding("daemon", Result.NOTE, f"The service does not answer. {cure}")
+    return Finding("daemon", Result.NOTE, "Not running. Start it with: kinfolk run")
+
+
+def _ask_about_rooms(facts: Facts) -> Iterator[Finding]:
+    """The daemon has the devices, and knows how they are doing."""
+    for room in facts["rooms"]:
+        works = {}
+        for sensor in (s for s in facts["sensors"] if s["room"] == room["room"]):
+            works[sensor["sensor"]] = sensor["state"] == SensorState.WORKING
+            detail = f"{sensor['source']}: {sensor['state']}. {sensor['detail']}".rstrip()
+            result = _RESULTS.get(sensor["state"], Result.NOTE)
+            yield Finding(sensor["sensor"], result, detail, room["room"])
+        yield _can_learn(facts, room["room"], works)
+
+
+def _try_rooms(rooms: Sequence[Room], facts: Facts) -> Iterator[Finding]:
+    trials = devices.try_sensors(rooms)
+    for room in rooms:
+        works = {}
+        for modality, source in zip(Modality, (room.camera, room.microphone), strict=True):
+            if source:
+                trial = trials[room.name, modality]
+                result, detail = trial.judge()
+                works[modality.sensor] = trial.works
+                yield Finding(modality.sensor, result, f"{describe(source)}: {detail}", room.name)
+        yield _can_learn(facts, room.name, works, trials[room.name, Modality.FACE].frames_per_s)
+
+
+def _can_learn(
+    facts: Facts, name: str, works: Mapping[str, bool], frames_per_s: float | None = None
+) -> Finding:
+    room: Facts = next((room for room in facts["rooms"] if room["room"] == name), {})
+    return can_learn(
+        RoomFacts(
+            room=name,
+            learning=facts["learning"],
+            enrolled=facts["people"] > 0,
+            camera=works.get("camera"),
+            microphone=works.get("microphone"),
+            satellite=room.get("satellite", False),
+            clock_offset_s=room.get("clock_offset_s"),
+            frames_per_s=frames_per_s,
+        )
+    )

@@ -1,0 +1,29 @@
+"""What `kinfolk doctor` needs to know from whoever holds the home."""
+
+import shutil
+
+from kinfolk.daemon.household import Household
+from kinfolk.frontends.operation import Right, operation
+from kinfolk.frontends.operations.presence import status
+
+
+@operation(Right.ASK, writes=False)
+def facts(household: Household) -> dict[str, object]:
+    database, live = household.store.database, household.live
+    rooms = []
+    for room in household.settings.rooms:
+        if room.wyoming_port and not room.microphone:
+            offset = household.clock_offset(room.through_satellite())
+        else:
+            offset = live.rooms[room.name].offset if live else household.clock_offset(room)
+        satellite = room.wyoming_port is not None
+        rooms.append({"room": room.name, "satellite": satellite, "clock_offset_s": offset.offset_s})
+    integrity = database.rows("PRAGMA quick_check(1)")[0]["quick_check"]
+    return status(household) | {
+        "rooms": rooms,
+        "bus": household.settings.dbus.bus,
+        "people": len(household.people),
+        "store": database.path,
+        "damaged": integrity != "ok",
+        "free_bytes": shutil.disk_usage(database.path.parent).free,
+    }

@@ -1,0 +1,1 @@
+"""Installs Kinfolk as a systemd service, from the files in `packaging`."""

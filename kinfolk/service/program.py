@@ -1,0 +1,82 @@
+"""Copies the running Kinfolk, with the very libraries that it runs on, to a folder of its own.
+
+A copy needs no network and no compiler, and gives the versions that the user has already tried.
+"""
+
+import re
+import shutil
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import kinfolk
+from kinfolk.errors import UnavailableError
+from kinfolk.service import machine
+
+_HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
+_SERVICE_EXTRAS = re.compile(r"""extra == ['"](devices|home)['"]""")
+_PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
+_LAUNCHER = "#!/opt/kinfolk/bin/python -I\nfrom kinfolk.cli.main import main\n\nmain()\n"
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether the system service's sandbox keeps it from a path."""
+    return any(p.is_relative_to(top) for p in (path.absolute(), path.resolve()) for top in _HIDDEN)
+
+
+def system_python() -> Path:
+    """Return a Python of this version that the service can reach."""
+    for path in (Path(sys.executable).resolve(), Path("/usr/bin", _PYTHON)):
+        if path.exists() and not is_hidden(path):
+            return path
+    raise UnavailableError(
+        f"The system service cannot use the Python in {sys.base_prefix}. Install {_PYTHON} from "
+        "your distribution, or install Kinfolk with the one in /usr/bin."
+    )
+
+
+def copy_program(folder: Path, python: Path) -> None:
+    machine.run(python, "-I", "-m", "venv", "--without-pip", folder)
+    site = folder / "lib" / _PYTHON / "site-packages"
+    for place, file in _files().items():
+        if ".." not in place.parts and file.suffix != ".pyc" and file.is_file():
+            (site / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, site / place)
+    machine.write({folder / "bin/kinfolk": _LAUNCHER})
+    (folder / "bin/kinfolk").chmod(0o755)
+
+
+def compile_program(folder: Path) -> None:
+    """The service cannot write there, and would otherwise compile at every start."""
+    machine.run(
+        folder / "bin/python", "-I", "-m", "compileall", "-q", "-x", "/tests/", folder / "lib"
+    )
+
+
+def _files() -> dict[Path, Path]:
+    """Return each file to copy by its place in site-packages."""
+    own = Path(kinfolk.__file__).parent
+    files = {f.relative_to(own.parent): f for f in (*own.rglob("*"), *machine.PACKAGING.rglob("*"))}
+    return files | {
+        Path(file): Path(file.locate())
+        for library in _libraries()
+        for file in library.files or ()
+        # A checkout's other files point back at the checkout.
+        if library.name != "kinfolk" or file.parts[0].endswith(".dist-info")
+    }
+
+
+def _libraries() -> list[metadata.Distribution]:
+    """Return Kinfolk and the installed libraries that the daemon needs."""
+    found: dict[str, metadata.Distribution] = {}
+    waiting = ["kinfolk"]
+    while waiting:
+        library = next(iter(metadata.distributions(name=waiting.pop())), None)
+        if library and library.name not in found:
+            found[library.name] = library
+            waiting += [
+                re.split(r"[^\w.-]", requirement)[0]
+                for requirement in library.requires or ()
+                if "extra ==" not in requirement or _SERVICE_EXTRAS.search(requirement)
+            ]
+    return list(found.values())

@@ -1,0 +1,151 @@
+"""The system service: its own account, a copy of Kinfolk in /opt, the household in /var/lib."""
+
+import os
+import pwd
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinfolk.errors import RefusedError, UnavailableError
+from kinfolk.home import Home
+from kinfolk.service import carrying, machine, program
+from kinfolk.service.carrying import Owner
+from kinfolk.service.machine import BUS_NAME, UNIT, run, succeeds
+from kinfolk.settings import load_settings
+
+_GROUPS = "kinfolk,kinfolk-admin"
+
+
+@dataclass(frozen=True)
+class Places:
+    root: Path = Path("/")
+
+    @property
+    def unit(self) -> Path:
+        return self.root / "etc/systemd/system" / UNIT
+
+    @property
+    def program(self) -> Path:
+        return self.root / "opt/kinfolk"
+
+    @property
+    def command(self) -> Path:
+        return self.root / "usr/local/bin/kinfolk"
+
+    @property
+    def home(self) -> Home:
+        return Home.at(self.root / "var/lib/kinfolk")
+
+    def files(self) -> dict[Path, str]:
+        places: dict[str, str | Path] = {
+            UNIT: self.unit,
+            "sysusers.conf": "etc/sysusers.d/kinfolk.conf",
+            f"{BUS_NAME}.conf": f"etc/dbus-1/system.d/{BUS_NAME}.conf",
+            f"{BUS_NAME}.service": f"usr/local/share/dbus-1/system-services/{BUS_NAME}.service",
+        }
+        return machine.completions(self.root / "usr/local/share") | {
+            self.root / place: machine.packaged(f"system/{name}") for name, place in places.items()
+        }
+
+
+def install(owner: Owner, places: Places) -> Iterator[str]:
+    """Install or upgrade, and say what a user needs to know of each step."""
+    if owner.user_unit.exists():
+        raise RefusedError(
+            "The user service is installed, and two would compete for the sensors. "
+            "Remove it first, without sudo: kinfolk service uninstall"
+        )
+    python, service = program.system_python(), places.home
+    settings_file = (service if service.settings_file.exists() else owner.home).settings_file
+    settings = load_settings(settings_file)
+    carrying.require_reachable(settings, settings_file)
+    models = carrying.models_folder(settings, places.program / "models")
+    files = places.files()
+    with ExitStack() as held:
+        if owner.home.store_file.exists():
+            held.enter_context(machine.holding(owner.home))
+        yield f"Copying Kinfolk and its libraries to {places.program}..."
+        _replace_program(places, python, models)
+        machine.write(files)
+        machine.link(places.command, places.program / "bin/kinfolk")
+        run("systemd-sysusers", "kinfolk.conf")
+        moving = owner.home.store_file.exists() and not service.store_file.exists()
+        try:
+            carrying.carry(owner.home, service)
+            run("chown", "-R", "-h", "kinfolk:kinfolk", service.data_folder)
+            yield "Starting the service..."
+            _start()
+        except BaseException:
+            if moving:  # A copy that stayed would go stale, and be taken for the real one.
+                succeeds("systemctl", "disable", "--now", UNIT)
+                service.store_file.unlink(missing_ok=True)
+            raise
+        if moving:  # A second copy would keep the people whom the service is told to forget.
+            owner.home.store_file.unlink()
+            yield f"Moved the household to {service.data_folder}."
+        elif owner.home.store_file.exists():
+            yield f"The service has a household already, so {owner.home.store_file} is not used."
+    yield f"Kinfolk is running. Its settings are in {service.settings_file}."
+    yield from _welcome(owner.account)
+
+
+def uninstall(owner: Owner, places: Places) -> Iterator[str]:
+    if not places.unit.exists():
+        yield "No system service is installed."
+        return
+    service, files = places.home, places.files()
+    succeeds("systemctl", "disable", "--now", UNIT)
+    with machine.holding(service):
+        if service.store_file.exists() and owner.home.store_file.exists():
+            yield f"You have your own household, so this one stays in {service.data_folder}."
+        elif service.store_file.exists():
+            carrying.carry_back(service, owner)
+            yield f"Moved the household back to {owner.home.data_folder}."
+    for path in files:
+        path.unlink(missing_ok=True)
+    machine.unlink(places.command, places.program / "bin/kinfolk")
+    shutil.rmtree(places.program, ignore_errors=True)
+    succeeds("systemctl", "daemon-reload")
+    succeeds("systemctl", "reload", "dbus.service")
+    yield f"Removed the service. Its account, its groups and {service.settings_file} remain."
+
+
+def _replace_program(places: Places, python: Path, models: Path | None) -> None:
+    """Stop the old one only once the new one is whole."""
+    fresh = places.program.with_suffix(".new")
+    shutil.rmtree(fresh, ignore_errors=True)
+    try:
+        program.copy_program(fresh, python)
+        if models:
+            carrying.copy_models(models, fresh / "models")
+            machine.write({fresh / "environment": "KINFOLK_MODELS=/opt/kinfolk/models\n"})
+        program.compile_program(fresh)
+        succeeds("systemctl", "stop", UNIT)
+        shutil.rmtree(places.program, ignore_errors=True)
+        fresh.rename(places.program)
+    finally:
+        shutil.rmtree(fresh, ignore_errors=True)
+
+
+def _start() -> None:
+    try:
+        run("systemctl", "daemon-reload")
+        succeeds("systemctl", "reload", "dbus.service")
+        run("systemctl", "enable", UNIT)
+        run("systemctl", "restart", UNIT)
+    except UnavailableError as error:
+        raise UnavailableError(
+            f"The service did not start, and your household was not moved. {error}\n"
+            "See why with: sudo journalctl -u kinfolk"
+        ) from None
+
+
+def _welcome(account: pwd.struct_passwd) -> Iterator[str]:
+    if account.pw_uid != 0:
+        run("usermod", "--append", "--groups", _GROUPS, account.pw_name)
+        yield f"{account.pw_name} may ask and manage: with `kinfolk` now, on D-Bus after a login."
+    yield "To let another account ask who is home: sudo usermod -aG kinfolk ACCOUNT"
+    if os.environ.get("KINFOLK_HOME"):
+        yield "Unset KINFOLK_HOME, or commands will not reach the service."
