@@ -76,8 +76,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (day, person_id, modality)
         ) STRICT""",
         "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
-    ),
-    (
         """CREATE TABLE kept_groups (
             id TEXT PRIMARY KEY,
             kind TEXT NOT NULL,
