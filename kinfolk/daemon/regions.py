@@ -20,16 +20,22 @@ def ignored(store: Store, room: Room) -> list[Region]:
 
 
 def draw(household: Household, room: Room, regions: Sequence[Region]) -> None:
-    """Replace a room's drawn regions. A running daemon follows at once."""
+    """Replace a room's drawn regions."""
     if len(regions) > MAX_DRAWN:
         raise BadInputError(f"A room can have at most {MAX_DRAWN} drawn regions.")
     if not all(width > 0 and height > 0 and max(x, y) < 1 for x, y, width, height in regions):
         raise BadInputError("A region must cover some of the picture.")
     household.store.remember(_key(room), [list(region) for region in dict.fromkeys(regions)])
-    if household.live:
-        joined = ignored(household.store, room)
-        with household.live.stepping():
-            household.live.rooms[room.name].pipeline.senses.ignore = joined
+    follow_store(household)
+
+
+def follow_store(household: Household) -> None:
+    """Give a running daemon the regions that are stored now."""
+    if live := household.live:
+        for watched in live.rooms.values():
+            regions = ignored(household.store, watched.room)
+            with live.stepping():
+                watched.pipeline.senses.ignore = regions
 
 
 def _key(room: Room) -> str:

@@ -1,0 +1,41 @@
+// Requests to the household. Addresses are relative, so each carries the token that the page's has.
+
+export class Failure extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+
+  /** The server has ended, or has started again with another token. */
+  get isCutOff() {
+    return this.status === 0 || this.status === 403;
+  }
+
+  get isRefusal() {
+    return this.status === 409;
+  }
+}
+
+export async function request(address, options) {
+  const response = await fetch(address, options).catch(() => {
+    throw new Failure("Kinfolk did not answer. Is “kinfolk ui” still running?", 0);
+  });
+  if (!response.ok) throw new Failure(await response.text(), response.status);
+  return response;
+}
+
+export async function call(name, parameters = {}) {
+  const options = { method: "POST", body: JSON.stringify(parameters) };
+  return (await request(`api/${name}`, options)).json();
+}
+
+export async function upload(name, files, twin) {
+  const body = new FormData();
+  for (const file of files) body.append("file", file);
+  const query = new URLSearchParams({ name, twin });
+  return (await request(`upload?${query}`, { method: "POST", body })).json();
+}
+
+export const uploadLimits = async () => (await request("upload")).json();
+export const sampleAddress = (id) => `samples/${id}`;
+export const snippetAddress = (id, number) => `snippets/${id}/${number}`;

@@ -1,0 +1,72 @@
+// <live-picture room>: what a camera sees, with names. It asks only while it can be seen.
+
+import { call } from "../api.js";
+import { h, render } from "../dom.js";
+
+const EVERY_MS = 200;
+
+/** Places an element over the part of a picture that a region or a face covers. */
+export function placement(fractions) {
+  const [left, top, width, height] = fractions.map((fraction) => `${fraction * 100}%`);
+  return { left, top, width, height };
+}
+
+class LivePicture extends HTMLElement {
+  #onScreen = false;
+  #asking = false;
+  #timer;
+  #observer = new IntersectionObserver((entries) => {
+    this.#onScreen = entries.at(-1).isIntersecting;
+    this.#refresh();
+  });
+
+  connectedCallback() {
+    this.#draw([]);
+    this.#observer.observe(this);
+    this.#timer = setInterval(() => this.#refresh(), EVERY_MS);
+  }
+
+  disconnectedCallback() {
+    this.#observer.disconnect();
+    clearInterval(this.#timer);
+  }
+
+  async #refresh() {
+    if (this.#asking || !this.#onScreen || document.hidden) return;
+    this.#asking = true;
+    try {
+      await this.#show(await call("cameras.preview", { room: this.getAttribute("room") }));
+    } catch {
+      await this.#show(null); // The page's own polling says what is wrong.
+    }
+    this.#asking = false;
+  }
+
+  async #show(preview) {
+    const canvas = this.querySelector("canvas");
+    if (preview) {
+      const bytes = Uint8Array.from(atob(preview.jpeg), (letter) => letter.charCodeAt(0));
+      const picture = await createImageBitmap(new Blob([bytes]));
+      Object.assign(canvas, { width: picture.width, height: picture.height });
+      canvas.getContext("2d").drawImage(picture, 0, 0);
+      this.parentElement?.style.setProperty("--aspect", picture.width / picture.height);
+      picture.close();
+    } else {
+      canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+    }
+    this.#draw(preview?.faces ?? []);
+  }
+
+  #draw(faces) {
+    const frames = faces.map(({ person, box }) =>
+      h(
+        ".frame",
+        { key: person, class: person === null && "unknown", style: placement(box) },
+        h("bdi", person ?? "Someone unknown"),
+      ),
+    );
+    render(this, h("canvas", { role: "img", "aria-label": "The camera’s picture" }), frames);
+  }
+}
+
+customElements.define("live-picture", LivePicture);

@@ -1,0 +1,154 @@
+// Who is this? Unknown people, unsure voice commands, and members who need a confirmation.
+
+import { call, snippetAddress } from "../api.js";
+import { h } from "../dom.js";
+import { button, empty, heading, named, nameField, notice, twinField } from "../parts/blocks.js";
+import { ask } from "../parts/dialog.js";
+import { icon } from "../parts/icons.js";
+import { toast } from "../parts/toast.js";
+import { voiceClip } from "../parts/voice-clip.js";
+import { redraw, reload, state } from "../state.js";
+import { count, fromNow, list, samples } from "../words.js";
+
+export const title = "Who is this?";
+
+/** What the user has done on each card so far, by its question's id. */
+const answers = new Map();
+
+export function draw() {
+  const { questions, running, paused } = state.now;
+  const top = heading(title, "Unknown people stay in memory only, unless you keep or name them.");
+  if (!questions.length) {
+    let text = "When someone unknown stays a while or comes back, they appear here.";
+    if (paused) text = "Kinfolk is paused, and has cleared everyone unknown from its memory.";
+    if (!running) text = "Kinfolk is not running. Unknown people appear here while it is.";
+    return [top, empty("check", "Nobody is waiting for a name", text)];
+  }
+  const members = state.people.map(({ person }) => h("option", { value: person }));
+  return [top, h(".questions", questions.map(card)), h("datalist", { id: "members" }, members)];
+}
+
+function card(question) {
+  const { id, kind, snippets, expires } = question;
+  if (!answers.has(id)) answers.set(id, { leftOut: new Set(), failure: null, busy: false });
+  const answer = answers.get(id);
+  const of = (modality) => snippets.filter((snippet) => snippet.modality === modality);
+  const faces = of("face").map((snippet) => face(id, snippet, answer));
+  const clips = of("voice").map((snippet) => clip(id, snippet, answer));
+  function onsubmit(event) {
+    event.preventDefault();
+    const form = new FormData(event.target);
+    respond(answer, () => name(question, answer, form.get("name"), form.has("twin")));
+  }
+  return h(
+    "form.question.card.padded",
+    { key: id, onsubmit, "aria-labelledby": `title-${id}` },
+    h(
+      "header",
+      h("div", h("h2", { id: `title-${id}` }, headline(question)), h("p.muted", story(question))),
+      expires === null && h("span.badge.confirmed", "Kept on disk"),
+      expires !== null && kind !== "member" && h("span.badge", `Expires ${fromNow(expires)}`),
+    ),
+    faces.length > 0 && h("ul.faces", faces),
+    clips.length > 0 && h("ul.clips", clips),
+    snippets.length > 1 && h("small", "Untick any that is somebody else."),
+    answer.failure && notice("bad", answer.failure.message),
+    answer.failure?.isRefusal && twinField(),
+    h("footer", naming(question, answer), putting(question, answer)),
+  );
+}
+
+function headline({ kind, person, visits }) {
+  if (kind === "member") return ["Is this still ", named(person), "?"];
+  if (kind === "command") return "Who gave this voice command?";
+  if (kind === "voice") return "A voice that keeps coming back";
+  return visits > 1 ? "Someone who keeps coming" : "Someone new";
+}
+
+function story({ kind, visits, rooms, last_seen }) {
+  if (kind === "member") return "Lately never surely recognised, so nothing new can be learned.";
+  const verb = kind === "visitor" ? "Seen" : "Heard";
+  const when = visits > 1 ? `${count(visits, "time")}, last ${fromNow(last_seen)}` : fromNow(last_seen);
+  return `${verb} ${when} · ${list(rooms)}`;
+}
+
+function tick(number, label, { leftOut }) {
+  const onchange = ({ target }) => (target.checked ? leftOut.delete(number) : leftOut.add(number));
+  const props = { type: "checkbox", checked: !leftOut.has(number), onchange };
+  return [h("input", { ...props, "aria-label": `Use ${label} ${number}` }), icon("check")];
+}
+
+function face(id, { number }, answer) {
+  const picture = h("img", { src: snippetAddress(id, number), alt: "" });
+  return h("li", { key: number }, h("label.pick", picture, h("span.tick", tick(number, "face", answer))));
+}
+
+function clip(id, { number }, answer) {
+  return h(
+    "li.clip.pick",
+    { key: number },
+    voiceClip(snippetAddress(id, number), `clip ${number}`),
+    h("label.tick", tick(number, "clip", answer)),
+  );
+}
+
+function naming({ kind, person }, { busy }) {
+  const submit = { type: "submit", look: "primary", "aria-busy": busy };
+  if (kind === "member") {
+    const field = h("input", { type: "hidden", name: "name", value: person });
+    return h(".naming", field, button(["Yes, this is ", named(person)], null, submit));
+  }
+  const label = "A new name, or a member’s";
+  const field = nameField({ list: "members", placeholder: label, "aria-label": label });
+  return h(".naming", field, button("Name", null, submit));
+}
+
+function putting({ id, kind, expires }, answer) {
+  async function keep() {
+    await call("review.keep", { id });
+    return "Kept on disk, until you name or dismiss them.";
+  }
+  async function dismiss() {
+    await call("review.dismiss", { id });
+    return "Dismissed. Their faces and clips are deleted.";
+  }
+  const askFirst = () =>
+    ask({
+      title: "Dismiss someone whom you kept?",
+      text: "Their faces and clips are deleted from the disk. This cannot be undone.",
+      verb: "Dismiss",
+      danger: true,
+      run: dismiss,
+    });
+  const canKeep = expires !== null && kind !== "member";
+  const onDismiss = expires === null ? askFirst : () => respond(answer, dismiss);
+  return h(
+    ".actions",
+    canKeep && button("Keep for later", () => respond(answer, keep), { symbol: "keep", look: "quiet" }),
+    button("Dismiss", onDismiss, { symbol: "cross", look: "quiet" }),
+  );
+}
+
+/** Only what is on the screen is sent, though the group may have grown since it was drawn. */
+async function name({ id, snippets }, { leftOut }, name, twin) {
+  const only = snippets.map(({ number }) => number).filter((number) => !leftOut.has(number));
+  if (!only.length) throw new Error("Tick at least one face or clip.");
+  const result = await call("review.name", { id, name, only, twin });
+  const verb = result.new ? "Enrolled" : "Confirmed";
+  return [`${verb} ${result.person}, with ${samples(result)}.`, ...result.notes].join(" ");
+}
+
+async function respond(answer, work) {
+  if (answer.busy) return;
+  answer.busy = true;
+  redraw();
+  try {
+    toast(await work());
+    answer.failure = null;
+  } catch (failure) {
+    answer.failure = failure;
+  }
+  await reload();
+  answer.busy = false;
+  redraw();
+}

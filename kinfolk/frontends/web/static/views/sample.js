@@ -1,0 +1,102 @@
+// One sample: where it came from, and what a user can say of it.
+
+import { call, sampleAddress } from "../api.js";
+import { h } from "../dom.js";
+import { avatar, button, iconButton, named } from "../parts/blocks.js";
+import { ask, openDialog } from "../parts/dialog.js";
+import { voiceClip } from "../parts/voice-clip.js";
+import { act, state } from "../state.js";
+import { capital, dateAndTime, shortDate } from "../words.js";
+
+const badge = ({ origin }) => h("span.badge", { class: origin }, capital(origin));
+const describe = (sample) => `${sample.origin} ${sample.modality} sample ${sample.id}`;
+const teacher = ({ taught_by }) => (taught_by ? `Taught by ${taught_by}` : "Given by you");
+
+export function faceTile(sample) {
+  return h(
+    "li",
+    { key: sample.id },
+    h(
+      "button.face",
+      { type: "button", onclick: () => inspect(sample) },
+      h("img", { src: sampleAddress(sample.id), alt: describe(sample), loading: "lazy" }),
+      badge(sample),
+      h("small", teacher(sample)),
+    ),
+  );
+}
+
+export function clipRow(sample) {
+  const facts = `${teacher(sample)} · ${sample.speech_s.toFixed(1)} s · ${shortDate(sample.added_at)}`;
+  return h(
+    "li.clip",
+    { key: sample.id },
+    voiceClip(sampleAddress(sample.id), describe(sample)),
+    iconButton("more", `Review ${describe(sample)}`, () => inspect(sample)),
+    h("p", badge(sample), h("small", facts)),
+  );
+}
+
+export function inspect(sample) {
+  const { id, person, modality } = sample;
+  const facts = {
+    Origin: [badge(sample), ` ${teacher(sample)}`],
+    Added: dateAndTime(sample.added_at),
+    Source: sample.source,
+  };
+  openDialog([`${capital(modality)} of `, named(person)], ({ close }) => {
+    function confirm() {
+      close();
+      act(async () => {
+        await call("people.confirm", { id });
+        return `Confirmed as ${person}.`;
+      });
+    }
+    return h(
+      ".inspect",
+      modality === "face"
+        ? h("img", { src: sampleAddress(id), alt: describe(sample) })
+        : h(".clip", voiceClip(sampleAddress(id), describe(sample))),
+      h("dl", Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)])),
+      h(
+        ".actions",
+        sample.origin === "learned" && button("Confirm", confirm, { symbol: "check", look: "primary" }),
+        state.people.length > 1 && button("Move", () => move(sample), { symbol: "swap" }),
+        button("Not this person", () => reject(sample), { symbol: "cross", look: "wary" }),
+      ),
+    );
+  });
+}
+
+function move({ id, person_id, modality }) {
+  const choices = state.people
+    .filter((other) => other.id !== person_id)
+    .map((other) => {
+      const props = { type: "radio", name: "name", value: other.person, required: true };
+      return h("label.choice", h("input", props), avatar(other.id, "small"), named(other.person));
+    });
+  ask({
+    title: `Whose ${modality} is it?`,
+    text: "It becomes a confirmed sample of theirs. History can undo this.",
+    fields: () => h(".choices", { role: "radiogroup", "aria-label": "Person" }, choices),
+    verb: "Move",
+    async run(form) {
+      const { person } = await call("people.confirm", { id, name: form.get("name") });
+      return `Moved to ${person}.`;
+    },
+  });
+}
+
+function reject({ id, person, modality }) {
+  ask({
+    title: ["This is not ", named(person), "?"],
+    text: `The sample is deleted for good, and a ${modality} like it will no longer get their name.`,
+    verb: "Delete sample",
+    doing: "Deleting",
+    danger: true,
+    async run() {
+      await call("people.reject", { id: String(id) });
+      return `A ${modality} like that will no longer be taken for ${person}.`;
+    },
+  });
+}
