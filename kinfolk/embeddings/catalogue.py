@@ -1,14 +1,18 @@
-"""The face and voice models that the settings can name."""
+"""The face and voice models that the settings can name: ours, or a user's own ONNX file."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
+from pydantic import ValidationError
+
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.campplus import CamPlusPlus
 from kinfolk.embeddings.interface import Media, Model, Networks
+from kinfolk.embeddings.openface import OPENFACE, OpenFace
 from kinfolk.embeddings.originals import CAMPPLUS, SFACE, SILERO, YUNET, Original
+from kinfolk.embeddings.own_models import own_face_model, own_voice_model
 from kinfolk.embeddings.runtime import Network
 from kinfolk.embeddings.sface import SFace
 from kinfolk.embeddings.shelf import Shelf
@@ -20,6 +24,7 @@ from kinfolk.values import Clip, Crop
 
 CALIBRATIONS = Path(__file__).with_name("calibrations")
 """Holds NAME.json for each model."""
+_UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 
 @dataclass(frozen=True)
@@ -28,27 +33,62 @@ class Entry(Generic[Media]):
     model: Callable[[Network, Calibration], Model[Media]]
 
 
-FACE_MODELS: dict[str, Entry[Crop]] = {"sface": Entry(SFACE, SFace)}
+FACE_MODELS: dict[str, Entry[Crop]] = {
+    "sface": Entry(SFACE, SFace),
+    "openface": Entry(OPENFACE, OpenFace),
+}
 VOICE_MODELS: dict[str, Entry[Clip]] = {"campplus": Entry(CAMPPLUS, CamPlusPlus)}
 
 
-def load_networks(models: Models, cache: Path) -> Networks:
-    """Load from `models.folder`. With none, what the cache lacks is downloaded from its makers."""
-    face, voice = _choose(FACE_MODELS, models.face), _choose(VOICE_MODELS, models.voice)
-    yunet, silero, face_network, voice_network = Shelf(models.folder, cache).load(
-        [YUNET, SILERO, face.original, voice.original]
-    )
+def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Networks:
+    """Load from `models.folder`. With none, what the cache lacks is downloaded from its makers.
+
+    Only what fits a calibration may ask for models that need not be `calibrated`.
+    """
+    face_calibration = _calibration(models.face, FACE_MODELS, None, calibrated)
+    voice_calibration = _calibration(models.voice, VOICE_MODELS, None, calibrated)
+    face, voice = FACE_MODELS.get(models.face), VOICE_MODELS.get(models.voice)
+    originals = [YUNET, SILERO, *(entry.original for entry in (face, voice) if entry)]
+    loaded = dict(zip(originals, Shelf(models.folder, cache).load(originals), strict=True))
     return Networks(
-        YuNet(yunet),
-        Silero(silero),
-        face.model(face_network, Calibration.read(CALIBRATIONS / f"{models.face}.json")),
-        voice.model(voice_network, Calibration.read(CALIBRATIONS / f"{models.voice}.json")),
+        YuNet(loaded[YUNET]),
+        Silero(loaded[SILERO]),
+        face.model(loaded[face.original], face_calibration)
+        if face
+        else own_face_model(Path(models.face), face_calibration),
+        voice.model(loaded[voice.original], voice_calibration)
+        if voice
+        else own_voice_model(Path(models.voice), voice_calibration),
     )
 
 
-def _choose(entries: Mapping[str, Entry[Media]], name: str) -> Entry[Media]:
-    if name not in entries:
+def load_own_voice(path: Path) -> Model[Clip]:
+    return own_voice_model(path, _calibration(str(path), {}, None, True))
+
+
+def calibration_beside(model: Path) -> Path:
+    return model.with_suffix(".calibration.json")
+
+
+def _calibration(
+    model: str, entries: Mapping[str, object], chosen: Path | None, required: bool
+) -> Calibration:
+    if model in entries:
+        path = chosen or CALIBRATIONS / f"{model}.json"
+    elif Path(model).suffix.lower() != ".onnx":
+        choices = " or ".join([*entries, "a .onnx file"])
+        raise BadInputError(f"There is no model called {model!r}. Name {choices}.")
+    elif not Path(model).is_file():
+        raise BadInputError(f"The model {model} is missing. Check its path.")
+    else:
+        path = chosen or calibration_beside(Path(model))
+    try:
+        return Calibration.read(path)
+    except (OSError, ValidationError) as error:
+        if not required:
+            return _UNFITTED
+        cause = error.strerror if isinstance(error, OSError) else "not a calibration"
         raise BadInputError(
-            f"There is no model called {name!r}. Choose from: {', '.join(entries)}."
-        )
-    return entries[name]
+            f"{model} needs its thresholds from {path}: {cause}. "
+            "Fit them with `kinfolk lab calibrate`."
+        ) from error

@@ -1,0 +1,64 @@
+"""The command that measures the published methods beside Kinfolk's."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinfolk.cli.options import ModelsFolder
+from kinfolk.cli.output import note, say, table, track
+from kinfolk.errors import BadInputError
+
+app = typer.Typer()
+
+
+@app.command()
+def compare(
+    data: Annotated[
+        Path, typer.Argument(help="A folder with a sub-folder per person, or of public corpora.")
+    ],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="Where the two files go.")],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Methods, or the families kinfolk, speakernet, classifiers, audio-visual, "
+            "wavelets, formants and facesir, with commas between. By default all.",
+        ),
+    ] = None,
+    speakernet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A network from `lab train-speaker`.")
+    ] = None,
+    models: ModelsFolder = None,
+) -> None:
+    """Measure the published methods and Kinfolk's on the same people.
+
+    Writes comparison.json and report.html. The facesir family takes most of the time.
+
+    Example: kinfolk lab compare corpora/ravdess --output report --methods kinfolk,wavelets
+    """
+    from kinfolk.cli.wiring import load
+    from kinfolk.embeddings.catalogue import load_own_voice
+    from kinfolk.lab.comparison import corpora, report
+    from kinfolk.lab.comparison.results import CorpusResult
+    from kinfolk.lab.methods.catalogue import choose
+
+    chosen = choose(",".join(methods or ()).replace(",", " ").split())
+    if not data.is_dir():
+        raise BadInputError(f"{data} is not a folder. Name one with a sub-folder per person.")
+    own = load_own_voice(speakernet) if speakernet else None
+    networks = load(models)
+    output.mkdir(parents=True, exist_ok=True)
+    results: list[CorpusResult] = []
+    for number, folder in enumerate(corpora.find_corpora(data)):
+        for result in corpora.compare(folder, chosen, networks, own, track):
+            results[number:] = [result]
+            report.write_json(results, output / "comparison.json")
+        say(f"{result.name}: {result.skipped or report.summary(result)}")
+        if rows := [report.cells(method) for method in result.methods if not method.skipped]:
+            table(report.HEADINGS, rows)
+        for reason in report.reasons(result):
+            say(reason)
+        report.write_html(results, output / "report.html")
+    note(f"Wrote {output / 'comparison.json'} and {output / 'report.html'}.")
+    raise typer.Exit(all(method.skipped for result in results for method in result.methods))

@@ -1,0 +1,1 @@
+"""Measures every method on the same people and splits, and reports the result."""

@@ -1,0 +1,129 @@
+"""A comparison as JSON, and as one HTML page that needs no other file."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from kinfolk.errors import needs_extra
+from kinfolk.lab.comparison.results import CorpusResult, MethodResult
+from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS
+
+with needs_extra("lab", "Comparing methods"):
+    from kinfolk.lab.comparison import charts
+
+HEADINGS = (
+    "method",
+    "published",
+    "accuracy",
+    "at 1%",
+    "degraded",
+    "degraded at 1%",
+    "training s",
+    "naming ms",
+)
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>Kinfolk and the published methods</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+h2 { border-top: 2px solid; padding-top: 1rem; margin-top: 3rem }
+div { overflow-x: auto }
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #ddd }
+tr > :first-child { text-align: left; white-space: nowrap }
+tr > :last-child { text-align: left }
+.kinfolk { font-weight: bold }
+figure { display: inline-block; margin: 1rem 0 0 }
+img { max-width: 100% }
+</style>
+<h1>Kinfolk and the published methods</h1>
+<p>Each method was tuned on some people and measured on others. <b>Accuracy</b> is the share of
+members' trials whose best match is the right member. <b>At 1%</b> is the share named rightly at
+the threshold that accepts 1% of strangers' trials. <b>Degraded</b> trials are constructed: dim
+light, and a voice across a noisy room. Times are the processor's, for one household and for one
+trial. <b>Published</b> accuracies come from other corpora, with far more samples a person.</p>
+"""
+
+
+def write_json(corpora: Sequence[CorpusResult], path: Path) -> None:
+    document = TypeAdapter(dict[str, list[CorpusResult]]).dump_json({"corpora": list(corpora)})
+    path.write_bytes(document + b"\n")
+
+
+def write_html(corpora: Sequence[CorpusResult], path: Path) -> None:
+    parts = [part for corpus in corpora for part in _corpus(corpus)]
+    path.write_text("\n".join([_HEAD, *parts, "</html>\n"]), encoding="utf-8")
+
+
+def cells(method: MethodResult) -> list[str]:
+    """Return a measured method's row under HEADINGS."""
+    figures = [method.conditions[condition] for condition in CONDITIONS]
+    return [
+        method.name,
+        method.published,
+        *(f"{share:.1%}" for f in figures for share in (f.accuracy, f.recognised_at_1_percent)),
+        f"{method.training_s:.2f}",
+        f"{method.conditions[CLEAN].identification_ms:.1f}",
+    ]
+
+
+def summary(corpus: CorpusResult) -> str:
+    return (
+        f"Tuned on {corpus.tuning_people} people. Measured on {corpus.test_people} others, in "
+        f"{corpus.households} × {corpus.household_size} members with the rest as strangers."
+    )
+
+
+def reasons(corpus: CorpusResult) -> list[str]:
+    """Say which methods were skipped, and why."""
+    names = defaultdict(list)
+    for method in corpus.methods:
+        if method.skipped:
+            names[method.skipped].append(method.name)
+    return [f"{reason} Skipped: {', '.join(skipped)}." for reason, skipped in names.items()]
+
+
+def _corpus(corpus: CorpusResult) -> Iterator[str]:
+    yield f"<h2>{escape(corpus.name)}</h2>"
+    yield f"<p>{escape(f'Skipped. {corpus.skipped}' if corpus.skipped else summary(corpus))}</p>"
+    groups = defaultdict(list)
+    for method in corpus.methods:
+        if not method.skipped:
+            groups[" and ".join(method.modalities)].append(method)
+    for title, methods in groups.items():
+        yield f"<h3>{escape(title.capitalize())}</h3>"
+        yield from _table(methods)
+        yield _figure("ROC curves", charts.roc_curves(methods))
+        yield _figure("Accuracy as people are added", charts.growth_curves(methods))
+    if corpus.maps:
+        yield "<h3>Embeddings by t-SNE, a colour a person</h3>"
+    for title, points in corpus.maps.items():
+        yield _figure(title, charts.embedding_map(points))
+    yield from (f"<p>{escape(reason)}</p>" for reason in reasons(corpus))
+
+
+def _table(methods: Sequence[MethodResult]) -> Iterator[str]:
+    counts = (
+        f"{f.member_trials} {condition} trials of members and {f.stranger_trials} of strangers."
+        for condition, f in methods[0].conditions.items()
+    )
+    yield f"<p>{' '.join(counts)}</p><div><table>"
+    yield f"<tr>{''.join(f'<th>{heading}</th>' for heading in (*HEADINGS, 'setting'))}</tr>"
+    for method in methods:
+        row = "".join(f"<td>{escape(cell)}</td>" for cell in (*cells(method), method.setting or ""))
+        yield f'<tr class="{escape(method.family)}">{row}</tr>'
+    yield "</table></div>"
+
+
+def _figure(title: str, svg: bytes) -> str:
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    caption = escape(title)
+    return (
+        f'<figure><figcaption>{caption}</figcaption><img alt="{caption}" src="{source}"></figure>'
+    )

@@ -1,0 +1,1 @@
+"""The published methods of recognising people, and Kinfolk's own, on one interface."""

@@ -1,0 +1,105 @@
+"""Kinfolk's own decision, on its own networks or on a SpeakerNet."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kinfolk.arbiter.fusion import main_person
+from kinfolk.arbiter.gallery import Gallery
+from kinfolk.arbiter.odds import log_total
+from kinfolk.embeddings.interface import Model, Networks
+from kinfolk.errors import UnavailableError
+from kinfolk.lab.methods.interface import (
+    BOTH,
+    FACE,
+    VOICE,
+    Array,
+    Bench,
+    Candidates,
+    Enrolled,
+    Method,
+    Scorer,
+    Specimen,
+)
+from kinfolk.lab.methods.remembering import remembered
+from kinfolk.values import Reference, Vector, Verdict
+from kinfolk.words import Modality, Origin
+
+
+def model_of(networks: Networks, modality: Modality) -> Model[Any]:
+    return networks.face if modality is Modality.FACE else networks.voice
+
+
+@remembered
+def _embedding(specimen: Specimen, modality: Modality, model: Model[Any]) -> Vector:
+    return model.embed(specimen.media[modality])
+
+
+def embedder(modality: Modality, model: Model[Any]) -> Callable[[Specimen], Vector]:
+    return lambda specimen: _embedding(specimen, modality, model)
+
+
+def train(models: dict[Modality, Model[Any]], enrolled: Enrolled) -> Scorer:
+    galleries = {modality: _fit(enrolled, modality, model) for modality, model in models.items()}
+
+    def judge(specimen: Specimen, modality: Modality) -> Verdict | None:
+        if modality not in models:
+            return None
+        probe = _embedding(specimen, modality, models[modality])
+        return galleries[modality].judge(probe, _speech_s(specimen, modality))
+
+    def score(specimen: Specimen) -> Array:
+        odds = main_person(*(judge(specimen, modality) for modality in BOTH)).log_odds
+        return np.array([odds[str(i)] for i in range(len(enrolled.members))]) - log_total(odds)
+
+    return score
+
+
+def _fit(enrolled: Enrolled, modality: Modality, model: Model[Any]) -> Gallery:
+    references = [
+        Reference(
+            0,
+            str(member),
+            modality,
+            Origin.ENROLLED,
+            _with_simulated(specimen, modality, model),
+            _speech_s(specimen, modality),
+        )
+        for member, specimens in enumerate(enrolled.members)
+        for specimen in specimens
+    ]
+    return Gallery.fit(references, (), model.calibration)
+
+
+@remembered
+def _with_simulated(specimen: Specimen, modality: Modality, model: Model[Any]) -> Vector:
+    copies = model.simulate(specimen.media[modality])
+    return np.array([_embedding(specimen, modality, model), *map(model.embed, copies)])
+
+
+def _speech_s(specimen: Specimen, modality: Modality) -> float:
+    return specimen.voice.speech_s if modality is Modality.VOICE else 0.0
+
+
+def _kinfolk(modalities: tuple[Modality, ...], bench: Bench) -> Candidates:
+    models = {modality: model_of(bench.networks, modality) for modality in modalities}
+    return {" and ".join(model.key for model in models.values()): partial(train, models)}
+
+
+def _speakernet(bench: Bench) -> Candidates:
+    if bench.speakernet is None:
+        raise UnavailableError(
+            "No SpeakerNet was given. Train one with `kinfolk lab train-speaker`, "
+            "and name its file with --speakernet."
+        )
+    return {bench.speakernet.key: partial(train, {Modality.VOICE: bench.speakernet})}
+
+
+METHODS = (
+    Method("kinfolk-face", "kinfolk", FACE, partial(_kinfolk, FACE)),
+    Method("kinfolk-voice", "kinfolk", VOICE, partial(_kinfolk, VOICE)),
+    Method("kinfolk-fused", "kinfolk", BOTH, partial(_kinfolk, BOTH)),
+    Method("speakernet", "speakernet", VOICE, _speakernet, "86.7%"),
+)

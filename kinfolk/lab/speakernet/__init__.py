@@ -1,0 +1,1 @@
+"""Training SpeakerNet, the speaker network of the additive learning slides."""
