@@ -1,13 +1,16 @@
 """The makers' files: what each is, and where they publish it."""
 
+import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Original:
     name: str
-    size_bytes: int
-    sha256: str
+    size_bytes: int | None
+    checksum: str
+    """The algorithm, a colon and the digest."""
     addresses: tuple[str, ...]
     """Tried in turn. `{name}` stands for the file's name."""
     converter: str
@@ -16,6 +19,14 @@ class Original:
     @property
     def urls(self) -> list[str]:
         return [address.format(name=self.name) for address in self.addresses]
+
+    def is_at(self, path: Path) -> bool:
+        """Whether the file there is this one, byte for byte."""
+        if not path.is_file() or self.size_bytes not in (None, path.stat().st_size):
+            return False
+        algorithm, digest = self.checksum.split(":")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, algorithm).hexdigest() == digest
 
 
 def _opencv(model: str) -> tuple[str, ...]:
@@ -32,28 +43,28 @@ _SILERO = "snakers4/silero-vad/63d4a2a7bfce8cd9bb39ed8fa0afcb5236d73e01"
 YUNET = Original(
     "face_detection_yunet_2023mar_int8bq.onnx",
     122_489,
-    "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+    "sha256:49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
     _opencv("face_detection_yunet"),
     "yunet",
 )
 SFACE = Original(
     "face_recognition_sface_2021dec_int8bq.onnx",
     10_667_852,
-    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    "sha256:fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     _opencv("face_recognition_sface"),
     "sface",
 )
 SILERO = Original(
     "silero_vad_16k_op15.onnx",
     1_250_932,
-    "59892301a48e373121ff29ef512598b4e5ff7ebba1a461e05d490fb3c21b354b",
+    "sha256:59892301a48e373121ff29ef512598b4e5ff7ebba1a461e05d490fb3c21b354b",
     (f"https://raw.githubusercontent.com/{_SILERO}/src/silero_vad/data/{{name}}",),
     "silero",
 )
 CAMPPLUS = Original(
     "campplus_cn_en_common.pt",
     28_044_640,
-    "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
+    "sha256:92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
     (
         f"https://modelscope.cn/api/v1/models/{_CAMPPLUS}/repo?Revision=v1.0.0&FilePath={{name}}",
         f"https://modelscope.cn/models/{_CAMPPLUS}/resolve/v1.0.0/{{name}}",

@@ -1,9 +1,10 @@
-"""Runs one converter, and writes the graph to standard output."""
+"""Takes a converter, the makers' file and the file to write, as often as they are given."""
 
 import importlib
 import sys
 from pathlib import Path
 
-converter, original = sys.argv[1:]
-model = importlib.import_module(f"{__package__}.{converter}").convert(Path(original))
-sys.stdout.buffer.write(model.SerializeToString())
+words = iter(sys.argv[1:])
+for converter, original, target in zip(words, words, words, strict=True):
+    model = importlib.import_module(f"{__package__}.{converter}").convert(Path(original))
+    Path(target).write_bytes(model.SerializeToString())
