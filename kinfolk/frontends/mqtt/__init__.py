@@ -1,0 +1,1 @@
+"""The household on an MQTT broker, as one device that Home Assistant discovers."""

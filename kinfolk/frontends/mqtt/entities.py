@@ -1,0 +1,164 @@
+"""What Home Assistant is shown: each entity with its present state, and the events."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.live import Live
+from kinfolk.daemon.news import News, Presence, Speech, Topic
+from kinfolk.names import name_key
+from kinfolk.sensing.events import SensorState
+from kinfolk.settings import Room
+from kinfolk.words import Modality
+
+UNKNOWN = "(someone unknown)"
+NOBODY = "(nobody)"
+AWAY = "not_home"
+PAUSE = "pause"
+# Home Assistant reads the first three as the lack of a state.
+_RESERVED = frozenset({"none", "unknown", "unavailable", UNKNOWN, NOBODY, AWAY})
+_MAX_STATE_LENGTH = 255
+_SAME_TIME_S = 3.0
+"""Rooms that noticed a person within this of each other both have them now."""
+
+
+@dataclass(frozen=True)
+class Entity:
+    key: str
+    """Part of its topic and of its unique id, so it never holds a name."""
+    platform: str
+    name: str
+    options: Mapping[str, object]
+    state: Mapping[str, object] = field(default_factory=dict)
+    """Its `state` and its attributes. An event entity has none."""
+    fleeting: bool = False
+    """Its state is of use only at once: it is sent first, and the broker does not keep it."""
+
+
+_EVENTS = (
+    Entity("arrival", "event", "Arrival", {"event_types": [Topic.ARRIVED], "icon": "mdi:login"}),
+    Entity("speech", "event", "Speech", {"event_types": [Topic.SPOKE], "icon": "mdi:message"}),
+    Entity(
+        "unknown",
+        "event",
+        "Someone unknown",
+        {"event_types": [Topic.ARRIVED], "icon": "mdi:account-question"},
+    ),
+)
+
+
+def entities(household: Household, live: Live) -> Iterator[Entity]:
+    yield from _EVENTS
+    paused = _switch(household.switch.paused)
+    yield Entity(PAUSE, "switch", "Pause", {"icon": "mdi:eye-off"}, {"state": paused})
+    present = live.present()
+    for person_id, name in household.names().items():
+        yield from _person(person_id, name, [e for e in present if e.id == person_id])
+    for room in household.settings.rooms:
+        yield from _room(room, live)
+
+
+def event_for(news: News) -> tuple[str, dict[str, object]] | None:
+    """Return the key of the entity that tells this news, and its message."""
+    match news:
+        case News(Topic.ARRIVED, Presence(id=None)):
+            key = "unknown"
+        case News(Topic.ARRIVED):
+            key = "arrival"
+        case News(Topic.SPOKE):
+            key = "speech"
+        case _:
+            return None
+    return key, {"event_type": news.topic} | news.fields()
+
+
+def as_state(name: str) -> str:
+    """Quote a name that would be taken for one of the states that are not names."""
+    return f"“{name}”" if name.casefold() in _RESERVED else name
+
+
+def room_of(entries: Sequence[Presence]) -> str | None:
+    """Return where a person is now. A voice carries next door, so a face counts for more."""
+    latest = max((entry.last_seen for entry in entries), default=0.0)
+    now = [entry for entry in entries if latest - entry.last_seen <= _SAME_TIME_S]
+    return max(now, key=lambda entry: Modality.FACE in entry.modalities).room if now else None
+
+
+def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[Entity]:
+    room = room_of(entries)
+    yield Entity(
+        f"person_{person_id}_present",
+        "binary_sensor",
+        name,
+        {"device_class": "presence"},
+        {"state": _switch(room is not None), "person": name, "room": room},
+    )
+    yield Entity(
+        f"person_{person_id}_room",
+        "sensor",
+        f"{name} room",
+        {"icon": "mdi:home-account"},
+        {"state": AWAY if room is None else as_state(room), "person": name, "room": room},
+    )
+
+
+def _room(room: Room, live: Live) -> Iterator[Entity]:
+    key = f"room_{hashlib.sha256(name_key(room.name).encode()).hexdigest()[:12]}"
+    yield Entity(
+        f"{key}_occupants",
+        "sensor",
+        f"{room.name} occupants",
+        {"icon": "mdi:account-group"},
+        occupants(live.present(room.name)) | {"room": room.name},
+    )
+    yield Entity(
+        f"{key}_last_speaker",
+        "sensor",
+        f"{room.name} last speaker",
+        {"icon": "mdi:account-voice"},
+        _speaker(live.last_speech(room.name, inf)) | {"room": room.name},
+    )
+    if room.wyoming_port:
+        yield Entity(
+            f"{key}_command_speaker",
+            "sensor",
+            f"{room.name} command speaker",
+            {"icon": "mdi:microphone-message"},
+            _speaker(live.last_command(room.name)) | {"room": room.name},
+            fleeting=True,
+        )
+    for sensor in live.rooms[room.name].sensors.values():
+        yield Entity(
+            f"{key}_{sensor.sensor}",
+            "binary_sensor",
+            f"{room.name} {sensor.sensor}",
+            {"device_class": "connectivity", "entity_category": "diagnostic"},
+            {"state": _switch(sensor.state is SensorState.WORKING), "status": sensor.state},
+        )
+
+
+def occupants(entries: Sequence[Presence]) -> dict[str, object]:
+    people = sorted(entry.person for entry in entries if entry.person is not None)
+    unknown = sum(entry.count for entry in entries if entry.person is None)
+    state = ", ".join([*map(as_state, people), *[UNKNOWN] * bool(unknown)]) or NOBODY
+    if len(state) > _MAX_STATE_LENGTH:
+        state = state[: _MAX_STATE_LENGTH - 1] + "…"
+    return {"state": state, "people": people, "unknown": unknown, "count": len(people) + unknown}
+
+
+def _speaker(speech: Speech | None) -> dict[str, object]:
+    if speech is None:
+        return {"state": NOBODY, "person": None}
+    return {
+        "state": UNKNOWN if speech.person is None else as_state(speech.person),
+        "person": speech.person,
+        "confidence": speech.confidence,
+        "last_seen": speech.last_seen,
+        "sighting": speech.sighting,
+    }
+
+
+def _switch(on: bool) -> str:
+    return "ON" if on else "OFF"

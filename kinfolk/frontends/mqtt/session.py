@@ -1,0 +1,175 @@
+"""One connection to the broker: keeps what it holds true, and obeys the pause switch."""
+
+import asyncio
+import json
+import logging
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+
+import aiomqtt
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.live import Live
+from kinfolk.daemon.news import News
+from kinfolk.errors import KinfolkError
+from kinfolk.frontends.mqtt.device import Device
+from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
+from kinfolk.frontends.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+ONLINE, OFFLINE = "online", "offline"
+HEARTBEAT_S = 30.0
+"""An unanswered heartbeat ends a connection on which the broker's message never does."""
+LOOK_EVERY_S = 1.0
+"""A command expires, and a person crosses between two rooms, with no news to say so."""
+SWITCH_EVERY_S = 0.2
+BIRTH_EVERY_S = 1.0
+MAX_EVENTS = 100
+
+
+class Session:
+    def __init__(
+        self, client: aiomqtt.Client, device: Device, household: Household, live: Live
+    ) -> None:
+        self._client, self._device = client, device
+        self._household, self._live = household, live
+        self._sent: dict[str, object] = {}
+        self._events: deque[News] = deque(maxlen=MAX_EVENTS)
+        self._strays: set[str] = set()
+        self._waiting: list[asyncio.Event] = []
+        self._changed, self._born, self._switched = (asyncio.Event() for _ in range(3))
+        self._to_pause = False
+        self._greet = False
+        self._listened_to = False
+        self._complained = False
+
+    async def run(self) -> None:
+        """Return only by an error."""
+        own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
+        await self._client.subscribe(self._device.topic("#"), options=own)
+        await self._client.subscribe(self._device.birth_topic)
+        await self._publish_changes()
+        self._listened_to = True
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for work in (self._publish, self._listen, self._welcome, self._switch):
+                    tasks.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    def tell(self, news: News) -> None:
+        self._events.append(news)
+        self._changed.set()
+
+    async def delivered(self) -> None:
+        """Return once the broker has the commands' speakers as they now stand."""
+        self._waiting.append(done := asyncio.Event())
+        self._changed.set()
+        await done.wait()
+
+    async def _publish(self) -> None:
+        beat_s = now_s()
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LOOK_EVERY_S):
+                    await self._changed.wait()
+            self._changed.clear()
+            if now_s() - beat_s >= HEARTBEAT_S:
+                beat_s = now_s()
+                del self._sent[self._device.status_topic]
+            await self._publish_changes()
+
+    async def _publish_changes(self) -> None:
+        """One message at a time: a broker holds back the second of two quick acknowledgements."""
+        device, waiting, self._waiting = self._device, self._waiting, []
+        greet, self._greet = self._greet, False
+        if greet:
+            self._sent.clear()
+        events = [self._events.popleft() for _ in range(len(self._events))]
+        shown = list(entities(self._household, self._live))
+        for entity in shown:
+            if entity.fleeting:
+                await self._set(device.topic(entity.key), entity.state, retain=False)
+        for done in waiting:
+            done.set()
+        kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
+        for topic, state in kept.items():
+            await self._set(topic, state)
+        await self._describe(shown, greet)
+        await self._set(device.status_topic, ONLINE)
+        while self._strays:
+            if (topic := self._strays.pop()) not in (*kept, device.status_topic):
+                self._sent.pop(topic, None)
+                await self._send(topic, "", retain=True)
+        for key, message in filter(None, map(event_for, events)):
+            await self._send(device.topic(key), message, retain=False)
+
+    async def _describe(self, shown: list[Entity], greet: bool) -> None:
+        device = self._device
+        platforms = {entity.key: entity.platform for entity in shown}
+        gone = {key: device.shown[key] for key in device.shown.keys() - platforms.keys()}
+        missed = dict(device.missed)
+        if gone:
+            await self._send(device.config_topic, device.removal(shown, gone), retain=False)
+            self._strays.update(map(device.topic, gone))
+            missed |= {} if self._listened_to else gone
+        await self._set(device.config_topic, device.config(shown))
+        if greet and device.missed:
+            for config in (*device.late_removal(shown), device.config(shown)):
+                await self._send(device.config_topic, config, retain=False)
+            missed = {}
+        if (platforms, missed) != (device.shown, device.missed):
+            await in_thread(lambda: device.keep(platforms, missed))
+
+    async def _set(
+        self, topic: str, value: Mapping[str, object] | str, retain: bool = True
+    ) -> None:
+        if self._sent.get(topic) != value:
+            await self._send(topic, value, retain=retain)
+            self._sent[topic] = value
+
+    async def _send(self, topic: str, value: Mapping[str, object] | str, *, retain: bool) -> None:
+        payload = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        await self._client.publish(topic, payload, qos=1, retain=retain)
+
+    async def _listen(self) -> None:
+        async for message in self._client.messages:
+            topic, word = message.topic.value, message.payload.strip().lower()
+            if topic == self._device.birth_topic:
+                self._listened_to = word != OFFLINE.encode()
+                if word == ONLINE.encode():
+                    self._born.set()
+                continue
+            if message.retain and word:
+                self._strays.add(topic)
+                self._changed.set()
+            if topic != self._device.pause_topic or not word:
+                continue
+            if word in (b"on", b"off") and not message.retain:
+                self._to_pause = word == b"on"
+                self._switched.set()
+            elif not self._complained:
+                self._complained = True
+                log.warning("MQTT: the pause switch takes only ON and OFF, not retained.")
+
+    async def _welcome(self) -> None:
+        while await self._born.wait():
+            self._born.clear()
+            self._greet = True
+            self._changed.set()
+            await asyncio.sleep(BIRTH_EVERY_S)
+
+    async def _switch(self) -> None:
+        """Of many quick orders the last is obeyed, so that a flood cannot wear out the disk."""
+        switch = self._household.switch
+        while await self._switched.wait():
+            self._switched.clear()
+            try:
+                await in_thread(lambda: switch.pause(0) if self._to_pause else switch.resume())
+            except KinfolkError as error:
+                log.warning("MQTT: %s", error)
+            await asyncio.sleep(SWITCH_EVERY_S)

@@ -1,0 +1,244 @@
+import json
+import logging
+import shutil
+import socket
+import threading
+from contextlib import suppress
+
+import pytest
+
+from kinfolk.errors import BadInputError
+from kinfolk.frontends.mqtt import service, session
+from tests.support.broker import Broker
+from tests.support.samples import recording, video
+from tests.support.servers import wait_for
+from tests.support.whole_home import FIRST, SECOND, VISITOR, open_household, room, running
+
+KITCHEN = room("kitchen")
+
+
+@pytest.fixture
+def broker(tmp_path, monkeypatch):
+    monkeypatch.setattr(service, "LAST_RETRY_S", 0.1)
+    monkeypatch.setattr(service, "FIRST_RETRY_S", 0.1)
+    with Broker(tmp_path / "broker") as broker:
+        yield broker
+
+
+@pytest.fixture
+def watcher(broker):
+    with broker.watch() as watcher:
+        yield watcher
+
+
+@pytest.fixture
+def start(tmp_path, broker, networks):
+    return lambda toml=KITCHEN: running(tmp_path / "home", toml + broker.settings, networks)
+
+
+def logged(caplog):
+    return [r.getMessage() for r in caplog.records if "MQTT" in r.getMessage()]
+
+
+def removed(watcher):
+    """The keys of the entities that were published with only their platform."""
+    return {k for c in watcher.configs() for k, e in c["components"].items() if len(e) == 1}
+
+
+def test_entities_follow_a_recording_and_hold_no_media(start, watcher):
+    clip = video(FIRST)
+    rooms = room("kitchen", camera=clip, microphone=clip)
+    rooms += room("hall", microphone=recording(VISITOR))
+    with start(rooms + "[presence]\nleave_after_s = 3\n"):
+        watcher.until("kitchen camera", "ON")
+        watcher.until(FIRST, "ON")
+        watcher.until(f"{FIRST} room", "kitchen")
+        assert watcher.until("kitchen occupants", FIRST)["people"] == [FIRST]
+        watcher.until("kitchen last speaker", FIRST)
+        watcher.until("hall last speaker", "(someone unknown)")
+        assert watcher.until("kitchen camera", "OFF")["status"] == "ended"
+        watcher.until(f"{FIRST} room", "not_home")
+        watcher.until("kitchen occupants", "(nobody)")
+    events = lambda name: {(e["event_type"], e["person"], e["room"]) for e in watcher.states(name)}  # noqa: E731
+    assert events("Arrival") == {("arrived", FIRST, "kitchen")}
+    assert events("Someone unknown") == {("arrived", None, "hall")}
+    assert events("Speech") >= {("spoke", FIRST, "kitchen"), ("spoke", None, "hall")}
+    assert [state["state"] for state in watcher.states(SECOND)] == ["OFF"]
+    assert max(len(text) for topic, text in watcher.messages if "config" not in topic) < 400
+    watcher.until_status("offline")
+
+
+def test_everything_is_sent_again_when_home_assistant_or_the_broker_restarts(start, broker, caplog):
+    caplog.set_level(logging.INFO, "kinfolk")
+    with start():
+        with broker.watch() as watcher:
+            watcher.until_status("online")
+            before = broker.retained()
+            watcher.messages.clear()
+            watcher.publish("homeassistant/status", "online")
+            wait_for(lambda: before.items() <= dict(watcher.messages).items(), "everything")
+        broker.restart()
+        wait_for(lambda: broker.retained() == before, "the retained messages")
+        connected, gone, back = logged(caplog)
+    assert "unavailable" in gone
+    assert back == connected
+
+
+def test_renaming_keeps_the_entities_and_no_name_is_ever_in_a_topic(start, broker, watcher):
+    with start() as household:
+        before, old = watcher.component(FIRST), FIRST
+        topics = set(wait_for(lambda: "online" in (kept := broker.retained()).values() and kept))
+        for name in ("a/b", "#1", "+", "{{ x }}", "None"):
+            household.rename(old, old := name)
+            assert watcher.component(name) == before | {"name": name}
+            assert watcher.states(name)[-1]["person"] == name
+        assert set(broker.retained()) == topics
+    assert not removed(watcher)
+    assert FIRST not in json.dumps(broker.retained())
+
+
+@pytest.mark.parametrize("down", ["nothing", "the broker", "the daemon", "a broker that forgets"])
+def test_forgetting_removes_entities_and_retained_messages(start, broker, tmp_path, networks, down):
+    with start(room("kitchen", microphone=recording(FIRST, seconds=2))) as household:
+        with broker.watch() as watcher:
+            watcher.until("kitchen last speaker", FIRST)
+        person_id = household.require(FIRST)
+        if down == "the broker":
+            broker.stop()
+        elif down == "a broker that forgets":
+            broker.kill()
+        if down != "the daemon":
+            household.forget(FIRST)
+        if down == "the broker":
+            broker.start()
+        if down in ("nothing", "the broker"):
+            wait_for(lambda: person_id not in json.dumps(broker.retained()), "the clean-up")
+            assert FIRST not in json.dumps(broker.retained())
+            return
+    if down == "the daemon":
+        with open_household(tmp_path / "home", "", networks) as household:
+            household.forget(FIRST)
+    else:
+        broker.start()
+    with broker.watch() as watcher, start(room("hall")):
+        watcher.until_status("online")
+        wait_for(lambda: len({key for key in removed(watcher) if person_id in key}) == 2)
+        wait_for(lambda: "kitchen" not in json.dumps(broker.retained()), "the old room to go")
+        wait_for(lambda: person_id not in json.dumps(broker.retained()), "the clean-up")
+        assert FIRST not in json.dumps(broker.retained())
+        assert SECOND in json.dumps(broker.retained())
+
+
+def test_a_removal_that_home_assistant_slept_through_is_repeated_namelessly(start, watcher):
+    with start() as household:
+        watcher.until_status("online")
+        watcher.publish("homeassistant/status", "offline")
+        watcher.publish(watcher.component("Pause")["command_topic"], "ON")
+        watcher.until("Pause", "ON")
+        household.forget(FIRST)
+        keys = wait_for(lambda: removed(watcher))
+        wait_for(lambda: len(watcher.configs()) == 3)
+        watcher.messages.clear()
+        watcher.publish("homeassistant/status", "online")
+        wait_for(lambda: len(watcher.configs()) == 4)
+    assert [keys <= config["components"].keys() for config in watcher.configs()] == [
+        False,
+        True,
+        True,
+        False,
+    ]
+    assert removed(watcher) == keys
+    assert FIRST not in json.dumps(watcher.messages)
+
+
+def test_the_switch_pauses_and_resumes_but_a_retained_order_does_neither(start, broker, watcher):
+    with start() as household:
+        topic = watcher.component("Pause")["command_topic"]
+        watcher.publish(topic, "ON")
+        watcher.until("Pause", "ON")
+        assert household.switch.paused
+    watcher.publish(topic, "OFF", retain=True)
+    with start() as household:
+        wait_for(lambda: topic not in broker.retained(), "the retained order to be cleared")
+        watcher.publish(topic, "OFF", retain=True)
+        wait_for(lambda: topic not in broker.retained(), "the retained order to be cleared")
+        assert household.switch.paused
+        watcher.publish(topic, "OFF")
+        watcher.until("Pause", "OFF")
+        assert not household.switch.paused
+
+
+def test_nonsense_on_the_command_topic_costs_one_line(start, watcher, caplog):
+    with start() as household:
+        topic = watcher.component("Pause")["command_topic"]
+        for payload in (b"\xff\xfe", b"{}", b"", b"ON" * 5_000_000, b"maybe"):
+            watcher.publish(topic, payload)
+        wait_for(lambda: logged(caplog))
+        assert not household.switch.paused
+        watcher.publish(topic, "on")
+        watcher.until("Pause", "ON")
+        assert len(logged(caplog)) == 1
+
+
+def test_two_households_on_one_broker_do_not_collide(tmp_path, broker, watcher, networks):
+    with (
+        running(tmp_path / "one", KITCHEN + broker.settings, networks) as one,
+        running(tmp_path / "other", KITCHEN + broker.settings, networks) as other,
+    ):
+        configs = wait_for(lambda: len(watcher.configs()) == 2 and watcher.configs())
+        ids = [{e["unique_id"] for e in config["components"].values()} for config in configs]
+        assert not ids[0] & ids[1]
+        watcher.publish(configs[0]["components"]["pause"]["command_topic"], "ON")
+        wait_for(lambda: one.switch.paused)
+        assert not other.switch.paused
+        wait_for(lambda: list(broker.retained().values()).count("online") == 2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "outcome"),
+    [
+        ('password = "s3cr3t"\nca_file = "CA"', "Connected"),
+        ('password = "s3cr3t!"\nca_file = "CA"', "refused the login"),
+        ('password = "s3cr3t"\ntls = true', "certificate is not trusted"),
+    ],
+)
+def test_login_and_tls_work_or_say_why_and_no_password_is_logged(
+    tmp_path, networks, caplog, settings, outcome
+):
+    caplog.set_level(logging.DEBUG)
+    with Broker(tmp_path / "broker", "s3cr3t", tls=True) as broker:
+        login = f'username = "kinfolk"\n{settings}'.replace("CA", str(broker.ca_file))
+        with running(tmp_path / "home", KITCHEN + broker.settings + login, networks) as household:
+            (line,) = logged(caplog)
+    assert outcome in line
+    assert "s3cr3t" not in caplog.text + repr(household.settings)
+
+
+def test_a_certificate_that_cannot_be_read_is_named(start, tmp_path, broker):
+    shutil.copy(__file__, tmp_path / "ca.pem")
+    broker.settings += f'ca_file = "{tmp_path}/ca.pem"'
+    with pytest.raises(BadInputError, match=r"ca\.pem cannot be used"), start():
+        pass
+
+
+def test_a_broker_whose_message_never_ends_is_left_with_one_line(
+    tmp_path, networks, monkeypatch, caplog
+):
+    monkeypatch.setattr(service, "ANSWER_WITHIN_S", 0.5)
+    monkeypatch.setattr(session, "HEARTBEAT_S", 0.1)
+    left = threading.Event()
+
+    def babble(listener):
+        with suppress(OSError), listener.accept()[0] as client:
+            client.recv(1000)
+            client.sendall(b"\x20\x03\x00\x00\x00" + b"\x30\xff\xff\xff\x7f")
+            while client.send(b"x"):
+                left.wait(0.01)
+        left.set()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=babble, args=(listener,), daemon=True).start()
+        mqtt = f'[mqtt]\nhost = "127.0.0.1"\nport = {listener.getsockname()[1]}'
+        with running(tmp_path, KITCHEN + mqtt, networks):
+            assert left.wait(30)
+            assert len(wait_for(lambda: logged(caplog))) == 1
