@@ -20,9 +20,9 @@ _MIN_SCORE = 0.6
 _CLEAR_SCORE = 0.75
 _NEAR_PX = 40
 _MIN_INSIDE = 0.8
-_DARK_LEVEL = 30
+_DARK_LEVEL = 35
 _BRIGHT_LEVEL = 240
-_MIN_SHARPNESS = 0.05
+_MIN_SHARPNESS = 0.19
 
 
 def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:

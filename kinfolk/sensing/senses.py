@@ -1,6 +1,6 @@
 """One room's events in; its faces, its speech and the encounters between them out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kinfolk.embeddings.interface import Networks
@@ -37,6 +37,8 @@ class Senses:
         self, networks: Networks, room: str, offset: ClockOffset, ignore: Sequence[Region] = ()
     ) -> None:
         self.ignore = ignore
+        self.overlooked: Callable[[Stretch], bool] = lambda stretch: False
+        """Picks out speech that reaches the room another way, so that it is told once."""
         self.latest: Frame | None = None
         self._networks, self._room, self._offset = networks, room, offset
         self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
@@ -76,7 +78,7 @@ class Senses:
     def note_true_pair(self, encounter: Encounter, track: Track) -> None:
         """Take a track that surely spoke a complete encounter as evidence of the clock offset."""
         if isinstance(encounter.is_talking, TalkingCheck):
-            self._offset.learn(encounter.is_talking.evidence(track.id))
+            encounter.is_talking.note_true(track)
 
     def _change(self, modality: Modality) -> Sensed:
         if modality is Modality.VOICE:
@@ -97,18 +99,20 @@ class Senses:
         return complete
 
     def _hear(self, stretches: list[Stretch]) -> tuple[Encounter, ...]:
+        stretches = [stretch for stretch in stretches if not self.overlooked(stretch)]
         spoken = [part for s in stretches for part in make_utterances(s, self._networks.voice)]
         self._waiting += spoken
-        return tuple(self._encounter(*part) for part in spoken)
+        return tuple(self.encounter(*part, self._offset) for part in spoken)
 
     def _complete(self, now_s: float) -> tuple[Encounter, ...]:
         complete = []
         while self._waiting and now_s >= self._waiting[0][0].end_s + LAGS_S[-1]:
-            complete.append(self._encounter(*self._waiting.pop(0)))
+            complete.append(self.encounter(*self._waiting.pop(0), self._offset))
         return tuple(complete)
 
-    def _encounter(self, utterance: Utterance, stretch: Stretch) -> Encounter:
-        lag_s = self._offset.offset_s or 0.0
+    def encounter(self, utterance: Utterance, stretch: Stretch, offset: ClockOffset) -> Encounter:
+        """Return what the camera has seen so far of speech from a microphone with this offset."""
+        lag_s = offset.offset_s or 0.0
         middle_s = (utterance.start_s + utterance.end_s) / 2 + lag_s
         reach_s = 0.4 * (utterance.end_s - utterance.start_s)
         if self.latest:
@@ -120,5 +124,5 @@ class Senses:
         ]
         from_s, to_s = stretch.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
         glimpses = {f.id: [g for g in f.glimpses if from_s <= g.at_s <= to_s] for f in faces}
-        check = TalkingCheck(stretch, glimpses, self._offset)
+        check = TalkingCheck(stretch, glimpses, offset)
         return Encounter(self._room, tuple(face.track() for face in faces), utterance, check)

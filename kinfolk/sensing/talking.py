@@ -24,6 +24,9 @@ class TalkingCheck:
     def __call__(self, track: Track) -> bool:
         return self._offset.weigh(self.evidence(track.id)) > 2.5
 
+    def note_true(self, track: Track) -> None:
+        self._offset.learn(self.evidence(track.id))
+
     def evidence(self, track_id: int) -> Evidence:
         glimpses = self._glimpses.get(track_id, ())
         result = np.zeros(len(LAGS_S))
