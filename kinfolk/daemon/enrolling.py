@@ -5,18 +5,20 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.regions import ignored
 from kinfolk.enrollment.checking import Recogniser
 from kinfolk.enrollment.importing import Problem, import_files
+from kinfolk.enrollment.likeness import speech_in
 from kinfolk.enrollment.needs import hint
 from kinfolk.enrollment.progress import Progress, Step
 from kinfolk.enrollment.prompts import NO_SENSOR
 from kinfolk.enrollment.roster import Roster
 from kinfolk.enrollment.sitting import Sitting
-from kinfolk.enrollment.subjects import speech_in
 from kinfolk.errors import RefusedError, UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.names import clean_name
@@ -24,6 +26,7 @@ from kinfolk.sensing.events import Tick
 from kinfolk.sensing.live.inbox import Inbox
 from kinfolk.sensing.live.sensors import Sensors
 from kinfolk.sensing.live.sources import describe
+from kinfolk.sensing.senses import Senses
 from kinfolk.settings import Room
 from kinfolk.values import Capture, Reference
 from kinfolk.words import Modality, Origin
@@ -60,7 +63,7 @@ def roster_for(household: Household, name: str, twin: bool = False) -> Roster:
             names[person_id] if person_id else clean_name(name),
             household.captures(person_id) if person_id else (),
             others,
-            {modality: household.model(modality).calibration for modality in Modality},
+            household.networks.calibrations,
         )
 
 
@@ -70,7 +73,9 @@ def enroll_files(
     roster, offset = roster_for(household, name, twin), household.clock_offset(None)
     before = offset.saved()
     harvest = import_files(files, household.networks, roster, offset)
-    enrolled = _store(household, roster, harvest.captures, harvest.problems, harvest.notes, {})
+    enrolled = store_enrollment(
+        household, roster, harvest.captures, harvest.problems, harvest.notes, {}
+    )
     if harvest.captures and offset.saved() != before:
         household.keep_clock_offset(None, offset)
     return enrolled
@@ -85,16 +90,11 @@ def guide(
     if not sources:
         raise UnavailableError(f"The room {room.name} has no sensors. {NO_SENSOR}")
     roster, offset = roster_for(household, name, twin), household.clock_offset(room)
-    sitting = Sitting(
-        household.networks,
-        roster,
-        sources,
-        offset,
-        lambda captures: _rehearse(household, roster.name, captures),
-        room.ignore,
-    )
+    senses = Senses(household.networks, room.name, offset, ignored(household.store, room))
+    rehearse = partial(_rehearse, household, roster.name)
+    sitting = Sitting(household.networks, senses, roster, sources, rehearse)
     inbox = Inbox()
-    with _only_sitting(room) as stop, household.lend(room):
+    with only_sitting(room) as stop, household.lend(room):
         with closing(Sensors(room, inbox)):
             shown_s = 0.0
             while sitting.step is not Step.DONE:
@@ -106,7 +106,9 @@ def guide(
                     shown_s = now_s()
                     yield sitting.progress()
         yield sitting.progress()  # The last chance to notice that the client has gone.
-        enrolled = _store(household, roster, sitting.kept, (), sitting.notes(), sitting.recognised)
+        enrolled = store_enrollment(
+            household, roster, sitting.kept, (), sitting.notes(), sitting.check.results
+        )
         household.keep_clock_offset(room, offset)
     yield enrolled
 
@@ -118,7 +120,7 @@ def stop_sitting(room: Room) -> None:
 
 
 @contextmanager
-def _only_sitting(room: Room) -> Iterator[threading.Event]:
+def only_sitting(room: Room) -> Iterator[threading.Event]:
     stop = threading.Event()
     if _stop_requests.setdefault(room.name, stop) is not stop:
         raise RefusedError(f"Somebody is being enrolled in {room.name}. Wait until they are done.")
@@ -137,12 +139,12 @@ def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> R
         )
         for i, c in enumerate(captures)
     ]
-    calibrations = {modality: household.model(modality).calibration for modality in Modality}
+    calibrations = household.networks.calibrations
     galleries = Galleries.fit(references, household.rejections(), calibrations, household.strangers)
     return lambda capture: galleries.judge(capture).person_id == person_id
 
 
-def _store(
+def store_enrollment(
     household: Household,
     roster: Roster,
     captures: Sequence[Capture],

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from kinfolk.enrollment.likeness import across_files
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.subjects import Subject
 from kinfolk.words import Modality
@@ -45,7 +46,7 @@ class Choice(Generic[File]):
 def choose(offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> Choice[File]:
     """The person is whoever is like their own samples or, with none, is in the most files."""
     choice = Choice[File]()
-    same = roster.calibrations[modality].same_similarity
+    same = across_files(roster.calibrations[modality])
     entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
     if not entries:
         return choice
@@ -93,7 +94,7 @@ def _leads(
 def _leader(
     portraits: NDArray[np.float32], files: NDArray[np.int_], votes: NDArray[np.float64], same: float
 ) -> NDArray[np.bool_] | None:
-    """Mark the subjects of the one person who has the most votes. None if two people tie."""
+    """Mark the subjects of the person with the most votes. A tie or a mere appearance is None."""
     groups = np.zeros(1, int)
     if len(portraits) > 1:
         distances = np.maximum(_FAR - portraits @ portraits.T, 0)
@@ -102,7 +103,7 @@ def _leader(
         tree = linkage(squareform(distances, checks=False), "average")
         groups = fcluster(tree, _FAR - same, "distance")
     totals = np.bincount(groups, votes)
-    if totals.max() == 0 or (totals == totals.max()).sum() > 1:
+    if totals.max() < _MAIN_VOTE or (totals == totals.max()).sum() > 1:
         return None
     return np.asarray((groups == totals.argmax()) & (votes > 0))
 

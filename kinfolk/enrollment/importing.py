@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.choosing import Choice, Offer, choose
+from kinfolk.enrollment.likeness import speech_in
 from kinfolk.enrollment.reading import MAX_READ_S, Finding, read
 from kinfolk.enrollment.roster import Mismatch, Roster
-from kinfolk.enrollment.speech import pack
-from kinfolk.enrollment.subjects import Subject, main_of, speech_in, without_duplicates
+from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
+from kinfolk.enrollment.subjects import Subject, main_of, without_duplicates
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.sensing.clock_offset import ClockOffset
@@ -75,6 +76,7 @@ class _Sifter:
     def sift(self) -> None:
         roster, harvest = self._roster, self._harvest
         self._refuse_wrong_person()
+        self._drop_unvouched_face()
         faces = _captures(self._faces.chosen.values())
         pieces = without_duplicates(_captures(self._voices.chosen.values()))
         clips = pack(pieces, self._networks)
@@ -90,21 +92,30 @@ class _Sifter:
                 harvest.notes += self._remarks(finding)
 
     def _refuse_wrong_person(self) -> None:
-        """A wrong voice beside the right face only costs the speech. A wrong face costs all."""
-        refusal = self._faces.refusal or (None if self._faces.chosen else self._voices.refusal)
-        if refusal:
-            choice = self._faces if refusal.modality is Modality.FACE else self._voices
+        """A wrong voice beside a face that is known to be right only costs the speech."""
+        choice = self._faces if self._faces.refusal else self._voices
+        if not (refusal := choice.refusal):
+            return
+        if not self._faces.chosen or self._roster.condemns_face(refusal):
             file = next(iter(choice.mismatches), self._findings[0]).file
             raise RefusedError(f"{self._whose(file, refusal)} Nothing was added.")
+
+    def _drop_unvouched_face(self) -> None:
+        """A face that comes only with a voice unlike the person's is somebody else's as well."""
+        faces, voices = self._faces.chosen, self._voices.chosen
+        strange = all(self._voice_offers[f].subjects and f not in voices for f in faces)
+        if voices and strange and not self._roster.held(Modality.FACE):
+            faces.clear()
 
     def _fault(self, finding: Finding, too_little_s: float) -> str | None:
         """Say why a file, or the speech of a video, was left out."""
         file, name = finding.file, self._roster.name
+        voices = self._voice_offers[finding]
+        if voices.subjects and finding not in self._voices.chosen:
+            return self._not_chosen(finding, self._voices, voices, Modality.VOICE)
         if finding.faces and finding not in self._faces.chosen:
-            return self._not_chosen(finding, self._faces, len(finding.faces), Modality.FACE)
-        offered = self._voice_offers[finding].subjects
-        if offered and finding not in self._voices.chosen:
-            return self._not_chosen(finding, self._voices, len(offered), Modality.VOICE)
+            faces = Offer(finding.faces, finding.main_face)
+            return self._not_chosen(finding, self._faces, faces, Modality.FACE)
         if finding.faces:
             return None
         if too_little_s:
@@ -120,14 +131,15 @@ class _Sifter:
         return f"No {finding.sought} was found in {file}. Use another one of {name}."
 
     def _not_chosen(
-        self, finding: Finding, choice: Choice[Finding], count: int, modality: Modality
+        self, finding: Finding, choice: Choice[Finding], offer: Offer, modality: Modality
     ) -> str:
         file, name = finding.file, self._roster.name
         if mismatch := choice.mismatches.get(finding):
             return self._whose(file, mismatch)
-        if count > 1 and modality is Modality.FACE:
+        count = len(offer.subjects) if len(offer.subjects) > 1 else "several"
+        if not offer.main and modality is Modality.FACE:
             return f"{file} shows {count} faces. Crop it, or add a photo of {name} alone."
-        if count > 1:
+        if not offer.main:
             return f"{file} holds {count} voices. Trim it, or add a recording of {name} alone."
         if choice.decided or choice.refusal:
             return (
@@ -146,7 +158,7 @@ class _Sifter:
             yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {finding.file} were read."
         kept = self._voices.chosen.get(finding)
         other_s = sum(voice.weight for voice in finding.voices if voice is not kept)
-        if other_s >= 2:
+        if other_s >= NOTABLE_SPEECH_S:
             yield (
                 f"{other_s:.0f} s of speech in {finding.file} may not be {self._roster.name}'s, "
                 "and was left out."

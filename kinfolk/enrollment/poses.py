@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 from kinfolk.values import Capture, Crop
 
-_TURNED = np.array([0.15, 0.11])
-"""How far the nose moves across and down, in eye distances, for about 20° and 15°."""
+_TURNED = np.array([0.15, 0.055])
+"""How far the nose moves across and down, in eye distances, when a head is turned.
+
+Among one person's press photos (LFW) the standard deviations are 0.14 and 0.03.
+"""
 _STRAIGHT_SHARE = 0.6
 _RESTING_LOOKS = 3
 
@@ -33,11 +36,14 @@ class Poses:
         self.shown: dict[Pose, Capture] = {}
         self._first: list[NDArray[np.float64]] = []
 
-    def see(self, capture: Capture) -> None:
+    def see(self, capture: Capture, posing: bool) -> None:
+        """Talking moves the mouth as a nod does, so a turn counts only while `posing`."""
         (nose,) = _noses([capture])
         if len(self._first) < _RESTING_LOOKS:
             self._first.append(nose)
-        elif pose := _pose(nose - np.median(self._first, axis=0)):
+            return
+        pose = _pose(nose - np.median(self._first, axis=0))
+        if pose is Pose.STRAIGHT or (pose and posing):
             self.shown.setdefault(pose, capture)
 
 

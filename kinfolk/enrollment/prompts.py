@@ -12,6 +12,7 @@ INSTRUCTIONS = {
     Step.DONE: "Storing...",
 }
 CHECKS = {Modality.FACE: "look at the camera", Modality.VOICE: "say a sentence of your own"}
+NOTHING_CAME = {Modality.FACE: "No clear face was seen.", Modality.VOICE: "Too little was said."}
 
 SENTENCES = (
     "Good morning. Please turn on the kitchen lights and play some quiet music.",

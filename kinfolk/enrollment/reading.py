@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.faces import NewLooks, main_box, main_track
+from kinfolk.enrollment.likeness import portrait_of, speech_in, within_recording
 from kinfolk.enrollment.speech import pieces_of, tell_apart
-from kinfolk.enrollment.subjects import Crowd, Subject, main_of, portrait_of, speech_in, varied
+from kinfolk.enrollment.subjects import Crowd, Subject, main_of, varied
 from kinfolk.files import MediaFile
 from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.sensing.looks import look_at
@@ -97,7 +98,7 @@ class _RecordingReader:
         self._senses = Senses(networks, "", offset)
         self._new_looks = NewLooks()
         calibration = networks.face.calibration
-        self._crowd = Crowd(calibration, calibration.name_similarity, _MAX_FACES)
+        self._crowd = Crowd(calibration, within_recording(calibration), _MAX_FACES)
         self._as_main: Counter[Subject] = Counter()
         self._pieces: list[Capture] = []
 

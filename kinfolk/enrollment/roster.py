@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from kinfolk.calibration import Calibration
-from kinfolk.enrollment.subjects import Subject, portrait, portrait_of
+from kinfolk.enrollment.likeness import across_files, portrait, portrait_of, same_member
+from kinfolk.enrollment.subjects import Subject
 from kinfolk.values import Capture, Reference, Vector
 from kinfolk.words import Modality, Origin
 
@@ -48,11 +49,16 @@ class Roster:
         own = self.likeness(modality, subject)
         members = {n: float(p @ subject.portrait) for n, p in self._portraits[modality].items()}
         member = max(members, key=members.__getitem__, default=None)
-        if member and members[member] >= max(calibration.name_similarity, own or 0.0):
+        if member and members[member] >= max(same_member(calibration), own or 0.0):
             return Mismatch(modality, member)
-        if own is not None and own < calibration.same_similarity:
+        if own is not None and own < across_files(calibration):
             return Mismatch(modality, None)
         return None
+
+    def condemns_face(self, voice: Mismatch) -> bool:
+        """Whether a wrong voice is all there is to go by, so that the face with it is wrong too."""
+        has_faces = voice.member in self._portraits[Modality.FACE] or self.held(Modality.FACE)
+        return not has_faces
 
     def explain(self, mismatch: Mismatch) -> str:
         """Finish a sentence that begins with the face or the voice."""

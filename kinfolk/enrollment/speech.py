@@ -7,15 +7,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
+from kinfolk.enrollment.likeness import speech_in, within_recording
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
-from kinfolk.enrollment.subjects import Crowd, Subject, one_recording_likeness, speech_in
+from kinfolk.enrollment.subjects import Crowd, Subject
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Capture, Clip, Utterance
 from kinfolk.words import Modality
 
 WANTED_SPEECH_S = 25.0
-LEAST_SPEECH_S = 1.5
-"""What the detector leaves of a 3 s recording that has a breath or two in it."""
+LEAST_SPEECH_S = 1.2
+"""Of 3 s of read speech the detector leaves 2.5 s as a rule, and this much 97 times in 100."""
+NOTABLE_SPEECH_S = 2.0
+"""Less than this is left out without a word: it may be a laugh or a cough."""
 _SHORTEST_CLIP_S = 2.0
 _LONGEST_CLIP_S = 4.0
 _MAX_PIECES = 200
@@ -79,7 +82,7 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
 def tell_apart(pieces: Iterable[Capture], networks: Networks) -> list[Subject]:
     """Return the voices in what one microphone heard, the one heard most first."""
     calibration = networks.voice.calibration
-    crowd = Crowd(calibration, one_recording_likeness(calibration), _MAX_PIECES)
+    crowd = Crowd(calibration, within_recording(calibration), _MAX_PIECES)
     # Long pieces are the most telling, so they found the voices that short ones then join.
     for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
         crowd.add(piece)

@@ -4,49 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.vectors import without
 from kinfolk.calibration import Calibration
-from kinfolk.values import Capture, Clip, Vector
+from kinfolk.enrollment.likeness import portrait_of, speech_in
+from kinfolk.values import Capture, Vector
 
 DUPLICATE_SIMILARITY = 0.97
 """Above this, two captures are one photo or clip saved twice."""
 _MAX_SUBJECTS = 16
 _MAIN_RATIO = 2.0
-_TYPICAL_SPEECH_S = 3.0
-_NOISY_SPEECH_S = 0.8
-"""The length of speech whose embedding is half speaker and half noise."""
-
-
-def portrait(embeddings: Vector, speech_s: Sequence[float], calibration: Calibration) -> Vector:
-    """Return the vector whose product with another is the two sets' mean likeness, pair by pair.
-
-    Unlike the cosine between two means, this does not grow with the number of samples. Short
-    speech scores low even against its own speaker, so each clip is scaled to a typical length.
-    Faces have a `speech_s` of zero. What different people share, such as childhood, is removed.
-    """
-    lengths_s = np.array([length_s or _TYPICAL_SPEECH_S for length_s in speech_s])
-    scales = np.sqrt(_speaker_share(_TYPICAL_SPEECH_S) / _speaker_share(lengths_s))
-    shared = np.array(calibration.shared, np.float32).reshape(-1, embeddings.shape[1])
-    return np.asarray(
-        (lengths_s * scales) @ without(shared, embeddings) / lengths_s.sum(), np.float32
-    )
-
-
-def portrait_of(captures: Sequence[Capture], calibration: Calibration) -> Vector:
-    embeddings = np.array([capture.embedding for capture in captures])
-    return portrait(embeddings, [speech_in([capture]) for capture in captures], calibration)
-
-
-def one_recording_likeness(calibration: Calibration) -> float:
-    """Return the likeness below which two voices that share a microphone are different people."""
-    return 0.85 * calibration.name_similarity
-
-
-def speech_in(captures: Iterable[Capture]) -> float:
-    """Return the seconds of speech."""
-    return sum(c.media.speech_s for c in captures if isinstance(c.media, Clip))
 
 
 @dataclass(eq=False)
@@ -116,7 +82,3 @@ def without_duplicates(captures: Iterable[Capture], held: Sequence[Capture] = ()
         if all(other.embedding @ capture.embedding < DUPLICATE_SIMILARITY for other in seen):
             seen.append(capture)
     return seen[len(held) :]
-
-
-def _speaker_share(speech_s: ArrayLike) -> NDArray[np.float64]:
-    return np.divide(speech_s, np.add(speech_s, _NOISY_SPEECH_S), dtype=np.float64)

@@ -1,10 +1,10 @@
 """Collects one person's faces from a camera, and says what keeps it from doing so."""
 
-from collections import deque
 from collections.abc import Sequence
 
 from kinfolk.enrollment.faces import NewLooks, main_track
 from kinfolk.enrollment.light import Light
+from kinfolk.enrollment.likeness import within_recording
 from kinfolk.enrollment.poses import Pose, Poses
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
@@ -23,14 +23,12 @@ class FaceCollector:
     def __init__(self, roster: Roster, source: str) -> None:
         self._roster, self._source = roster, source
         calibration = roster.calibrations[Modality.FACE]
-        self._crowd = Crowd(calibration, calibration.same_similarity, len(Pose))
+        self._crowd = Crowd(calibration, within_recording(calibration), len(Pose))
         self._poses: dict[Subject, Poses] = {}
         self._new_looks = NewLooks()
         self._light = Light()
         self._problem: str | None = None
         self._in_view = False
-        self.latest: deque[Capture] = deque(maxlen=len(Pose) + 1)
-        """The last good looks at whoever was in front of the camera."""
         self.mismatch: Mismatch | None = None
         """Why the face seen most is not the person's, if it is not."""
 
@@ -49,10 +47,11 @@ class FaceCollector:
         person = self._person
         return self._poses[person].shown if person else {}
 
-    def see(self, frame: Frame, tracks: Sequence[Track] | None) -> None:
+    def see(self, frame: Frame, tracks: Sequence[Track] | None, posing: bool) -> Capture | None:
+        """Return a new, good look at whoever is in front of the camera, if there is one."""
         self._light.see(frame)
         if tracks is None:
-            return
+            return None
         self._in_view = bool(tracks)
         main = main_track(tracks, frame)
         if tracks and main is None:
@@ -61,11 +60,13 @@ class FaceCollector:
         for track, look in self._new_looks.of(tracks):
             if track is main:
                 capture = Capture(look.crop, look.embedding, self._source)
-                self._problem = advice_on(look.flaws) or self._take(capture)
+                self._problem = advice_on(look.flaws) or self._take(capture, posing)
+                return None if look.flaws else capture
+        return None
 
     def faces(self, poses: Sequence[Pose]) -> list[Capture]:
         """Return a face for each pose, with the most varied looks in place of those not made."""
-        if not (person := self._person):
+        if not (poses and (person := self._person)):
             return []
         posed = [capture for pose, capture in self.shown.items() if pose in poses]
         return varied(without_duplicates([*posed, *person.captures]), len(poses), keep=len(posed))
@@ -75,11 +76,10 @@ class FaceCollector:
         most = next(iter(self._crowd.subjects), None)
         return most if most and most.weight >= _LEAST_LOOKS and not self.mismatch else None
 
-    def _take(self, capture: Capture) -> str | None:
-        self.latest.append(capture)
+    def _take(self, capture: Capture, posing: bool) -> str | None:
         subject = self._crowd.add(capture)
         self._poses = {s: self._poses.get(s) or Poses() for s in self._crowd.subjects}
-        self._poses[subject].see(capture)
+        self._poses[subject].see(capture, posing)
         most = self._crowd.subjects[0]
         self.mismatch = self._roster.mismatch(Modality.FACE, most)
         if subject is not most:

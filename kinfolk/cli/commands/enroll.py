@@ -16,9 +16,10 @@ from kinfolk.names import clean_name
 app = typer.Typer()
 
 _CONSENT = """\
-Enrolling {name}. Kinfolk will store five small pictures of your face and about
-25 s of your voice, on this machine only. While it runs, its camera and
-microphone stay on, and it adds to these samples as you change.
+Enrolling {name}.
+Kinfolk will store five small pictures of your face and about 25 s of your
+voice, on this machine only. While it runs, the camera and the microphone stay
+on, and it adds to these samples as you change.
 `kinfolk pause` closes the sensors, and `kinfolk forget` erases you.
 """
 

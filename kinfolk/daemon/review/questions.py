@@ -2,18 +2,23 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.corrections import confirm_captures
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.review.group import KEEP_S, Group, Kind
-from kinfolk.enrollment.subjects import Subject, portrait_of
+from kinfolk.daemon.review.groups import MAX_GROUPS
+from kinfolk.enrollment.likeness import portrait_of
+from kinfolk.enrollment.subjects import Subject
 from kinfolk.errors import BadInputError, NotFoundError, RefusedError
 from kinfolk.store.kept import Snippet
 from kinfolk.values import Capture, Encounter
 from kinfolk.words import Modality
 
 MAX_KEPT = 10
+MAX_NEWCOMERS = 4
+"""Of the faces that came only once, which a television is full of, those who stayed longest."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,9 @@ def questions(household: Household) -> list[Question]:
     """Return members first, then those who come most often."""
     _update(household)
     order = list(Kind).index
-    groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, g.first_s))
-    return [_question(household, group) for group in groups]
+    groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
+    newcomers = [g for g in groups if g.kind is Kind.VISITOR and g.visits == 1 and not g.kept]
+    return [_question(household, g) for g in groups if g not in newcomers[MAX_NEWCOMERS:]]
 
 
 def snippet(household: Household, id: str, number: int) -> Snippet:
@@ -118,7 +124,7 @@ def keep(household: Household, id: str) -> Question:
             if sum(other.kept for other in _asked(household)) >= MAX_KEPT:
                 raise RefusedError(f"At most {MAX_KEPT} can be kept. Name or dismiss one first.")
             household.store.kept.add(group.for_store())
-            group.kept = True
+            household.groups.keep(group)
         return _question(household, group)
 
 
@@ -135,7 +141,8 @@ def _update(household: Household) -> None:
     groups = household.groups
     with household.live.stepping() as arbiter, groups.lock:
         groups.expire(now_s())
-        drifting = {} if household.switch.paused else dict(arbiter.drifting())
+        at_once = 0 if household.switch.paused else MAX_GROUPS[Kind.MEMBER]
+        drifting = dict(islice(arbiter.drifting().items(), at_once))
         for group in groups.all():
             if group.person_id is not None:
                 if drifting.pop(group.person_id, None) is None:
