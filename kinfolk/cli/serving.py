@@ -17,7 +17,7 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import Learned, News, Presence
 from kinfolk.errors import RefusedError
-from kinfolk.frontends import systemd
+from kinfolk.frontends import home_assistant, systemd
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.dbus import BusService
@@ -28,6 +28,8 @@ from kinfolk.settings import load_settings, with_sensors
 log = logging.getLogger("kinfolk")
 
 STOP_WITHIN_S = 1.2
+# The first arrivals are worth a short wait for the broker.
+CONNECT_WITHIN_S = 1.0
 # A query must get the interpreter back promptly from a thread that recognises or refits.
 SWITCH_INTERVAL_S = 0.0005
 
@@ -50,7 +52,8 @@ def serve(
         live = Live(household)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        asyncio.run(_serve(home, household, live, dbus.bus))
+        # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
+        asyncio.new_event_loop().run_until_complete(_serve(home, household, live, dbus.bus))
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
@@ -72,6 +75,10 @@ async def _serve(home: Home, household: Household, live: Live, bus: str) -> None
             service = BusService(household, live, bus)
             spawn(service.run())
             await service.tried.wait()
+        for peer in home_assistant.services(household, live):
+            spawn(peer.run())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(peer.tried.wait(), CONNECT_WITHIN_S)
         live.start()
         shared = home.socket.parent != home.data_folder
         await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
