@@ -14,6 +14,7 @@ from kinfolk.sensing.live.sources import Kind, describe, kind_of
 from kinfolk.service import machine
 from kinfolk.service.program import is_hidden
 from kinfolk.settings import Settings
+from kinfolk.store.store import Store
 from kinfolk.words import Modality
 
 _MODEL_SUFFIXES = (".onnx", ".pt", ".t7")
@@ -39,8 +40,8 @@ class Owner:
 
 def _is_roots_own() -> bool:
     """Someone who works in a root shell has enrolled the household there."""
-    store = Home.find().store_file
-    return store.exists() and store.stat().st_uid == 0
+    home = Home.find()
+    return has_people(home) and home.store_file.stat().st_uid == 0
 
 
 def require_reachable(settings: Settings, settings_file: Path) -> None:
@@ -71,11 +72,27 @@ def copy_models(folder: Path, target: Path) -> None:
             shutil.copyfile(file, target / file.name)
 
 
+def has_people(home: Home) -> bool:
+    """Any command leaves an empty store behind, which is no household. A damaged one may be."""
+    try:
+        store = Store(home.store_file, writable=False)
+        with closing(store.database):
+            return bool(store.people.all())
+    except StoreError:
+        return True
+
+
+def can_move(source: Home, target: Home) -> bool:
+    if not target.store_file.exists():
+        return source.store_file.exists()
+    return has_people(source) and not has_people(target)
+
+
 def carry(source: Home, target: Home) -> None:
     """Copy what the target does not have yet."""
     target.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     target.settings_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if source.store_file.exists() and not target.store_file.exists():
+    if can_move(source, target):
         _copy_store(source.store_file, target.store_file)
     if source.settings_file.exists() and not os.path.lexists(target.settings_file):
         target.settings_file.touch(mode=0o600)

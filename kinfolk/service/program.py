@@ -16,6 +16,7 @@ from kinfolk.service import machine
 _HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 _SERVICE_EXTRAS = re.compile(r"""extra == ['"](devices|home)['"]""")
 _PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
+_SITE = f"lib/{_PYTHON}/site-packages"
 _LAUNCHER = "#!/opt/kinfolk/bin/python -I\nfrom kinfolk.cli.main import main\n\nmain()\n"
 
 
@@ -37,7 +38,7 @@ def system_python() -> Path:
 
 def copy_program(folder: Path, python: Path) -> None:
     machine.run(python, "-I", "-m", "venv", "--without-pip", folder)
-    site = folder / "lib" / _PYTHON / "site-packages"
+    site = folder / _SITE
     for place, file in _files().items():
         if ".." not in place.parts and file.suffix != ".pyc" and file.is_file():
             (site / place).parent.mkdir(parents=True, exist_ok=True)
@@ -46,11 +47,12 @@ def copy_program(folder: Path, python: Path) -> None:
     (folder / "bin/kinfolk").chmod(0o755)
 
 
-def compile_program(folder: Path) -> None:
-    """The service cannot write there, and would otherwise compile at every start."""
-    machine.run(
-        folder / "bin/python", "-I", "-m", "compileall", "-q", "-x", "/tests/", folder / "lib"
-    )
+def finish_program(folder: Path) -> None:
+    """Try the copy, which also compiles what the service imports and could not write itself."""
+    modules = "systemd.daemon, kinfolk.cli.main, kinfolk.cli.serving, kinfolk.embeddings.catalogue"
+    python = folder / "bin/python"
+    machine.run(python, "-I", "-c", f"import {modules}")
+    machine.run(python, "-I", "-m", "compileall", "-q", folder / _SITE / "kinfolk")
 
 
 def _files() -> dict[Path, Path]:

@@ -71,7 +71,7 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         machine.write(files)
         machine.link(places.command, places.program / "bin/kinfolk")
         run("systemd-sysusers", "kinfolk.conf")
-        moving = owner.home.store_file.exists() and not service.store_file.exists()
+        moving = carrying.can_move(owner.home, service)
         try:
             carrying.carry(owner.home, service)
             run("chown", "-R", "-h", "kinfolk:kinfolk", service.data_folder)
@@ -85,7 +85,7 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         if moving:  # A second copy would keep the people whom the service is told to forget.
             owner.home.store_file.unlink()
             yield f"Moved the household to {service.data_folder}."
-        elif owner.home.store_file.exists():
+        elif carrying.has_people(owner.home):
             yield f"The service has a household already, so {owner.home.store_file} is not used."
     yield f"Kinfolk is running. Its settings are in {service.settings_file}."
     yield from _welcome(owner.account)
@@ -98,11 +98,11 @@ def uninstall(owner: Owner, places: Places) -> Iterator[str]:
     service, files = places.home, places.files()
     succeeds("systemctl", "disable", "--now", UNIT)
     with machine.holding(service):
-        if service.store_file.exists() and owner.home.store_file.exists():
-            yield f"You have your own household, so this one stays in {service.data_folder}."
-        elif service.store_file.exists():
+        if carrying.can_move(service, owner.home):
             carrying.carry_back(service, owner)
             yield f"Moved the household back to {owner.home.data_folder}."
+        elif carrying.has_people(service):
+            yield f"You have your own household, so this one stays in {service.data_folder}."
     for path in files:
         path.unlink(missing_ok=True)
     machine.unlink(places.command, places.program / "bin/kinfolk")
@@ -121,7 +121,7 @@ def _replace_program(places: Places, python: Path, models: Path | None) -> None:
         if models:
             carrying.copy_models(models, fresh / "models")
             machine.write({fresh / "environment": "KINFOLK_MODELS=/opt/kinfolk/models\n"})
-        program.compile_program(fresh)
+        program.finish_program(fresh)
         succeeds("systemctl", "stop", UNIT)
         shutil.rmtree(places.program, ignore_errors=True)
         fresh.rename(places.program)

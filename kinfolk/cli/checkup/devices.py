@@ -19,7 +19,7 @@ from kinfolk.sensing.live.sensors import Sensors
 from kinfolk.settings import Room
 from kinfolk.words import Modality
 
-_TRY_S = 2.0
+TRY_S = 2.0
 """Long enough for a webcam to find its exposure."""
 _DARK = 25
 _DEAD_DB = -90
@@ -69,7 +69,7 @@ class Trial:
     @property
     def is_over(self) -> bool:
         if self.state is SensorState.WORKING:
-            return bool(self.times_s) and self.times_s[-1] - self.times_s[0] >= _TRY_S
+            return bool(self.times_s) and self.times_s[-1] - self.times_s[0] >= TRY_S
         return self.state is not SensorState.STARTING
 
     @property
@@ -101,7 +101,7 @@ def try_sensors(rooms: Sequence[Room]) -> dict[tuple[str, Modality], Trial]:
     """Open every room's sensors at once, just as the daemon would."""
     inbox = Inbox()
     trials: dict[tuple[str, Modality], Trial] = defaultdict(Trial)
-    deadline_s = clock.now_s() + OPEN_S + 3 * _TRY_S
+    deadline_s = clock.now_s() + OPEN_S + 3 * TRY_S
     with ExitStack() as opened:
         for room in rooms:
             opened.enter_context(closing(Sensors(room, inbox)))
