@@ -1,0 +1,85 @@
+"""Enrolling a voice through a room's satellite: the microphone that will really hear it."""
+
+import queue
+from collections.abc import Generator
+from contextlib import suppress
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.enrolling import Enrolled, only_sitting, roster_for, store_enrollment
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.satellite import armed
+from kinfolk.enrollment.progress import Progress, Step
+from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
+from kinfolk.errors import RefusedError
+from kinfolk.settings import Room
+from kinfolk.values import Utterance
+
+ARMED_S = 300.0
+QUIET_S = 90.0
+"""Nobody's commands work in the room meanwhile, so one who has walked away must not hold it."""
+_PROGRESS_EVERY_S = 0.125
+_SENTENCE_S = 3.5
+_INSTRUCTION = "Say the wake word to the satellite, then this or anything else. Nothing is run."
+# None of these is a command, in case one is read out after the enrollment has ended.
+_SENTENCES = (
+    "The brown dog jumped over a puddle, shook water on everyone, and ran off to the orchard.",
+    "We watched three huge ships sail slowly through the evening fog, just beyond the bridge.",
+    "My favourite yellow jacket usually hangs behind the shed, next to a pair of old shoes.",
+    "A cup of hot chocolate is just the thing after a long, chilly walk along the shore.",
+    "Six thirsty sheep were grazing by the church while the village boys flew their kite.",
+    "Her uncle measures flour, sugar and ginger with great care, and never writes it down.",
+)
+
+
+def enroll_by_satellite(
+    household: Household, name: str, room: Room, twin: bool
+) -> Generator[Progress | Enrolled]:
+    """Yield progress, and last the result. Closing it, or letting it expire, stores nothing."""
+    roster = roster_for(household, name, twin)
+    collector = SpeechCollector(
+        household.networks, roster, str(room.through_satellite().microphone)
+    )
+    heard: queue.SimpleQueue[Utterance] = queue.SimpleQueue()
+    advice = None
+    with only_sitting(room) as stop, armed(room, heard.put):
+        began_s = spoke_s = now_s()
+        while collector.speech_s < WANTED_SPEECH_S and not (stop.is_set() and heard.empty()):
+            if household.switch.paused:
+                raise RefusedError("Kinfolk is paused, so it hears nobody. Run `kinfolk resume`.")
+            if now_s() > min(began_s + ARMED_S, spoke_s + QUIET_S):
+                raise RefusedError(
+                    f"The enrollment ran out of time, and nothing was stored. Commands in "
+                    f"{room.name} work again. Check that its satellite uses Kinfolk's proxy."
+                )
+            yield _progress(collector.speech_s, advice)
+            with suppress(queue.Empty):
+                advice = collector.hear(heard.get(timeout=_PROGRESS_EVERY_S))
+                spoke_s = now_s() if advice is None else spoke_s
+            if collector.mismatch and collector.left_out_s >= WANTED_SPEECH_S:
+                break
+        yield _progress(collector.speech_s, advice)  # To notice a client that has gone.
+    if not (clips := collector.clips()):
+        if collector.mismatch:
+            raise RefusedError(f"The voice {roster.explain(collector.mismatch)}")
+        raise RefusedError("The satellite heard too little speech, so nothing was stored.")
+    notes = []
+    if left_out_s := round(collector.left_out_s):
+        notes.append(f"Left out {left_out_s} s of speech that sounded like somebody else.")
+    if room.camera:
+        notes.append("To add a face with the room's camera, enroll again with --no-satellite.")
+    yield store_enrollment(household, roster, clips, (), notes, {})
+
+
+def _progress(speech_s: float, advice: str | None) -> Progress:
+    return Progress(
+        step=Step.SPEECH,
+        instruction=_INSTRUCTION,
+        sentence=_SENTENCES[int(speech_s / _SENTENCE_S) % len(_SENTENCES)],
+        advice=(advice,) if advice else (),
+        missing=(),
+        poses={},
+        speech_s=speech_s,
+        wanted_speech_s=WANTED_SPEECH_S,
+        level=None,
+        preview=[],
+    )
