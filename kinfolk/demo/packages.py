@@ -29,14 +29,13 @@ def open_wheel(requirement: str, sha256: str | None = None) -> Iterator[zipfile.
 
 
 def debian_root(package: str, holding: str, cache: Path) -> Path:
-    """Return `/` if `holding` is installed, or else a folder where the package is unpacked."""
+    """Return `/` if a path like `holding` is installed, or else where the package is unpacked."""
     unpacked = cache / package
     for root in (Path("/"), unpacked):
-        if (root / holding).exists():
+        if any(root.glob(holding)):
             return root
     if not shutil.which("apt-get"):
-        program = package.removesuffix("-data")
-        raise UnavailableError(f"The demo needs /{holding}. Install the package {program}.")
+        raise UnavailableError(f"/{holding} is missing. Install what Debian calls {package}.")
     with building(unpacked) as root, tempfile.TemporaryDirectory(prefix="kinfolk-") as folder:
         for part in ("lists/partial", "archives/partial"):
             Path(folder, part).mkdir(parents=True)
