@@ -50,7 +50,7 @@ class Live:
         self._household.live = self
         self._household.switch.apply = self._switch
         self._switch()
-        for work in (self._sense, self._evolve):
+        for work in (self._sense, self._keep_evolving):
             threading.Thread(target=work, name=work.__name__, daemon=True).start()
 
     def stop(self) -> None:
@@ -82,6 +82,11 @@ class Live:
         with self._stepping:
             self._arbiter.galleries = self._household.galleries
             yield self._arbiter
+
+    def evolve(self) -> None:
+        with self.stepping() as arbiter:
+            self._household.strangers = arbiter.strangers()
+        self.learner.evolve(self._household.strangers)
 
     def republish(self) -> None:
         with self.stepping():
@@ -167,12 +172,10 @@ class Live:
             self._attempt(f"Restarting {name}", live.restart)
             return False
 
-    def _evolve(self) -> None:
+    def _keep_evolving(self) -> None:
         kept_s = now_s()
         while not self._stopped.wait(self._household.settings.learning.every_s):
-            with self.stepping() as arbiter:
-                self._household.strangers = arbiter.strangers()
-            self._attempt("Learning", lambda: self.learner.evolve(self._household.strangers))
+            self._attempt("Learning", self.evolve)
             if now_s() - kept_s >= BOOKKEEPING_EVERY_S:
                 kept_s = now_s()
                 self._attempt("Bookkeeping", self._keep_books)

@@ -85,7 +85,8 @@ class LiveRoom:
         for outcome in (*consequences.outcomes, *self.commands.outcomes()):
             self._learner.take(outcome)
         self._presence.pass_time(consequences.speaking, now_s())
-        self.publish()
+        if self.present or self._presence.stays:
+            self.publish()
         for speech in spoken:
             self.tell(speech)
 
