@@ -1,6 +1,7 @@
 """`config.toml`: its keys, their defaults, and messages for mistakes in it."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -52,6 +54,19 @@ def _host_and_port(typed: str) -> tuple[str, int]:
 
 
 Host = Annotated[str, AfterValidator(_host)]
+
+
+def _anchored(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts from the folder of the settings file."""
+    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111 - never raises
+
+
+def _model_name(typed: str, info: ValidationInfo) -> str:
+    return str(_anchored(Path(typed), info)) if typed.lower().endswith(".onnx") else typed
+
+
+File = Annotated[Path, AfterValidator(_anchored)]
+ModelName = Annotated[str, AfterValidator(_model_name)]
 Port = Annotated[int, Field(ge=1, le=65_535)]
 Source = Annotated[str | None, AfterValidator(_source)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -76,9 +91,12 @@ class Room(Section):
 
 
 class Models(Section):
-    folder: Path | None = None
-    face: str = "sface"
-    voice: str = "campplus"
+    folder: File | None = None
+    preset: Literal["kinfolk", "published"] = "kinfolk"
+    face: ModelName = "sface"
+    voice: ModelName = "campplus"
+    face_calibration: File | None = None
+    voice_calibration: File | None = None
 
 
 class Learning(Section):
@@ -100,9 +118,9 @@ class Mqtt(Section):
     username: str | None = None
     password: SecretStr | None = None
     tls: bool = False
-    ca_file: Path | None = None
-    cert_file: Path | None = None
-    key_file: Path | None = None
+    ca_file: File | None = None
+    cert_file: File | None = None
+    key_file: File | None = None
     discovery_prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
     name: Annotated[str, AfterValidator(_name)] = "Kinfolk"
 
@@ -193,7 +211,8 @@ def load_settings(path: Path) -> Settings:
     try:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        typed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(typed, context=path.parent)
     except OSError as error:
         raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from kinfolk.daemon import regions
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.review.questions import recall_kept
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile, open_contents
 from kinfolk.frontends.operation import Blob, Right, operation
@@ -29,4 +31,7 @@ def restore(
             )
         restore_backup(household.store, contents.read(), file.name)
         household.refresh()
+        regions.follow_store(household)
+        if household.live:
+            recall_kept(household)
         return household.people
