@@ -16,9 +16,14 @@ from kinfolk.cli.output import note
 from kinfolk.errors import KinfolkError
 
 
-def build_app() -> typer.Typer:
-    app = _gather(commands, "Tells a home who is there and who is speaking.")
-    app.add_typer(_gather(lab, "Measure Kinfolk, and compare it with other methods."), name="lab")
+def build_app(word: str = "") -> typer.Typer:
+    """Given the name of a command, build that one alone, which starts much sooner."""
+    groups = _groups(commands)
+    asked = [group for group in groups if word in map(_name, group.registered_commands)]
+    app = _joined(asked or groups, "Tells a home who is there and who is speaking.")
+    if not asked:
+        about = "Measure Kinfolk, and compare it with other methods."
+        app.add_typer(_joined(_groups(lab), about), name="lab")
     app.callback()(_common_options)
     return app
 
@@ -30,7 +35,7 @@ def main() -> None:
     if debug:
         sys.argv.remove("--debug")
     try:
-        build_app()(prog_name="kinfolk")
+        build_app(*sys.argv[1:2])(prog_name="kinfolk")
     except Exception as error:
         if debug:
             raise
@@ -46,12 +51,21 @@ def _explain(error: Exception) -> str:
     return f"Unexpected {type(error).__name__}: {error}. Add --debug to see where."
 
 
-def _gather(package: ModuleType, help: str) -> typer.Typer:
+def _groups(package: ModuleType) -> list[typer.Typer]:
+    modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    return [importlib.import_module(module.name).app for module in modules]
+
+
+def _name(command: typer.models.CommandInfo) -> str | None:
+    return command.name or getattr(command.callback, "__name__", None)
+
+
+def _joined(groups: list[typer.Typer], help: str) -> typer.Typer:
     app = typer.Typer(
         help=help, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        app.add_typer(importlib.import_module(module.name).app)
+    for group in groups:
+        app.add_typer(group)
     return app
 
 
