@@ -1,0 +1,119 @@
+"""The command that measures what Kinfolk costs."""
+
+import os
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kinfolk.cli.options import Json, ModelsFolder
+from kinfolk.cli.output import emit, note, say
+from kinfolk.cli.remote import Remote
+from kinfolk.errors import BadInputError
+from kinfolk.home import Home
+
+if TYPE_CHECKING:
+    from kinfolk.lab.bench.figures import Figure
+
+app = typer.Typer()
+
+
+class Part(StrEnum):
+    PIPELINE = "pipeline"
+    DAEMON = "daemon"
+    SCALE = "scale"
+
+
+@app.command()
+def bench(
+    data: Annotated[Path, typer.Argument(help="A sub-folder of talking videos for each person.")],
+    only: Annotated[list[Part] | None, typer.Option(help="Measure only these parts.")] = None,
+    seconds: Annotated[float, typer.Option(min=1, help="How long each scene is watched.")] = 30,
+    peers: Annotated[
+        Path | None, typer.Option(metavar="PYTHON", help="An environment with the peers in it.")
+    ] = None,
+    hours: Annotated[int, typer.Option(min=0, help="Also replay so many hours.")] = 0,
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Measure CPU, memory and delays on the real daemon, in a temporary home.
+
+    Example: kinfolk lab bench videos --hours 24
+    """
+    if models is not None:
+        os.environ["KINFOLK_MODELS"] = str(models.absolute())
+    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
+        for figure in _measure(data, Home.at(Path(folder)), only or Part, seconds, peers, hours):
+            text = f"{figure.value:9.2f} {figure.unit:<12} {figure.measure}"
+            emit(asdict(figure)) if json else say(text)
+
+
+def _measure(
+    data: Path, home: Home, parts: Collection[Part], seconds: float, peers: Path | None, hours: int
+) -> Iterator["Figure"]:
+    from kinfolk.cli import wiring
+    from kinfolk.daemon.household import Household
+    from kinfolk.lab.bench import offline, programme, running, training
+    from kinfolk.lab.bench.peers import run_peers
+    from kinfolk.lab.corpus.people import find_people
+    from kinfolk.settings import Settings
+    from kinfolk.store.store import Store
+
+    people = find_people(data)
+    if len(people) < 2:
+        raise BadInputError(f"{data} holds one person, and the benchmark needs two or more.")
+    networks, cache = wiring.load(), Home.find().cache_folder
+    home.cache_folder.symlink_to(cache)
+    note("Enrolling, and constructing the scenes...")
+    unseen = people[0].files[len(people[0].files) // 2 :]
+    clips = [programme.talking(file, programme.VGA, networks) for file in unseen]
+    talk = [moment for clip in clips for moment in clip]
+    empty = programme.empty_room(programme.VGA, 3)
+    store = Store(home.store_file)
+    with closing(store.database):
+        household = Household(store, Settings(), lambda: networks)
+        yield from training.enroll(household, people[: training.PEOPLE])
+        if Part.PIPELINE in parts:
+            yield from offline.pipeline_cost(household, "empty room", empty)
+            yield from offline.pipeline_cost(household, "one person talking", talk)
+        if peers:
+            folder = Path(os.environ.get("KINFOLK_MODELS") or cache / "models")
+            yield from run_peers(peers, talk, folder, cache)
+        if hours:
+            others = (programme.talking(p.files[-1], programme.VGA, networks) for p in people[1::3])
+            yield from offline.soak(household, empty, [talk, *others], hours)
+        retrain = _retrainer(home, store.samples.all()[-1].id, people[0].name)
+    if Part.DAEMON in parts:
+        with running.run_daemon(home.data_folder, empty) as daemon:
+            yield from running.cost(daemon, "empty room", seconds)
+            visits = [moment for clip in clips for moment in (*clip, *empty)]
+            yield from running.delays(daemon, visits, max(1, round(seconds / 10)))
+            daemon.stage.play(talk)
+            yield from running.cost(daemon, "one person talking", seconds)
+            yield from running.who(daemon)
+            yield from running.queries(daemon, retrain, seconds)
+    if Part.SCALE in parts:
+        with running.run_daemon(home.data_folder, talk, rooms=4) as daemon:
+            yield from running.cost(daemon, "four rooms, one person talking in each", seconds)
+        large = [m for file in unseen for m in programme.talking(file, programme.FULL_HD, networks)]
+        with running.run_daemon(home.data_folder, large) as daemon:
+            yield from running.cost(daemon, "1080p, one person talking", seconds)
+
+
+def _retrainer(home: Home, sample_id: int, name: str) -> Callable[[], None]:
+    """Moving a sample to another person and back makes the daemon write and refit."""
+    moved = False
+
+    def retrain() -> None:
+        nonlocal moved
+        if moved := not moved:
+            Remote.require(home).call("people.confirm", {"id": sample_id, "name": name})
+        else:
+            Remote.require(home).call("learning.undo", {})
+
+    return retrain

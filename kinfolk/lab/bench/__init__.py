@@ -1,0 +1,1 @@
+"""What Kinfolk costs: CPU, memory and delay, measured on the real daemon."""
