@@ -7,6 +7,8 @@ from hypothesis import settings
 from kinfolk.settings import Models
 from tests.support.command import CACHE, Kinfolk
 
+pytest_plugins = ["tests.support.households"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
