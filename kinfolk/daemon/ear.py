@@ -4,15 +4,14 @@ import logging
 import queue
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from math import inf
-
-import av
 
 from kinfolk.clock import now_s
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.events import Sound
 from kinfolk.sensing.listening import Listener, Stretch
+from kinfolk.sensing.live.child import to_mono
 from kinfolk.sensing.mono import MonoMixer
 from kinfolk.sensing.utterances import make_utterances
 from kinfolk.values import SAMPLE_RATE_HZ, Utterance
@@ -25,6 +24,16 @@ MAX_AT_WORK = 64
 _BITE_SAMPLES = SAMPLE_RATE_HZ // 2
 
 _at_work = threading.Semaphore(MAX_AT_WORK)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Interleaved samples, as a satellite sends them."""
+
+    pcm: bytes
+    rate_hz: int = SAMPLE_RATE_HZ
+    width: int = 2
+    channels: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +59,7 @@ class Ear:
         """When the stream began. Sound comes late and in bursts, so the least delay is right."""
         self.abandoned = False
         self._networks = networks
-        self._frames: queue.SimpleQueue[av.AudioFrame | None] = queue.SimpleQueue()
+        self._chunks: queue.SimpleQueue[Chunk | None] = queue.SimpleQueue()
         self._heard_s = 0.0
         self._ended = False
         if _at_work.acquire(blocking=False):
@@ -58,15 +67,15 @@ class Ear:
         else:
             self._ended = True
 
-    def hear(self, frame: av.AudioFrame) -> None:
+    def hear(self, chunk: Chunk) -> None:
         if not self._ended and self._heard_s < MAX_HEARD_S:
-            self._heard_s += frame.samples / frame.sample_rate
+            self._heard_s += len(chunk.pcm) / (chunk.rate_hz * chunk.width * chunk.channels)
             self.start_s = min(self.start_s, now_s() - self._heard_s)
-            self._frames.put(frame)
+            self._chunks.put(chunk)
 
     def end(self) -> None:
         self._ended = True
-        self._frames.put(None)
+        self._chunks.put(None)
 
     def abandon(self) -> None:
         self.abandoned = True
@@ -87,8 +96,8 @@ class Ear:
 
     def _stretches(self) -> Iterator[Stretch]:
         listener, mixer, samples = Listener(self._networks.speech), MonoMixer(), 0
-        while (frame := self._frames.get()) is not None and not self.abandoned:
-            audio = mixer.convert(frame)
+        while (chunk := self._chunks.get()) is not None and not self.abandoned:
+            audio = to_mono(asdict(chunk), chunk.pcm, mixer)
             for first in range(0, len(audio), _BITE_SAMPLES):
                 bite = audio[first : first + _BITE_SAMPLES]
                 yield from listener.hear(Sound(samples / SAMPLE_RATE_HZ, bite))

@@ -6,12 +6,10 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 
-import av
-
 from kinfolk.arbiter.arbiter import Speaker
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import as_one, by_voice
-from kinfolk.daemon.ear import Ear, Part
+from kinfolk.daemon.ear import Chunk, Ear, Part
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import News, Speech, Topic
 from kinfolk.settings import Room
@@ -72,12 +70,12 @@ class Command:
         else:
             self.settled.set_result(None)
 
-    def hear(self, frame: av.AudioFrame) -> None:
+    def hear(self, chunk: Chunk) -> None:
         if self._household.switch.paused:
             self.abandon()
         if not (self._room and self._ear) or self._ear.abandoned:
             return
-        self._ear.hear(frame)
+        self._ear.hear(chunk)
         self._room.commands.span_s = self._began_s, now_s()
         # Should this command's name reach the broker late, it must not be taken for the last one's.
         stale = self._previous and self._room.last_command is self._previous

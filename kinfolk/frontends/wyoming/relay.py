@@ -9,11 +9,10 @@ from wyoming.asr import Transcript
 from wyoming.event import Event, async_write_event
 from wyoming.ping import Pong
 
-from kinfolk.daemon.ear import Ear
+from kinfolk.daemon.ear import Chunk, Ear
 from kinfolk.daemon.satellite import Command, Satellite
 from kinfolk.frontends.wyoming import wording
 from kinfolk.frontends.wyoming.recogniser import Recogniser, RecogniserError, blamed
-from kinfolk.sensing.live.child import sound_frame
 from kinfolk.sensing.live.wyoming_events import MalformedEventError, audio_chunk, read_event
 from kinfolk.settings import Wyoming
 
@@ -115,9 +114,8 @@ class Relay:
         listener = self._enrolling or self._command
         if chunk and chunk.audio:
             self._use("seconds of sound", chunk.seconds)
-            layout = {"rate_hz": chunk.rate, "width": chunk.width, "channels": chunk.channels}
             if listener:
-                listener.hear(sound_frame(layout, chunk.audio))
+                listener.hear(Chunk(chunk.audio, chunk.rate, chunk.width, chunk.channels))
         if event.type == "audio-stop":
             self._in_sound = False
             if listener:
