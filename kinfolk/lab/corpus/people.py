@@ -1,10 +1,16 @@
 """Who is in which file of a corpus."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from kinfolk.errors import BadInputError
-from kinfolk.files import find_files
+from kinfolk.files import MediaFile, find_files
+from kinfolk.sensing.media import Photo, open_media
+from kinfolk.words import Modality
+
+_FILES_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,21 @@ def find_people(folder: Path) -> list[Person]:
     if not any(person.files for person in people):
         raise BadInputError(f"{folder} has no sub-folder with a person's photos or recordings.")
     return [person for person in people if person.files]
+
+
+def has_modality(people: Sequence[Person], modality: Modality) -> bool:
+    """Whether any of the first few files has pictures, or for voices sound."""
+    for path in [file for person in people for file in (person.files[0], person.files[-1])][
+        :_FILES_TRIED
+    ]:
+        with suppress(BadInputError), open_media(MediaFile(str(path), path)) as media:
+            if isinstance(media, Photo):
+                has_picture, has_sound = True, False
+            else:
+                has_picture, has_sound = media.has_picture, media.has_sound
+            if has_picture if modality is Modality.FACE else has_sound:
+                return True
+    return False
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -14,7 +14,9 @@ from kinfolk.errors import BadInputError
 from kinfolk.lab.corpus.reading import Condition, read_looks, read_speech
 from kinfolk.lab.degrade import Acoustics
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
+from kinfolk.words import Modality
 
+PIECE_S = 4.0
 MIN_PIECE_S = 1.0
 MAX_PIECES = 3
 
@@ -32,6 +34,10 @@ class Take:
     def embedding(self) -> Vector:
         return np.asarray(self.embeddings[0])
 
+    @property
+    def modality(self) -> Modality:
+        return Modality.VOICE if self.speech_s else Modality.FACE
+
 
 class Takes:
     """Embeds on demand. A file that cannot be read gives no takes, and is noted in `skipped`."""
@@ -39,7 +45,7 @@ class Takes:
     def __init__(self, networks: Networks, cache: Path, acoustics: Acoustics | None = None) -> None:
         self.networks = networks
         self.skipped: dict[Path, str] = {}
-        self._rooms = "real" if acoustics else "synthetic"
+        self.real_rooms = acoustics is not None
         self._speech = lru_cache(8)(partial(read_speech, networks=networks, acoustics=acoustics))
         self._known: dict[tuple[Path, str], list[Take]] = {}
         cache.mkdir(parents=True, exist_ok=True)
@@ -65,7 +71,7 @@ class Takes:
         self,
         path: Path,
         condition: Condition = Condition.CLEAN,
-        piece_s: float = 4.0,
+        piece_s: float = PIECE_S,
         *,
         simulated: bool = False,
     ) -> list[Take]:
@@ -81,7 +87,7 @@ class Takes:
                 if piece.speech_s >= min(MIN_PIECE_S, piece_s)
             ]
 
-        rooms = self._rooms if condition is Condition.FAR_FIELD else ""
+        rooms = "real" if self.real_rooms and condition is Condition.FAR_FIELD else ""
         recipe = f"{self.networks.voice.key}|{condition}{rooms}|{piece_s:g}|{simulated}"
         return self._cached(path, recipe, make)
 

@@ -1,0 +1,1 @@
+"""Fitting a face or voice model's thresholds on a corpus."""

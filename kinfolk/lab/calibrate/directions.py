@@ -1,0 +1,31 @@
+"""The directions of an embedding that tell of age or conditions, and not of who it is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinfolk.lab.corpus.subjects import CHILD_YEARS, Life, Subject
+from kinfolk.values import Vector
+
+AGE_BANDS_YEARS = ((0, 4), (5, CHILD_YEARS))
+"""Infants and older children are each alike in a way of their own."""
+MIN_PAIRS_A_DIRECTION = 20
+
+
+def shared_directions(
+    subjects: Sequence[Subject], lives: Sequence[Life], count: int
+) -> tuple[tuple[float, ...], ...]:
+    """Return the mean of each age band, and the `count` main effects of degrading a sample."""
+    directions: list[Vector] = []
+    for first, last in AGE_BANDS_YEARS:
+        photos = (photo for life in lives for photo in zip(life.takes, life.years, strict=True))
+        if band := [take.embedding for take, years in photos if first <= years <= last]:
+            directions.append(np.mean(band, axis=0))
+    probes = (probe for subject in subjects for file in subject.later for probe in file)
+    if effects := [p.take.embedding - p.original.embedding for p in probes if p.original]:
+        count = min(count, len(effects) // MIN_PAIRS_A_DIRECTION, len(effects[0]) // 8)
+        directions += list(np.linalg.svd(np.array(effects), full_matrices=False).Vh[:count])
+    if not directions:
+        return ()
+    orthonormal = np.linalg.qr(np.array(directions, float).T).Q.T
+    return tuple(map(tuple, orthonormal.round(4).tolist()))

@@ -1,0 +1,135 @@
+"""From labelled people to a Calibration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.linear_model import LogisticRegression
+
+from kinfolk.arbiter.gallery import CALIBRATED_PEOPLE
+from kinfolk.arbiter.vectors import unit
+from kinfolk.calibration import Calibration, Gate, Weights
+from kinfolk.errors import BadInputError
+from kinfolk.lab.calibrate.directions import shared_directions
+from kinfolk.lab.calibrate.trials import Trial, draw_trials
+from kinfolk.lab.corpus.people import Person
+from kinfolk.lab.corpus.subjects import Life, Subject, gather
+from kinfolk.lab.corpus.takes import Takes
+from kinfolk.lab.measures import threshold_at
+from kinfolk.words import Modality
+
+MIN_PEOPLE = 3
+
+
+@dataclass(frozen=True)
+class Aim:
+    strangers_named: float
+    """In the corpus where it is hardest."""
+    strangers_leaning: float
+    directions: int
+    """How many effects of degrading a sample are removed."""
+
+
+AIMS = {Modality.FACE: Aim(0.001, 0.03, 4), Modality.VOICE: Aim(0.004, 0.03, 8)}
+CHILDREN_NAMED = 0.005
+
+
+def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Calibration:
+    """Fit the model that `takes` embeds with, on all of these people."""
+    return fit([[gather(person, takes, modality) for person in people]], modality)
+
+
+def fit(
+    corpora: Sequence[Sequence[Subject]], modality: Modality, lives: Sequence[Life] = ()
+) -> Calibration:
+    """Strangers come from a member's own corpus, since sharing a room makes people alike."""
+    for subjects in corpora:
+        if (found := sum(bool(s.enrolled and s.later) for s in subjects)) < MIN_PEOPLE:
+            raise BadInputError(
+                f"Fitting needs {MIN_PEOPLE} people with a {modality} in two files or more, "
+                f"and a corpus gave {found}. Half of a folder's people are kept for checking."
+            )
+    aim = AIMS[modality]
+    everyone = [subject for subjects in corpora for subject in subjects]
+    draft = replace(
+        _plain_similarities(corpora, aim), shared=shared_directions(everyone, lives, aim.directions)
+    )
+    groups = [(list(draw_trials(c, draft)), aim.strangers_named) for c in corpora]
+    if lives:
+        children = [life.as_child() for life in lives]
+        groups.append((list(draw_trials(children, draft)), CHILDREN_NAMED))
+    draft = replace(draft, weights=_weights([trials for trials, _ in groups]))
+    gates = [_gates(trials, draft, named, aim.strangers_leaning) for trials, named in groups]
+    return replace(draft, **_strictest(gates))
+
+
+def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calibration:
+    """The thresholds on embeddings as the network gives them."""
+    names, sames, repeats = [], [], []
+    for subjects in corpora:
+        clean = [(i, f[0].take) for i, s in enumerate(subjects) for f in s.later]
+        clean += [(i, take) for i, s in enumerate(subjects) for take in s.enrolled]
+        owners, rows = np.array([i for i, _ in clean]), np.array([t.embedding for _, t in clean])
+        members = np.array([i for i, subject in enumerate(subjects) if subject.enrolled])
+        means = unit(np.array([rows[owners == i].mean(axis=0) for i in members]))
+        to_means = (rows @ means.T)[owners[:, None] != members]
+        names.append(threshold_at(to_means, aim.strangers_named / CALIBRATED_PEOPLE))
+        pairs = np.triu_indices(len(rows), 1)
+        cosines, same = (rows @ rows.T)[pairs], (owners[:, None] == owners)[pairs]
+        sames.append((np.quantile(cosines[same], 0.01) + np.quantile(cosines[~same], 0.99)) / 2)
+        repeats.append(np.quantile(cosines[same], 0.98))
+    return Calibration(_round(max(names)), _round(min(sames)), _round(max(repeats)))
+
+
+def _weights(groups: Sequence[Sequence[Trial]]) -> Weights:
+    """Each corpus counts alike, and half of those who are tried on a household are strangers."""
+    terms, truths, shares = [], [], []
+    for trials in groups:
+        found = [t.gallery.features(t.embeddings, t.speech_s) for t in trials]
+        terms += [f.reshape(-1, f.shape[-1]) for f in found]
+        columns = (t.owners[:, None] == np.arange(len(t.gallery.people)) for t in trials)
+        truth = np.concatenate([column.ravel() for column in columns])
+        truths.append(truth)
+        shares.append(np.where(truth, 1 / truth.sum(), CALIBRATED_PEOPLE / (~truth).sum()))
+    model = LogisticRegression(C=1e5, fit_intercept=False, solver="newton-cholesky", tol=1e-7)
+    model.fit(np.vstack(terms).astype(float), np.concatenate(truths), np.concatenate(shares))
+    return Weights(*map(_round, model.coef_[0]))
+
+
+def _gates(
+    trials: Sequence[Trial], calibration: Calibration, named: float, leaning: float
+) -> dict[str, Gate]:
+    full = max(len(trial.gallery.people) for trial in trials)
+    trials = [trial for trial in trials if len(trial.gallery.people) == full]
+    verdicts = [verdict for trial in trials for verdict in trial.verdicts(calibration)]
+    confidence = np.array([verdict.confidence for verdict in verdicts])
+    similarity = np.array([verdict.similarity for verdict in verdicts])
+    stranger = np.concatenate([trial.owners < 0 for trial in trials])
+    usual = np.median(similarity[~stranger & np.concatenate([trial.clean for trial in trials])])
+
+    def gate(share: float, at_least: float) -> Gate:
+        least = max(threshold_at(confidence[stranger], share), at_least)
+        return Gate(_round(least), _round(_lowest(similarity, confidence > least)))
+
+    name = gate(named, 0.5)
+    # A teacher stands halfway between the most alike strangers and a member on an ordinary day.
+    rare = threshold_at(similarity[stranger], named)
+    sure = Gate(_round((1 + name.confidence) / 2), _round(max(rare, (rare + usual) / 2)))
+    return {"named": name, "sure": sure, "leaning": gate(leaning, 0.05)}
+
+
+def _lowest(similarity: NDArray[np.float64], passing: NDArray[np.bool_]) -> float:
+    """The gate that stops a high confidence that rests on the SVM alone."""
+    return float(np.quantile(similarity[passing], 0.002) if passing.any() else similarity.max())
+
+
+def _strictest(gates: Sequence[Mapping[str, Gate]]) -> dict[str, Gate]:
+    return {
+        name: Gate(max(g[name].confidence for g in gates), max(g[name].similarity for g in gates))
+        for name in gates[0]
+    }
+
+
+def _round(number: ArrayLike) -> float:
+    return float(np.round(number, 3))

@@ -1,0 +1,100 @@
+"""One person's embeddings in one modality, split into an enrollment and what comes later."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinfolk.arbiter.vectors import unit
+from kinfolk.errors import BadInputError
+from kinfolk.lab.corpus.households import enrollment, later_files
+from kinfolk.lab.corpus.people import Person
+from kinfolk.lab.corpus.reading import CHANGED, Condition
+from kinfolk.lab.corpus.takes import PIECE_S, Take, Takes
+from kinfolk.words import Modality
+
+CHILD_YEARS = 12
+COMMAND_S = 2.0
+_MAX_LATER_FILES = 8
+_CHILD_PHOTOS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    take: Take
+    condition: Condition = Condition.CLEAN
+    original: Take | None = None
+    """The same look or speech before it was degraded."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    name: str
+    enrolled: Sequence[Take]
+    """Empty for someone who can only be a stranger."""
+    later: Sequence[Sequence[Probe]]
+    """By file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Life:
+    """One person's photos, youngest first."""
+
+    name: str
+    years: Sequence[int]
+    takes: Sequence[Take]
+
+    def as_child(self) -> Subject:
+        """Enroll a few photos spread over the childhood, and try the others."""
+        young = [t for t, years in zip(self.takes, self.years, strict=True) if years <= CHILD_YEARS]
+        chosen = np.random.default_rng(zlib.crc32(self.name.encode())).permutation(len(young))
+        enrolled = [young[i] for i in chosen[:_CHILD_PHOTOS]] if len(young) > _CHILD_PHOTOS else []
+        return Subject(self.name, enrolled, [[Probe(t)] for t in young if t not in enrolled])
+
+
+def gather(person: Person, takes: Takes, modality: Modality) -> Subject:
+    """Embed a few later files as they are and degraded, and speech at several lengths."""
+    files = later_files(person)
+    files = files[:: -(-len(files) // _MAX_LATER_FILES)]
+    enrolled = enrollment(person, takes, modality)
+    if modality is Modality.FACE:
+        later = [_faces(person, file, takes) for file in files]
+    elif person.may_enroll and len(person.files) == 1:
+        enrolled = takes.voices(files[0], simulated=True)[:1]
+        later = [_voices(files[0], takes, from_s=PIECE_S)]
+    else:
+        later = [_voices(file, takes) for file in files]
+    return Subject(person.name, enrolled, [probes for probes in later if probes])
+
+
+def read_lives(path: Path) -> list[Life]:
+    """Read the arrays `embedding`, `person` and `age` of an .npz file."""
+    try:
+        with np.load(path) as arrays:
+            rows, people, years = unit(arrays["embedding"]), arrays["person"], arrays["age"]
+    except (OSError, KeyError, ValueError, TypeError, EOFError) as error:
+        raise BadInputError(f"{path} is no .npz file of embedding, person and age.") from error
+    order = np.argsort(years, kind="stable")
+    own = {str(person): order[people[order] == person] for person in np.unique(people)}
+    return [Life(n, years[i].tolist(), [Take(r[None]) for r in rows[i]]) for n, i in own.items()]
+
+
+def _faces(person: Person, file: Path, takes: Takes) -> list[Probe]:
+    changes = CHANGED[Modality.FACE]
+    change = changes[zlib.crc32(ascii(file.name + person.name)[1:-1].encode()) % len(changes)]
+    clean = takes.faces(file)[:1]
+    changed = zip(takes.faces(file, change), clean, strict=False)
+    return [*map(Probe, clean), *(Probe(take, change, original) for take, original in changed)]
+
+
+def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
+    def pieces(condition: Condition, piece_s: float) -> list[Take]:
+        return takes.voices(file, condition, piece_s)[round(from_s / piece_s) :][:2]
+
+    probes = [Probe(t) for s in (PIECE_S, COMMAND_S, 1.0) for t in pieces(Condition.CLEAN, s)]
+    for change in CHANGED[Modality.VOICE]:
+        pairs = zip(pieces(change, COMMAND_S), pieces(Condition.CLEAN, COMMAND_S), strict=False)
+        probes += [Probe(take, change, original) for take, original in pairs]
+    return probes

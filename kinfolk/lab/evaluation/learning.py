@@ -1,0 +1,138 @@
+"""Households that live through months of encounters, examined on files that they never met."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from kinfolk.arbiter.fusion import main_person
+from kinfolk.arbiter.galleries import Galleries
+from kinfolk.calibration import Calibration
+from kinfolk.lab.corpus.reading import Condition
+from kinfolk.lab.evaluation.cast import Actor, Shot
+from kinfolk.lab.evaluation.encounters import stage
+from kinfolk.lab.evaluation.rules import Learner, Rule
+from kinfolk.lab.evaluation.scores import Figures, Mark, judge, roc_points
+from kinfolk.values import Verdict
+from kinfolk.words import Modality
+
+ENCOUNTERS_A_MONTH = 100
+EVOLUTIONS_A_MONTH = 2
+BOTH = "both"
+"""Face and voice together, one of them in a changed condition."""
+
+
+@dataclass(frozen=True)
+class Month:
+    month: int
+    overall: Mapping[str, Figures]
+    """By modality, and for BOTH."""
+    changed: Mapping[str, Figures]
+    """The same without the clean condition."""
+    learned: Mapping[str, int]
+    """Samples so far, whether or not they are still kept."""
+    learned_wrongly: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Course:
+    rule: Rule
+    months: Sequence[Month]
+    roc: Mapping[str, Sequence[float]]
+    """At the end."""
+
+
+class _Ledger:
+    """The marks of all households, for one rule in one month."""
+
+    def __init__(self) -> None:
+        self.overall: defaultdict[str, list[Mark]] = defaultdict(list)
+        self.changed: defaultdict[str, list[Mark]] = defaultdict(list)
+        self.learned: Counter[str] = Counter(dict.fromkeys(Modality, 0))
+        self.learned_wrongly = self.learned.copy()
+
+    def examine(self, learner: Learner, exam: "_Exam") -> None:
+        for kind, is_changed, mark in exam.marks(learner.galleries):
+            self.overall[kind].append(mark)
+            if is_changed:
+                self.changed[kind].append(mark)
+        for lesson in learner.learned:
+            self.learned[lesson.capture.modality] += 1
+            self.learned_wrongly[lesson.capture.modality] += (
+                lesson.capture.source != lesson.person_id
+            )
+
+    def month(self, number: int) -> Month:
+        overall = {kind: Figures.of(marks) for kind, marks in self.overall.items()}
+        changed = {kind: Figures.of(marks) for kind, marks in self.changed.items()}
+        return Month(number, overall, changed, dict(self.learned), dict(self.learned_wrongly))
+
+
+class _Exam:
+    def __init__(self, shots: Sequence[Shot], members: Sequence[Actor]) -> None:
+        names = {member.name for member in members}
+        self._members = [shot.person if shot.person in names else None for shot in shots]
+        self._evidence = {m: [shot.evidence(m) for shot in shots] for m in Modality}
+        self._marked: dict[Galleries, list[tuple[str, bool, Mark]]] = {}
+
+    def marks(self, galleries: Galleries) -> list[tuple[str, bool, Mark]]:
+        if galleries in self._marked:
+            return self._marked[galleries]
+        marks = self._marked[galleries] = []
+        faces, voices = (self._verdicts(galleries, modality) for modality in Modality)
+        for member, seen, heard in zip(self._members, faces, voices, strict=True):
+            for modality, verdicts in zip(Modality, (seen, heard), strict=True):
+                marks += [
+                    (modality, condition is not Condition.CLEAN, Mark.of(verdict, member))
+                    for condition, verdict in verdicts.items()
+                ]
+            face, voice = seen.pop(Condition.CLEAN), heard.pop(Condition.CLEAN)
+            pairs = [(f, voice) for f in seen.values()] + [(face, v) for v in heard.values()]
+            marks += [(BOTH, True, Mark.of(main_person(*pair), member)) for pair in pairs]
+        return marks
+
+    def _verdicts(self, galleries: Galleries, modality: Modality) -> list[dict[Condition, Verdict]]:
+        shots = self._evidence[modality]
+        takes = [take for shot in shots for take in shot.values()]
+        verdicts = iter(judge(galleries.fitted[modality], takes))
+        return [{condition: next(verdicts) for condition in shot} for shot in shots]
+
+
+def live_through(
+    households: Iterable[Sequence[Actor]],
+    actors: Sequence[Actor],
+    calibrations: Mapping[Modality, Calibration],
+    months: int,
+    rng: np.random.Generator,
+    rules: Sequence[Rule] = tuple(Rule),
+) -> list[Course]:
+    """Half of everyone's files are met and half examined. Half of the strangers never visit."""
+    ledgers = {rule: [_Ledger() for _ in range(months + 1)] for rule in rules}
+    for members in households:
+        shots = {a: [a.shots[i] for i in rng.permutation(len(a.shots))] for a in actors}
+        others = [actors[i] for i in rng.permutation(len(actors)) if actors[i] not in members]
+        staged = stage(
+            [shot for member in members for shot in shots[member][::2]],
+            [shot for visitor in others[::2] for shot in shots[visitor][::2]],
+            rng,
+        )
+        exam = _Exam([shot for actor in actors for shot in shots[actor][1::2]], members)
+        enrolled = Galleries.fit([r for m in members for r in m.references], (), calibrations)
+        learners = {rule: Learner(rule, enrolled) for rule in rules}
+        for month in range(months + 1):
+            for _ in range(EVOLUTIONS_A_MONTH if month else 0):
+                encounters = list(islice(staged, ENCOUNTERS_A_MONTH // EVOLUTIONS_A_MONTH))
+                for learner in learners.values():
+                    learner.live(encounters)
+            for rule, learner in learners.items():
+                ledgers[rule][month].examine(learner, exam)
+    return [
+        Course(
+            rule,
+            [ledger.month(number) for number, ledger in enumerate(monthly)],
+            {modality: roc_points(monthly[-1].overall[modality]) for modality in Modality},
+        )
+        for rule, monthly in ledgers.items()
+    ]

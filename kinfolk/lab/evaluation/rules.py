@@ -1,0 +1,86 @@
+"""Five ways to learn from the same encounters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+from itertools import count
+
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.arbiter.captures import face_capture, voice_capture
+from kinfolk.arbiter.evolution import as_reference, diversify, evolve
+from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.table import choose_pupil
+from kinfolk.lab.evaluation.encounters import Staged
+from kinfolk.values import Lesson
+from kinfolk.words import Modality
+
+
+class Rule(StrEnum):
+    NONE = "no learning"
+    TABLE = "the bare table"
+    SELF = "self-teaching"
+    KINFOLK = "Kinfolk"
+    TRUTH = "true labels"
+
+
+class Learner:
+    """One household under one rule. All rules keep the same quotas of diverse samples."""
+
+    def __init__(self, rule: Rule, galleries: Galleries) -> None:
+        self.learned: list[Lesson] = []
+        self._rule = rule
+        self._arbiter = Arbiter(galleries)
+        self._ids = count(max(r.sample_id for r in galleries.references) + 1)
+
+    @property
+    def galleries(self) -> Galleries:
+        return self._arbiter.galleries
+
+    def live(self, encounters: Sequence[Staged]) -> None:
+        """Meet these encounters, then evolve."""
+        if self._rule is Rule.NONE:
+            return
+        galleries, strangers = self.galleries, None
+        if self._rule is Rule.KINFOLK:
+            outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
+            strangers = self._arbiter.strangers()
+            evolution = evolve(galleries, [x for o in outcomes for x in o.lessons], strangers)
+            learned = list(evolution.learned)
+            references = [r for r in galleries.references if r.sample_id not in evolution.dropped]
+            references += [as_reference(lesson, next(self._ids)) for lesson in learned]
+        else:
+            lessons = (lesson for met in encounters for lesson in self._unguarded(met))
+            new = {as_reference(lesson, next(self._ids)): lesson for lesson in lessons}
+            references = []
+            for key in sorted({(r.person_id, r.modality) for r in galleries.references}):
+                own = [r for r in galleries.references if (r.person_id, r.modality) == key]
+                offered = [r for r in new if (r.person_id, r.modality) == key]
+                repeat_similarity = galleries.calibrations[key[1]].repeat_similarity
+                references += diversify(own, offered, repeat_similarity)
+            learned = [new[reference] for reference in references if reference in new]
+        if learned:
+            self.learned += learned
+            self._arbiter.galleries = Galleries.fit(
+                references, (), galleries.calibrations, strangers
+            )
+
+    def _unguarded(self, met: Staged) -> list[Lesson]:
+        """As published, a modality is sure as soon as it gives a name."""
+        [track], utterance = met.encounter.tracks, met.encounter.utterance
+        captures = [
+            face_capture(track, met.truth[Modality.FACE]),
+            voice_capture(utterance, met.truth[Modality.VOICE]),
+        ]
+        names: dict[Modality, str | None] = dict(met.truth.items())
+        if self._rule is not Rule.TRUTH:
+            face = self.galleries.judge_faces([track])[track.id]
+            voice = self.galleries.judge_voice(utterance)
+            names = {Modality.FACE: face.person_id, Modality.VOICE: voice.person_id}
+        if self._rule is Rule.TABLE:
+            pupil = choose_pupil(*(replace(v, sure=bool(v.person_id)) for v in (face, voice)))
+            names = {pupil: names[pupil.other]} if pupil else {}
+        return [
+            Lesson(name, capture, met.encounter.room, 1.0, 0.0)
+            for capture in captures
+            if capture and (name := names.get(capture.modality))
+        ]
