@@ -14,6 +14,8 @@ import numpy as np
 
 from kinfolk.sensing.live.children import link
 from kinfolk.sensing.live.children.link import CaptureError, Header
+from kinfolk.sensing.mono import MonoMixer
+from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 START_S = 30.0
 """For Python and a device library to load from a cold memory card on a busy machine."""
@@ -55,7 +57,7 @@ class Child:
                 return link.unpack(packet)
         raise CaptureError(_CRASHED)
 
-    def take_picture(self, header: Header) -> av.VideoFrame:
+    def take_picture(self, header: Header, resting: bool) -> av.VideoFrame:
         """Copy the picture as it was decoded, and let the child write the next."""
         width, height = header["size"]
         frame = av.VideoFrame(width, height, header["format"])
@@ -67,7 +69,7 @@ class Child:
             ours = np.ndarray((rows, plane.line_size), np.uint8, memoryview(plane))
             ours[:, :shared] = theirs[:, :shared]
             first += rows * line_size
-        self._send(b"\n")
+        self._send(link.REST if resting else link.WATCH)
         return frame
 
     def kill(self) -> None:
@@ -100,16 +102,16 @@ def list_microphones() -> list[tuple[int, str]]:
     return [(index, name) for index, name in header["found"]]
 
 
-def sound_frame(header: Header, pcm: bytes) -> av.AudioFrame:
-    """Return the samples of a child's message in the form that the mixer takes."""
-    width, channels = header["width"], header["channels"]
+def to_mono(header: Header, pcm: bytes, mixer: MonoMixer) -> Audio:
+    """Return the sound in a child's message."""
+    rate_hz, width, channels = header["rate_hz"], header["width"], header["channels"]
+    if (rate_hz, width, channels) == (SAMPLE_RATE_HZ, 2, 1):
+        return np.frombuffer(pcm, "<i2") * np.float32(2**-15)
     if width == 3:
-        width, pcm = (
-            4,
-            np.pad(np.frombuffer(pcm, np.uint8).reshape(-1, 3), ((0, 0), (1, 0))).tobytes(),
-        )
+        triples = np.frombuffer(pcm, np.uint8).reshape(-1, 3)
+        width, pcm = 4, np.pad(triples, ((0, 0), (1, 0))).tobytes()
     samples = len(pcm) // (width * channels)
     frame = av.AudioFrame(_SAMPLE_FORMATS[width], f"{channels} channels", samples)
     frame.planes[0].update(pcm)
-    frame.sample_rate = header["rate_hz"]
-    return frame
+    frame.sample_rate = rate_hz
+    return mixer.convert(frame)

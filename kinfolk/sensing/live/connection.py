@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from kinfolk.sensing.events import Frame, SensorState, Sound
-from kinfolk.sensing.live.child import Child, sound_frame
+from kinfolk.sensing.live.child import Child, to_mono
 from kinfolk.sensing.live.children.link import CaptureError, Header
 from kinfolk.sensing.live.outlet import Outlet
 from kinfolk.sensing.live.repeats import Repeats
@@ -43,15 +43,16 @@ class Connection:
         header, payload = child.receive()
         match header["kind"]:
             case "picture":
-                pixels = VideoPixels(child.take_picture(header), header["aspect"])
+                camera = self._outlets[Modality.FACE]
+                pixels = VideoPixels(child.take_picture(header, camera.resting), header["aspect"])
                 at_s = self._stamp(Modality.FACE, header, now_s)
                 if self._repeats.is_dead(pixels, now_s, header["key"]):
-                    self._outlets[Modality.FACE].report(SensorState.UNAVAILABLE, _REPEATING)
+                    camera.report(SensorState.UNAVAILABLE, _REPEATING)
                 else:
                     self._put(Modality.FACE, Frame(at_s, pixels), now_s)
             case "sound":
                 end_s = self._stamp(Modality.VOICE, header, now_s)
-                if len(audio := self._mixer.convert(sound_frame(header, payload))):
+                if len(audio := to_mono(header, payload, self._mixer)):
                     sound = Sound(end_s - len(audio) / SAMPLE_RATE_HZ, audio)
                     self._put(Modality.VOICE, sound, now_s)
             case "opened":

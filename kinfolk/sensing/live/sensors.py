@@ -35,6 +35,7 @@ class Sensors:
                     (source, kind, modality if kind is Kind.DEVICE else None), {}
                 )
                 outlets[modality] = Outlet(room.name, modality, source, inbox)
+        self._outlets = [outlet for outlets in feeds.values() for outlet in outlets.values()]
         self._threads = [
             threading.Thread(
                 target=self._feed, args=(source, kind, outlets), name="sensor", daemon=True
@@ -43,6 +44,11 @@ class Sensors:
         ]
         for thread in self._threads:
             thread.start()
+
+    def rest(self, resting: bool) -> None:
+        """With no face in view there are no lips to follow, and a third of the frames will do."""
+        for outlet in self._outlets:
+            outlet.rest(resting)
 
     def close(self) -> None:
         """Return when the devices are released."""

@@ -8,7 +8,7 @@ from kinfolk.sensing.events import Frame, SensorState, Sound
 from kinfolk.sensing.live import playback, repeats
 from kinfolk.words import Modality
 from tests.support.mjpeg import noisy_picture
-from tests.support.sensors import Watched
+from tests.support.sensors import Watched, joined
 
 FACE, VOICE = Modality
 
@@ -29,7 +29,8 @@ def test_a_file_plays_in_real_time_with_picture_and_sound_in_step_and_then_ends(
         room.until_state(FACE, SensorState.ENDED)
     seen = next(frame for frame in room.of(Frame) if frame.pixels.grey().mean() > 128)
     heard = next(sound for sound in room.of(Sound) if sound.audio.max() > 0.5)
-    assert seen.at_s == pytest.approx(heard.at_s, abs=0.04)
+    assert seen.at_s == pytest.approx(heard.at_s + (heard.audio > 0.5).argmax() / 16_000, abs=0.005)
+    assert len(joined(room.of(Sound))) == pytest.approx(24_000, abs=400)
     assert ended.at_s - began_s > 1.4
 
 

@@ -138,3 +138,20 @@ def test_a_child_imports_nothing_heavy(child):
     script = f"import sys, kinfolk.sensing.live.children.{child}; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "cv2", "pydantic"} & set(modules)
+
+
+def test_a_resting_camera_hands_over_fewer_frames_until_it_is_woken():
+    with Rtsp(BALL) as camera, Watched(camera.url) as room:
+        for resting, interval_s in ((True, 0.12), (False, 0.04)):
+            room.sensors.rest(resting)
+            room.until(
+                lambda s=interval_s: (
+                    np.allclose(
+                        np.diff([0, *(frame.at_s for frame in room.of(Frame))][-5:]), s, atol=0.005
+                    )
+                    and len(room.of(Frame)) > 5
+                )
+            )
+            assert room.events[-1].at_s - room.events[-2].at_s == pytest.approx(
+                interval_s, abs=0.005
+            )

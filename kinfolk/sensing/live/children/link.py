@@ -17,9 +17,12 @@ from typing import Any, TypeAlias
 
 from kinfolk import clock
 from kinfolk.errors import KinfolkError
+from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S
 
 MAX_SOUND_BYTES = 65_536
 MAX_PACKET_BYTES = 2 * MAX_SOUND_BYTES
+WATCH, REST = b"w", b"r"
+"""The parent's answers to a picture, which also give the shared memory back."""
 _PR_SET_PDEATHSIG = 1
 
 Header: TypeAlias = dict[str, Any]
@@ -52,10 +55,17 @@ class Parent:
         self._packets = packets
         self._pictures_fd = pictures_fd
         self._picture_out = False
+        self._answer = WATCH
         self._heard_s = 0.0
+        self._unsent = b""
+        self._layout: dict[str, int] = {}
 
     def send(self, kind: str, payload: bytes = b"", /, **fields: object) -> None:
         self._packets.send(pack({"kind": kind, **fields}, payload))
+
+    def is_resting(self) -> bool:
+        self._take_back_memory()
+        return self._answer == REST
 
     def send_picture(self, planes: Sequence[memoryview], **fields: object) -> None:
         self._take_back_memory()
@@ -67,15 +77,19 @@ class Parent:
         self, pcm: bytes, rate_hz: int, width: int, channels: int, start_s: float | None = None
     ) -> None:
         """Send interleaved samples. With no `start_s` they follow the last without a gap."""
-        arrived_s = clock.now_s()
-        self._heard_s = self._heard_s if start_s is None else start_s
+        layout = {"rate_hz": rate_hz, "width": width, "channels": channels}
         stride = width * channels
-        size = MAX_SOUND_BYTES // stride * stride
-        for first in range(0, len(pcm), size):
-            part = pcm[first : first + size]
-            self._heard_s += len(part) / stride / rate_hz
-            layout = {"rate_hz": rate_hz, "width": width, "channels": channels}
-            self.send("sound", part, stream_s=self._heard_s, arrived_s=arrived_s, **layout)
+        bytes_per_s = stride * rate_hz
+        self._heard_s = (self._heard_s if start_s is None else start_s) + len(pcm) / bytes_per_s
+        self._unsent = self._unsent + pcm if layout == self._layout else pcm
+        self._layout = layout
+        if len(self._unsent) < 0.9 * SOUND_CHUNK_S * bytes_per_s:
+            return
+        arrived_s, size = clock.now_s(), MAX_SOUND_BYTES // stride * stride
+        while self._unsent:
+            part, self._unsent = self._unsent[:size], self._unsent[size:]
+            stream_s = self._heard_s - len(self._unsent) / bytes_per_s
+            self.send("sound", part, stream_s=stream_s, arrived_s=arrived_s, **layout)
 
     def next_request(self) -> Header | None:
         self._take_back_memory()
@@ -84,7 +98,7 @@ class Parent:
 
     def _take_back_memory(self) -> None:
         if self._picture_out:
-            self._packets.recv(1)
+            self._answer = self._packets.recv(1)
             self._picture_out = False
 
 

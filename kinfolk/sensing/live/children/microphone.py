@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 from kinfolk.errors import needs_extra
 from kinfolk.sensing.live.children.link import CaptureError, Parent, serve
+from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S
 
-CHUNK_S = 0.064
-"""Each chunk wakes three threads. Longer ones would delay the end of an utterance."""
 _RATES_HZ = (16_000, 48_000, 44_100)
 _SAMPLE_BYTES = (2, 4, 3)
 _SEE_DOCTOR = "`kinfolk doctor` lists the microphones."
@@ -28,7 +27,7 @@ def capture(parent: Parent, source: str | None) -> None:
         stream, rate_hz, width, channels = open_plainest(audio, device)
         try:
             while True:
-                pcm = stream.read(round(CHUNK_S * rate_hz), exception_on_overflow=False)
+                pcm = stream.read(round(SOUND_CHUNK_S * rate_hz), exception_on_overflow=False)
                 parent.send_sound(pcm, rate_hz, width, channels)
         except OSError:
             raise CaptureError("It stopped. Check its cable and the sound server.") from None
@@ -85,7 +84,7 @@ def open_plainest(audio: Any, device: Device) -> tuple[Any, int, int, int]:
                         format=_format(width),
                         rate=rate_hz,
                         channels=channels,
-                        frames_per_buffer=round(CHUNK_S * rate_hz),
+                        frames_per_buffer=round(SOUND_CHUNK_S * rate_hz),
                     )
                     return stream, rate_hz, width, channels
     raise CaptureError(f"It cannot be opened: another program may be using it. {_SEE_DOCTOR}")

@@ -10,11 +10,10 @@ import av.error
 
 from kinfolk import clock
 from kinfolk.sensing.live.children.link import CaptureError, Parent, serve
+from kinfolk.sensing.live.children.pace import Pace
 
 MAX_SIDE_PX = 1920
 """Larger pictures are scaled down, which bounds what a room costs."""
-MIN_INTERVAL_S = 1 / 35
-"""A camera that is faster than 30 frames a second adds work and nothing else."""
 _LOCKOUT_S = 30
 """Cameras lock an account that keeps trying a wrong password."""
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 8, 3
@@ -88,15 +87,15 @@ def _seconds(pts: int | None, time_base: Fraction | None) -> float | None:
 class _Sender:
     def __init__(self, parent: Parent, aspect: float) -> None:
         self._parent, self._aspect = parent, aspect
-        self._due_s = float("-inf")
+        self._pace = Pace()
+        self._key_passed = False
         self._resampler = av.AudioResampler("s16")
 
     def picture(self, frame: av.VideoFrame, stream_s: float, arrived_s: float) -> None:
-        if 2 * MIN_INTERVAL_S < self._due_s - stream_s < 1:
+        self._key_passed |= frame.key_frame
+        if not self._pace.admits(stream_s, self._parent.is_resting()):
             return
-        on_time = abs(self._due_s - stream_s) < 1
-        self._due_s = (max(self._due_s, stream_s) if on_time else stream_s) + MIN_INTERVAL_S
-        key = frame.key_frame
+        key, self._key_passed = self._key_passed, False
         scale = min(1, MAX_SIDE_PX / max(frame.width, frame.height))
         if scale < 1 or frame.format.name not in _PLAIN_FORMATS:
             width, height = (2 * round(side * scale / 2) for side in (frame.width, frame.height))

@@ -1,0 +1,22 @@
+"""How often pictures and sound are handed over. Each hand-over wakes two threads of the daemon."""
+
+SOUND_CHUNK_S = 0.064
+"""Longer chunks would delay the end of an utterance."""
+_WATCHING_S = 1 / 35
+"""A camera that is faster than 30 frames a second adds work and nothing else."""
+_RESTING_S = 0.115
+"""Enough to notice that somebody has come."""
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._last_s = self._due_s = float("-inf")
+
+    def admits(self, at_s: float, resting: bool) -> bool:
+        """Whether a frame is wanted. Frames that come in small bunches still are."""
+        if not -1 < at_s - self._last_s < 1:
+            self._due_s = at_s
+        elif at_s < (self._last_s + _RESTING_S if resting else self._due_s - 2 * _WATCHING_S):
+            return False
+        self._last_s, self._due_s = at_s, max(self._due_s, at_s) + _WATCHING_S
+        return True
