@@ -36,6 +36,7 @@ class Kinfolk:
         self.home = Home.at(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.home.cache_folder.symlink_to(CACHE)  # The models are converted only once.
+        self.command = COMMAND
         self.log = folder.with_name(f"{folder.name}.log")
         self.env = {
             "KINFOLK_HOME": str(folder),
@@ -74,7 +75,7 @@ class Kinfolk:
             return Remote.require(self.home).call(name, arguments)
 
     def spawn(self, *words, **options):
-        command = [*COMMAND, *map(str, words)]
+        command = [*self.command, *map(str, words)]
         return subprocess.Popen(command, env=os.environ | self.env, text=True, **options)
 
     @contextmanager
