@@ -13,7 +13,6 @@ _TURNED = np.array([0.15, 0.055])
 
 Among one person's press photos (LFW) the standard deviations are 0.14 and 0.03.
 """
-_STRAIGHT_SHARE = 0.6
 _RESTING_LOOKS = 3
 
 
@@ -34,24 +33,26 @@ class Poses:
 
     def __init__(self) -> None:
         self.shown: dict[Pose, Capture] = {}
-        self._first: list[NDArray[np.float64]] = []
+        self._first: list[Capture] = []
 
     def see(self, capture: Capture, posing: bool) -> None:
         """Talking moves the mouth as a nod does, so a turn counts only while `posing`."""
-        (nose,) = _noses([capture])
         if len(self._first) < _RESTING_LOOKS:
-            self._first.append(nose)
+            self._first.append(capture)
+        if len(self._first) < _RESTING_LOOKS:
             return
-        pose = _pose(nose - np.median(self._first, axis=0))
-        if pose is Pose.STRAIGHT or (pose and posing):
-            self.shown.setdefault(pose, capture)
+        *first, nose = _noses([*self._first, capture])
+        resting = np.median(first, axis=0)
+        straightest = np.linalg.norm((first - resting) / _TURNED, axis=1).argmin()
+        self.shown.setdefault(Pose.STRAIGHT, self._first[straightest])
+        if posing:
+            self.shown.setdefault(_pose(nose - resting), capture)
 
 
 def poses_in(captures: Sequence[Capture]) -> set[Pose]:
     """Return the poses among a person's stored faces."""
     noses = _noses(captures)
-    turns = (nose - np.median(noses, axis=0) for nose in noses)
-    return {pose for turn in turns if (pose := _pose(turn))}
+    return {_pose(nose - np.median(noses, axis=0)) for nose in noses}
 
 
 def _noses(captures: Iterable[Capture]) -> list[NDArray[np.float64]]:
@@ -64,10 +65,10 @@ def _noses(captures: Iterable[Capture]) -> list[NDArray[np.float64]]:
     return noses
 
 
-def _pose(turn: NDArray[np.float64]) -> Pose | None:
+def _pose(turn: NDArray[np.float64]) -> Pose:
     across, down = turn / _TURNED
     if max(abs(across), abs(down)) < 1:
-        return Pose.STRAIGHT if max(abs(across), abs(down)) < _STRAIGHT_SHARE else None
+        return Pose.STRAIGHT
     if abs(across) >= abs(down):
         return Pose.LEFT if across > 0 else Pose.RIGHT  # Their left is the picture's right.
     return Pose.DOWN if down > 0 else Pose.UP
