@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -113,7 +114,7 @@ class Group:
         return unit(np.sum(self.embeddings, axis=0))
 
 
-def likeness(embeddings: list[Vector], probe: Vector, calibration: Calibration) -> Vector:
+def likeness(embeddings: Sequence[Vector], probe: Vector, calibration: Calibration) -> Vector:
     """Return the probe's cosine to each, without what different people share, such as childhood."""
     shared = _shared(calibration.shared, len(probe))
     return without(shared, np.array(embeddings)) @ without(shared, probe)

@@ -12,7 +12,7 @@ from kinfolk.enrollment.subjects import DUPLICATE_SIMILARITY
 from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
 from kinfolk.words import Modality
 
-MAX_GROUPS = {Kind.VISITOR: 20, Kind.VOICE: 4, Kind.COMMAND: 6, Kind.MEMBER: 8}
+MAX_GROUPS = {Kind.VISITOR: 20, Kind.VOICE: 4, Kind.COMMAND: 6, Kind.MEMBER: 3}
 MAX_BYTES = 6_000_000
 MAX_FACES = 9
 FACES_A_VISIT = 3
@@ -50,7 +50,7 @@ class Groups:
         with self.lock:
             rivals = [g for g in self._groups if g.kind is group.kind and not g.kept]
             if len(rivals) >= MAX_GROUPS[group.kind] and not group.kept:
-                self.remove(min(rivals, key=_worth))
+                self.remove(min(rivals, key=self._worth))
             self._groups.append(group)
             self._trim()
 
@@ -65,6 +65,11 @@ class Groups:
         """Drop its faces and clips, and do not ask again while the person keeps coming."""
         with self.lock:
             group.snippets, group.dismissed, group.kept = [], True, False
+            self._searches.pop(group, None)
+
+    def keep(self, group: Group) -> None:
+        with self.lock:
+            group.kept = True
             self._searches.pop(group, None)
 
     def clear(self) -> None:
@@ -192,6 +197,7 @@ class Groups:
                 followed.sure = True
                 return
             followed.group = group
+            group.meet(room, followed.seen_s)
         group = followed.group
         followed.sure = _is_sure(group, scores, calibration)
         has_room = group.taken_this_visit < FACES_A_VISIT and len(group.embeddings) < MAX_FACES
@@ -220,7 +226,12 @@ class Groups:
 
     def _trim(self) -> None:
         while self.size_bytes() > MAX_BYTES:
-            self.remove(min((g for g in self._groups if g.is_open), key=_worth))
+            self.remove(min((g for g in self._groups if g.is_open), key=self._worth))
+
+    def _worth(self, group: Group) -> tuple[bool, int, float, float]:
+        """Those who come again or stay long outlast a television's stream of new faces."""
+        in_view = any(f.group is group for room in self._followed.values() for f in room.values())
+        return in_view or group.kind is Kind.MEMBER, group.visits, group.seen_s, group.last_s
 
 
 def _is_usable(utterance: Utterance) -> bool:
@@ -230,8 +241,3 @@ def _is_usable(utterance: Utterance) -> bool:
 def _is_sure(group: Group, scores: dict[Group, float], calibration: Calibration) -> bool:
     others = [score for other, score in scores.items() if other is not group]
     return scores[group] >= max(calibration.sure.similarity, max(others, default=0) + _CLEAR_LEAD)
-
-
-def _worth(group: Group) -> tuple[int, bool, float]:
-    """Those who keep coming outlast a television's stream of new faces."""
-    return group.visits, group.is_asked, group.last_s

@@ -1,23 +1,15 @@
 """Which voice belongs to an unknown face: the one that its lips follow, again and again."""
 
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from itertools import compress
 
 from kinfolk.calibration import Calibration
 from kinfolk.daemon.review.group import MAX_CLIPS, likeness
 from kinfolk.store.kept import Snippet
 from kinfolk.values import Capture, Vector
 
-_MAX_VOICES = 3
+_CHECKS_REMEMBERED = 32
 _MAX_REST_S = 30
-_MISSES_REMEMBERED = 32
-
-
-@dataclass(eq=False)
-class _Voice:
-    embeddings: list[Vector] = field(default_factory=list)
-    snippets: list[Snippet] = field(default_factory=list)
 
 
 class VoiceSearch:
@@ -26,31 +18,30 @@ class VoiceSearch:
     def __init__(self) -> None:
         self.due_s = 0.0
         """The check is costly, so a face that keeps silent is checked less and less often."""
-        self._voices: deque[_Voice] = deque(maxlen=_MAX_VOICES)
-        self._missed: deque[Vector] = deque(maxlen=_MISSES_REMEMBERED)
-        self._misses_in_a_row = 0
-
-    @property
-    def snippets(self) -> list[Snippet]:
-        return [snippet for voice in self._voices for snippet in voice.snippets]
+        self.snippets: deque[Snippet] = deque(maxlen=2 * MAX_CLIPS)
+        self._hits: deque[Vector] = deque(maxlen=2 * MAX_CLIPS)
+        self._checked: deque[Vector] = deque(maxlen=_CHECKS_REMEMBERED)
+        self._passed: deque[bool] = deque(maxlen=_CHECKS_REMEMBERED)
+        self._rest_s = 0
 
     def miss(self, capture: Capture, at_s: float) -> None:
         """Note speech that the lips did not follow."""
-        self._missed.append(capture.embedding)
-        self._misses_in_a_row += 1
-        self.due_s = at_s + min(self._misses_in_a_row - 1, _MAX_REST_S)
+        self._checked.append(capture.embedding)
+        self._passed.append(False)
+        self.due_s = at_s + self._rest_s
+        self._rest_s = min(self._rest_s + 1, _MAX_REST_S)
 
-    def hit(self, capture: Capture, calibration: Calibration) -> Sequence[Snippet]:
+    def hit(self, capture: Capture, calibration: Calibration) -> list[Snippet]:
         """Note speech that the lips followed. Return the face's clips, once its voice is plain."""
-        self._misses_in_a_row = 0
-        bar = calibration.name_similarity
-        for voice in self._voices:
-            if likeness(voice.embeddings, capture.embedding, calibration).min() >= bar:
-                break
-        else:
-            self._voices.append(voice := _Voice())
-        voice.embeddings.append(capture.embedding)
-        voice.snippets = [*voice.snippets[1 - MAX_CLIPS :], Snippet.of(capture)]
-        missed = likeness([*self._missed, capture.embedding], capture.embedding, calibration)[:-1]
-        misses = int((missed >= calibration.same_similarity).sum())
-        return voice.snippets if len(voice.embeddings) >= max(MAX_CLIPS, misses) else ()
+        voice = capture.embedding
+        self._checked.append(voice)
+        self._passed.append(True)
+        self._hits.append(voice)
+        self.snippets.append(Snippet.of(capture))
+        self._rest_s = 0
+        alike = likeness(self._checked, voice, calibration) >= calibration.same_similarity
+        record = list(compress(self._passed, alike))
+        same = likeness(self._hits, voice, calibration) >= calibration.name_similarity
+        clips = list(compress(self.snippets, same))[-MAX_CLIPS:]
+        is_plain = len(clips) == MAX_CLIPS and sum(record) >= max(MAX_CLIPS, len(record) / 2)
+        return clips if is_plain else []

@@ -3,6 +3,7 @@
 import io
 
 from aiohttp import BodyPartReader, web
+from aiohttp.http import HttpProcessingError
 
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
@@ -36,6 +37,6 @@ async def read_files(request: web.Request) -> list[MediaFile]:
             contents.seek(0)
             name = (part.filename or "upload").encode(errors="replace").decode()
             files.append(MediaFile(name, contents))
-    except (ConnectionError, ValueError, AssertionError) as error:
+    except (ConnectionError, HttpProcessingError, ValueError, AssertionError) as error:
         raise BadInputError("The upload was cut short. Nothing was added.") from error
     return files

@@ -1,18 +1,18 @@
 // Requests to the household. Addresses are relative, so each carries the token that the page's has.
 
+const TWIN_OPTION = "pass --twin";
+
 export class Failure extends Error {
   constructor(message, status) {
-    super(message);
+    super(message.replaceAll(TWIN_OPTION, "tick the box below"));
     this.status = status;
+    /** The face or the voice is a member's, unless the user says that it is their twin's. */
+    this.mayBeTwin = message.includes(TWIN_OPTION);
   }
 
   /** The server has ended, or has started again with another token. */
   get isCutOff() {
     return this.status === 0 || this.status === 403;
-  }
-
-  get isRefusal() {
-    return this.status === 409;
   }
 }
 

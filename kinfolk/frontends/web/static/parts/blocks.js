@@ -54,12 +54,13 @@ export function avatar(id, size) {
 
 /** A field for a name. Browsers would otherwise save what is typed, and send it to be spelled. */
 export function nameField(props) {
-  const private_ = { autocomplete: "off", spellcheck: "false" };
-  return h("input", { name: "name", required: true, maxlength: 100, ...private_, ...props });
+  const discreet = { autocomplete: "off", spellcheck: "false" };
+  return h("input", { name: "name", required: true, maxlength: 100, ...discreet, ...props });
 }
 
-/** Offered once a face or a voice has been refused, because it may be a twin's. */
-export function twinField() {
+/** Why a form was refused, with the field `twin` if that is a way out. */
+export function explain({ message, mayBeTwin }) {
   const box = h("input", { type: "checkbox", name: "twin" });
-  return h("label.check", box, "This is somebody else, who is very like a member");
+  const twin = h("label.check", box, "This is somebody else, who is very like a member");
+  return [notice("bad", message), mayBeTwin && twin];
 }

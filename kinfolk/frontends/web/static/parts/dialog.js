@@ -2,7 +2,7 @@
 
 import { h, render } from "../dom.js";
 import { reload } from "../state.js";
-import { button, iconButton, notice } from "./blocks.js";
+import { button, explain, iconButton } from "./blocks.js";
 import { toast } from "./toast.js";
 
 /** Show `content({close, update})` under a title. Closing gives focus back to the opener. */
@@ -22,7 +22,7 @@ export function openDialog(title, content) {
 
 /**
  * Ask before acting. `run(form data)` does the work, and returns what to tell the user.
- * If it fails, the dialog stays open with the cause, and `fields(failure)` may offer a way out.
+ * If it fails, the dialog stays open with the cause.
  */
 export function ask({ title, text, fields, verb, doing = verb, danger = false, run }) {
   let busy = false;
@@ -51,8 +51,8 @@ export function ask({ title, text, fields, verb, doing = verb, danger = false, r
       "form",
       { onsubmit },
       text && h("p.muted", text),
-      fields?.(failure, update),
-      failure && !busy && notice("bad", failure.message),
+      fields?.(update),
+      failure && explain(failure),
       h(
         ".actions",
         button("Cancel", close),

@@ -4,6 +4,8 @@ import { call } from "../api.js";
 import { h, render } from "../dom.js";
 
 const EVERY_MS = 200;
+/** Under a face that reaches lower than this there is no room for a name. */
+const LOW = 0.86;
 
 /** Places an element over the part of a picture that a region or a face covers. */
 export function placement(fractions) {
@@ -62,7 +64,7 @@ class LivePicture extends HTMLElement {
       h(
         ".frame",
         { key: person, class: person === null && "unknown", style: placement(box) },
-        h("bdi", person ?? "Someone unknown"),
+        h("bdi", { class: box[1] + box[3] > LOW && "above" }, person ?? "Someone unknown"),
       ),
     );
     render(this, h("canvas", { role: "img", "aria-label": "The camera’s picture" }), frames);

@@ -72,7 +72,7 @@ function levels(sound) {
   const energy = Array(BARS).fill(0);
   sound.forEach((value, at) => (energy[Math.floor((at * BARS) / sound.length)] += value ** 2));
   const loudest = Math.max(...energy, 1);
-  return energy.map((value) => (value / loudest) ** 0.35);
+  return energy.map((value) => (value / loudest) ** 0.5);
 }
 
 customElements.define("voice-clip", VoiceClip);

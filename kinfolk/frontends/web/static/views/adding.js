@@ -2,7 +2,7 @@
 
 import { Failure, upload, uploadLimits } from "../api.js";
 import { h } from "../dom.js";
-import { button, named, nameField, twinField } from "../parts/blocks.js";
+import { button, named, nameField } from "../parts/blocks.js";
 import { ask, openDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { toast } from "../parts/toast.js";
@@ -17,7 +17,7 @@ export async function addFiles(name) {
   let files = [];
   const size = () => files.reduce((sum, file) => sum + file.size, 0);
 
-  function fields(failure, update) {
+  function fields(update) {
     function onchange(event) {
       files = [...event.target.files];
       update();
@@ -31,9 +31,8 @@ export async function addFiles(name) {
         h("input", { type: "file", multiple: true, required: true, accept, onchange }),
         icon(files.length ? "check" : "upload"),
         h("strong", files.length ? chosen : "Choose files, or drop them here"),
-        h("small", `Photos, recordings or videos, ${limit}`),
+        h("small", "Photos, recordings or videos,", h("br"), limit),
       ),
-      failure?.isRefusal && twinField(),
     ];
   }
 

@@ -5,10 +5,9 @@ import { h } from "../dom.js";
 import { button, empty, heading } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
-import { voiceClip } from "../parts/voice-clip.js";
 import { reload } from "../state.js";
 import { capital, clock, count, day, percent } from "../words.js";
-import { inspect } from "./sample.js";
+import { inspect, player } from "./sample.js";
 
 export const title = "History";
 
@@ -80,7 +79,7 @@ function evidence(samples, facesOnly) {
         h("img", { src: sampleAddress(sample.id), alt: `Face sample ${sample.id}`, loading: "lazy" }),
       ),
     ),
-    clips.map(({ id }) => h(".clip", { key: id }, voiceClip(sampleAddress(id), `voice sample ${id}`))),
+    clips.map((sample) => h(".clip", { key: sample.id }, player(sample))),
   ];
 }
 

@@ -84,7 +84,8 @@ const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[sensor.st
 
 function presence(entry) {
   const { id, person, speaking } = entry;
-  const how = capital(list(entry.modalities.map((modality) => SENSED[modality])));
+  const sensed = capital(list(entry.modalities.map((modality) => SENSED[modality])));
+  const how = speaking ? "Speaking" : sensed;
   const unknown = entry.count > 1 ? `${entry.count} unknown people` : "Someone unknown";
   return h(
     "li",
@@ -93,10 +94,10 @@ function presence(entry) {
     h(
       ".who",
       h("a", { href: id ? personAddress(id) : "#questions" }, named(person ?? unknown)),
-      h("small", id ? `${how} · ${percent(entry.confidence)} sure` : how),
+      h("small", id ? `${how} · ${percent(entry.confidence)}` : how),
     ),
-    speaking && h("span.voice-bars", { role: "img", "aria-label": "Speaking" }, h("i"), h("i"), h("i")),
-    entry.sighting && iconButton("cross", `That is not ${person}`, () => disown(entry)),
+    speaking && h("span.voice-bars", h("i"), h("i"), h("i")),
+    entry.sighting && iconButton("flag", `That is not ${person}`, () => disown(entry)),
   );
 }
 

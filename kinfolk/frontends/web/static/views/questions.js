@@ -2,7 +2,7 @@
 
 import { call, snippetAddress } from "../api.js";
 import { h } from "../dom.js";
-import { button, empty, heading, named, nameField, notice, twinField } from "../parts/blocks.js";
+import { avatar, button, empty, explain, heading, named, nameField } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { toast } from "../parts/toast.js";
@@ -25,13 +25,16 @@ export function draw() {
     return [top, empty("check", "Nobody is waiting for a name", text)];
   }
   const members = state.people.map(({ person }) => h("option", { value: person }));
-  return [top, h(".questions", questions.map(card)), h("datalist", { id: "members" }, members)];
+  for (const { id } of questions) if (!answers.has(id)) answers.set(id, { leftOut: new Set() });
+  // A new card goes last, so that none moves from under the pointer.
+  const ordered = [...answers.keys()].flatMap((id) => questions.filter((q) => q.id === id));
+  return [top, h(".questions", ordered.map(card)), h("datalist", { id: "members" }, members)];
 }
 
 function card(question) {
   const { id, kind, snippets, expires } = question;
-  if (!answers.has(id)) answers.set(id, { leftOut: new Set(), failure: null, busy: false });
   const answer = answers.get(id);
+  const member = state.people.find(({ person }) => person === question.person);
   const of = (modality) => snippets.filter((snippet) => snippet.modality === modality);
   const faces = of("face").map((snippet) => face(id, snippet, answer));
   const clips = of("voice").map((snippet) => clip(id, snippet, answer));
@@ -45,15 +48,19 @@ function card(question) {
     { key: id, onsubmit, "aria-labelledby": `title-${id}` },
     h(
       "header",
+      member && avatar(member.id),
       h("div", h("h2", { id: `title-${id}` }, headline(question)), h("p.muted", story(question))),
       expires === null && h("span.badge.confirmed", "Kept on disk"),
       expires !== null && kind !== "member" && h("span.badge", `Expires ${fromNow(expires)}`),
     ),
     faces.length > 0 && h("ul.faces", faces),
     clips.length > 0 && h("ul.clips", clips),
-    snippets.length > 1 && h("small", "Untick any that is somebody else."),
-    answer.failure && notice("bad", answer.failure.message),
-    answer.failure?.isRefusal && twinField(),
+    h(
+      "small",
+      snippets.length > 1 && "Untick any that is somebody else. ",
+      !member && "A new name enrolls them, and a member’s name adds to that member.",
+    ),
+    answer.failure && explain(answer.failure),
     h("footer", naming(question, answer), putting(question, answer)),
   );
 }
@@ -66,7 +73,7 @@ function headline({ kind, person, visits }) {
 }
 
 function story({ kind, visits, rooms, last_seen }) {
-  if (kind === "member") return "Lately never surely recognised, so nothing new can be learned.";
+  if (kind === "member") return "Kinfolk has not been sure of them lately. Confirming lets it learn again.";
   const verb = kind === "visitor" ? "Seen" : "Heard";
   const when = visits > 1 ? `${count(visits, "time")}, last ${fromNow(last_seen)}` : fromNow(last_seen);
   return `${verb} ${when} · ${list(rooms)}`;
@@ -98,8 +105,7 @@ function naming({ kind, person }, { busy }) {
     const field = h("input", { type: "hidden", name: "name", value: person });
     return h(".naming", field, button(["Yes, this is ", named(person)], null, submit));
   }
-  const label = "A new name, or a member’s";
-  const field = nameField({ list: "members", placeholder: label, "aria-label": label });
+  const field = nameField({ list: "members", placeholder: "Their name", "aria-label": "Their name" });
   return h(".naming", field, button("Name", null, submit));
 }
 

@@ -31,10 +31,16 @@ export function clipRow(sample) {
   return h(
     "li.clip",
     { key: sample.id },
-    voiceClip(sampleAddress(sample.id), describe(sample)),
-    iconButton("more", `Review ${describe(sample)}`, () => inspect(sample)),
+    player(sample),
     h("p", badge(sample), h("small", facts)),
   );
+}
+
+export function player(sample) {
+  return [
+    voiceClip(sampleAddress(sample.id), describe(sample)),
+    iconButton("more", `Review ${describe(sample)}`, () => inspect(sample)),
+  ];
 }
 
 export function inspect(sample) {

@@ -1,0 +1,65 @@
+import pytest
+
+from kinfolk.daemon.regions import MAX_DRAWN
+from tests.support import samples
+from tests.support.reviewing import enroll_two, running
+from tests.support.scenes import read_scene, side_by_side
+
+LEFT_HALF = [0, 0, 0.5, 1]
+
+
+@pytest.fixture(scope="module")
+def ada_beside_ben():
+    clips = (read_scene(samples.video(name)) for name in ("Ada", "Ben"))
+    return side_by_side(*clips).silent().lasting(4)
+
+
+def test_drawn_regions_are_listed_beside_those_of_the_settings(kinfolk):
+    kinfolk.configure(
+        '[[rooms]]\nname = "Hall"\nignore = [[0, 0, 0.1, 0.1]]\n[[rooms]]\nname = "Den"'
+    )
+    kinfolk("ignore", "--add", "0.2, 0.2, 0.3, 0.3")
+    kinfolk("ignore", "--add", "0.5,0.5,0.1,0.1", "--room", "den")
+    listed = [(entry["room"], entry["number"]) for entry in kinfolk.json("ignore")]
+    assert listed == [("Hall", None), ("Hall", 1), ("Den", 1)]
+    assert [entry["number"] for entry in kinfolk.json("ignore", "--remove", 1)] == [None, 1]
+    assert "no drawn region 1" in kinfolk("ignore", "--remove", 1, status=1).err
+
+
+@pytest.mark.parametrize("typed", ["1,2", "10,10,200,200", "a,b,c,d", "nan,0,1,1", ""])
+def test_a_region_that_is_not_four_fractions_is_a_wrong_call(kinfolk, typed):
+    assert "four fractions" in kinfolk("ignore", "--add", typed, status=2).err
+
+
+def test_empty_regions_and_too_many_are_refused(kinfolk):
+    assert "cover some" in kinfolk("ignore", "--add", "0.5,0.5,0,0.1", status=1).err
+    for step in range(MAX_DRAWN):
+        kinfolk("ignore", "--add", f"{step / 100},0,0.1,0.1")
+    assert "at most" in kinfolk("ignore", "--add", "0,0,1,1", status=1).err
+
+
+def test_replay_ignores_a_drawn_region_at_any_size(kinfolk, networks, ada_beside_ben, tmp_path):
+    enroll_two(networks, kinfolk.home.store_file)
+    video = ada_beside_ben.sized(640, 240).write(tmp_path / "both.mkv")
+    assert kinfolk.json("replay", video)[0]["seen"] == ["Ada", "Ben"]
+    kinfolk("ignore", "--add", ",".join(map(str, LEFT_HALF)))
+    assert kinfolk.json("replay", video)[0]["seen"] == ["Ben"]
+
+
+def test_a_running_daemon_ignores_a_region_at_once(kinfolk, networks, ada_beside_ben):
+    enroll_two(networks, kinfolk.home.store_file)
+    with running(networks, kinfolk.home.store_file) as home:
+        live = home.household.live
+        with home.household.lock, live.stepping():
+            home.play(ada_beside_ben)
+            assert {face["person"] for face in home.call("cameras.preview")["faces"]} == {
+                "Ada",
+                "Ben",
+            }
+            room = live.rooms["Kitchen"]
+            home.call("cameras.ignore", {"region": LEFT_HALF})
+            for event in ada_beside_ben.after(1).events(room.pipeline.senses.latest.at_s + 0.04):
+                room.step(event)
+            (face,) = home.call("cameras.preview")["faces"]
+    assert face["person"] == "Ben"
+    assert 0.5 < face["box"][0] < face["box"][0] + face["box"][2] < 1

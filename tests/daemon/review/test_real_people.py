@@ -1,0 +1,88 @@
+"""How often a group mixes two real people. With -s, these print the figures of the docs."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from kinfolk.daemon.review.group import VISIT_GAP_S, Kind
+from kinfolk.daemon.review.groups import MAX_GROUPS, Groups
+from kinfolk.lab.corpus.people import find_people
+from kinfolk.lab.corpus.takes import Takes
+from kinfolk.values import Box, Look, Track, Utterance, Verdict
+from tests.support.command import CACHE
+from tests.support.vectors import CLIP, CROP, encounter
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
+
+HOMES = 100
+VISITS = 4
+BOX = Box(0, 0, 100, 100)
+
+
+def see(groups, name, embedding, calibration, now_s):
+    look = Look(now_s, BOX, CROP, embedding)
+    track = Track(int(now_s), now_s, now_s, BOX, (look, look))
+    groups.see("home", [(track, Verdict())], name, calibration, now_s)
+
+
+def hear(groups, name, embedding, calibration, now_s):
+    groups.overhear(encounter(Utterance(0, 3, CLIP, embedding)), name, calibration, now_s)
+
+
+def mixed_share(label, people, meet, calibration, guests):
+    """In each home a few people come in a random order, with another sample each time."""
+    rng = np.random.default_rng(0)
+    names = [name for name, embeddings in people.items() if len(embeddings) >= VISITS]
+    made = []
+    for _ in range(HOMES):
+        groups = Groups()
+        visits = [
+            (name, embedding)
+            for name in rng.choice(names, guests, replace=False)
+            for embedding in rng.permutation(people[name])[:VISITS]
+        ]
+        for turn, index in enumerate(rng.permutation(len(visits))):
+            meet(groups, *visits[index], calibration, turn * VISIT_GAP_S)
+        made += [group for group in groups.all() if group.is_asked]
+    mixed = sum(len({snippet.source for snippet in group.snippets}) > 1 for group in made)
+    print(
+        f"\n{label}: {len(names)} people, {mixed} of {len(made)} groups mixed, "
+        f"{len(made) / HOMES / guests:.2f} groups a person, "
+        f"{np.mean([len(group.snippets) for group in made]):.1f} samples a group"
+    )
+    assert len(made) > HOMES * guests / 3
+    return mixed / len(made)
+
+
+@pytest.fixture
+def takes(networks):
+    with closing(Takes(networks, CACHE)) as takes:
+        yield takes
+
+
+def test_adults_faces_are_not_mixed(data, networks, takes):
+    people = {
+        person.name: [t.embedding for file in person.files for t in takes.faces(file) if t.flawless]
+        for person in find_people(data / "lfw")
+        if person.may_enroll
+    }
+    assert mixed_share("LFW", people, see, networks.face.calibration, 10) <= 0.002
+
+
+def test_childrens_faces_are_not_mixed(data, networks):
+    fgnet = np.load(data / "fgnet-sface.npz")
+    people = {
+        str(person): fgnet["embedding"][(fgnet["person"] == person) & (fgnet["age"] <= 12)]
+        for person in np.unique(fgnet["person"])
+    }
+    assert mixed_share("FG-NET children", people, see, networks.face.calibration, 10) <= 0.01
+
+
+def test_voices_from_one_room_are_not_mixed(data, networks, takes):
+    people = {
+        person.name: [take.embedding for file in person.files for take in takes.voices(file)[:1]]
+        for person in find_people(data / "deepfaketimit")
+    }
+    guests = MAX_GROUPS[Kind.VOICE]
+    assert mixed_share("DeepfakeTIMIT", people, hear, networks.voice.calibration, guests) <= 0.01

@@ -1,0 +1,28 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support.command import Kinfolk
+from tests.support.reviewing import enroll_two
+
+
+@pytest.fixture(scope="package")
+def served(tmp_path_factory):
+    """A real `kinfolk ui` with no daemon: its home, and its address."""
+    kinfolk = Kinfolk(tmp_path_factory.mktemp("ui") / "home")
+    words = "ui", "--no-browser", "--port", 0, "--json"
+    with kinfolk.spawn(*words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            yield kinfolk, json.loads(process.stdout.readline())["url"]
+        finally:
+            process.terminate()
+        assert "Traceback" not in process.stderr.read()
+        assert process.wait() == 0
+
+
+@pytest.fixture
+def ui(served, networks):
+    """The same, with Ada and Ben freshly enrolled."""
+    enroll_two(networks, served[0].home.store_file)
+    return served

@@ -1,0 +1,100 @@
+"""A live household in the test's own process, which plays scenes at full speed."""
+
+import shutil
+import tempfile
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from unittest import mock
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.enrolling import enroll_files
+from kinfolk.daemon.household import Household
+from kinfolk.daemon.live import Live
+from kinfolk.daemon.review.group import Group, Kind
+from kinfolk.files import find_files
+from kinfolk.frontends.operation import Blob, Right, find_operation
+from kinfolk.sensing.events import SensorState
+from kinfolk.sensing.looks import look_at
+from kinfolk.settings import Room, Settings
+from kinfolk.store.kept import Snippet
+from kinfolk.store.store import Store
+from kinfolk.values import Capture, Clip
+from tests.support import samples
+from tests.support.servers import wait_for
+
+
+def enroll_two(networks, store_file):
+    """Give a home Ada and Ben, with three faces and a few clips each."""
+    shutil.copy(Path(_enrolled(networks).name) / "household.db", store_file)
+
+
+@cache
+def _enrolled(networks):
+    folder = tempfile.TemporaryDirectory()
+    store = Store(Path(folder.name) / "household.db")
+    with closing(store.database):
+        household = Household(store, Settings(), lambda: networks)
+        for name in ("Ada", "Ben"):
+            paths = [
+                *sorted(samples.enrollment(name).glob("*.jpg"))[:3],
+                samples.recording(name, 9, 8),
+            ]
+            enroll_files(household, name, find_files(map(str, paths)), twin=False)
+    return folder
+
+
+@contextmanager
+def running(networks, store_file, camera="no-such-camera.mkv"):
+    room = Room(name="Kitchen", camera=str(camera), microphone="no-such-microphone.wav")
+    store = Store(store_file)
+    with closing(store.database):
+        household = Household(store, Settings(rooms=(room,)), lambda: networks)
+        live = Live(household)
+        live.start()
+        try:
+            wait_for(lambda: all(s.state is not SensorState.STARTING for s in live.sensors()))
+            yield Running(household)
+        finally:
+            live.stop()
+
+
+class Running:
+    def __init__(self, household):
+        self.household = household
+
+    def call(self, name, arguments=None, files=None):
+        operation = find_operation(name)
+        result = operation.run(self.household, Right.OWN, arguments or {}, files or ())
+        return result.contents if isinstance(result, Blob) else result
+
+    def play(self, scene, ago_s=0):
+        """As if the kitchen's sensors had delivered it, ending that long ago."""
+        room, clock = self.household.live.rooms["Kitchen"], mock.Mock()
+        with self.household.live.stepping(), mock.patch("kinfolk.daemon.room.now_s", clock):
+            room.restart()
+            for event in scene.events(now_s() - ago_s - scene.duration_s):
+                clock.return_value = event.at_s
+                room.step(event)
+
+    def visitor(self, face, voice=None):
+        """Make a group of three faces that came twice, and return its id."""
+        group = Group(Kind.VISITOR, now_s(), now_s(), rooms=["Kitchen"], visits=2)
+        for take in range(3):
+            group.take(face_of(face, take, self.household.networks))
+        if voice:
+            group.snippets.append(Snippet.of(voice_of(voice, 0, self.household.networks)))
+        self.household.groups.add(group)
+        return group.id
+
+
+@cache
+def face_of(name, take, networks):
+    look = look_at(samples.picture(name, take), networks)[0]
+    return Capture(look.crop, look.embedding, "camera")
+
+
+@cache
+def voice_of(name, take, networks):
+    clip = Clip(samples.speech(name, take, 3))
+    return Capture(clip, networks.embed(clip), "microphone")
