@@ -41,6 +41,7 @@ class Face:
         self.liveness = Liveness()
         self.steady = False
         self._usual_change = 0.0
+        self._glimpse = take_glimpse(look.at_s, grey, square_around(found.box, GLIMPSE_TIMES))
         self.resume(look, found, grey)
 
     @property
@@ -56,9 +57,8 @@ class Face:
 
     def resume(self, look: Look, found: Detection, grey: Grey) -> None:
         """Take up following, on a look that has been checked to be this face."""
-        self._glimpse = take_glimpse(look.at_s, grey, square_around(found.box, GLIMPSE_TIMES))
+        self._glimpse = take_glimpse(look.at_s, grey, self._glimpse.region)
         self._sketch = sketch(self._glimpse)
-        self.liveness.interrupt()
         self.move_to(found, grey)
         self.add_look(look)
 

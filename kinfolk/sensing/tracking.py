@@ -25,7 +25,7 @@ MAX_TALKERS = 6
 """Only the largest faces keep the glimpses that the talking check needs."""
 
 _MIN_FRAME_GAP_S = 1 / 40
-_GLIMPSES_S = 9.0
+_GLIMPSES_S = 10.0
 _FOLLOW_PX = 96
 _SAME_PLACE = 0.5
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
@@ -142,7 +142,10 @@ class Tracker:
             self.gone.remove(face)
             face.resume(look, found, grey)
             return face
-        return Face(look, found, grey)
+        new = Face(look, found, grey)
+        if face and not face.liveness.alive and overlap(face.box, look.box) > 0.8:
+            new.liveness = face.liveness  # A portrait that somebody stood in front of.
+        return new
 
     def _threshold(self, share: float) -> float:
         different = self._networks.face.calibration.same_similarity
