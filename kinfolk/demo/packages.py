@@ -18,6 +18,7 @@ _ANY_MACHINE = ("--python-version=3.11", "--platform=manylinux_2_28_x86_64", "--
 
 @contextmanager
 def open_wheel(requirement: str, sha256: str | None = None) -> Iterator[zipfile.ZipFile]:
+    _announce(requirement)
     with tempfile.TemporaryDirectory(prefix="kinfolk-") as folder:
         download = [sys.executable, "-m", "pip", "download", "--no-deps", "--retries=1"]
         _fetch(requirement, [*download, *_ANY_MACHINE, "--dest", folder, requirement])
@@ -36,6 +37,7 @@ def debian_root(package: str, holding: str, cache: Path) -> Path:
             return root
     if not shutil.which("apt-get"):
         raise UnavailableError(f"/{holding} is missing. Install what Debian calls {package}.")
+    _announce(package)
     with building(unpacked) as root, tempfile.TemporaryDirectory(prefix="kinfolk-") as folder:
         for part in ("lists/partial", "archives/partial"):
             Path(folder, part).mkdir(parents=True)
@@ -62,6 +64,10 @@ def building(folder: Path) -> Iterator[Path]:
         except OSError:
             if not folder.is_dir():
                 raise
+
+
+def _announce(package: str) -> None:
+    print(f"Taking files out of the package {package}, without installing it...", file=sys.stderr)
 
 
 def _fetch(package: str, command: list[str], *, check: bool = True) -> None:

@@ -1,9 +1,10 @@
 """A D-Bus of one's own, so that a trial daemon never meets the real one."""
 
+import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,16 +19,16 @@ _CONFIG = """<busconfig>
 
 
 @contextmanager
-def private_bus() -> Iterator[str]:
+def private_bus(env: Mapping[str, str] = os.environ) -> Iterator[str]:
     """Give the bus's address."""
-    if not shutil.which("dbus-daemon"):
+    if not shutil.which("dbus-daemon", path=env.get("PATH")):
         raise UnavailableError("This needs dbus-daemon. Install the package of that name.")
     with tempfile.TemporaryDirectory(prefix="kinfolk-bus-") as folder:
         config = Path(folder, "bus.conf")
         config.write_text(_CONFIG.format(folder=folder))
         command = ["dbus-daemon", f"--config-file={config}", "--nofork", "--print-address"]
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=env
         ) as bus:
             try:
                 assert bus.stdout is not None
