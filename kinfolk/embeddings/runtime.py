@@ -1,5 +1,6 @@
 """Runs an ONNX graph on one thread, holding no memory between calls."""
 
+import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,11 @@ class Network:
 
     def __call__(self, *inputs: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
+
+
+def release_memory() -> None:
+    """Loading copies the weights several times, and the C library would keep what that freed."""
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def unit(output: NDArray[np.float32]) -> Vector:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kinfolk.embeddings import conversion
 from kinfolk.embeddings.originals import Original
-from kinfolk.embeddings.runtime import Network
+from kinfolk.embeddings.runtime import Network, release_memory
 from kinfolk.errors import UnavailableError
 
 _DEMO = "To try Kinfolk with no model hub, run `scripts/test demo` in its checkout."
@@ -34,7 +34,9 @@ class Shelf:
         except OSError as error:
             place = error.filename or self.cache
             raise UnavailableError(f"No models: {place}: {error.strerror}.") from error
-        return [Network(path) for path in found.values() if path]
+        networks = [Network(path) for path in found.values() if path]
+        release_memory()
+        return networks
 
     @property
     def _converted(self) -> Path:
