@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 SYSTEM_SOCKET = Path("/run/kinfolk/control.sock")
+SYSTEM_UNIT = Path("/etc/systemd/system/kinfolk.service")
 
 
 @dataclass(frozen=True)

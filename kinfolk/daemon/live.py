@@ -168,6 +168,8 @@ class Live:
             if name not in self._open and not isinstance(event, Tick):
                 return True  # Captured just before the sensors closed.
             if self._attempt(f"Recognition in {name}", lambda: live.step(event)):
+                if sensors := self._open.get(name):
+                    sensors.rest(live.looks_empty)
                 return True
             self._attempt(f"Restarting {name}", live.restart)
             return False

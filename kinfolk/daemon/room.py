@@ -66,6 +66,7 @@ class LiveRoom:
         self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
         self.commands = RoomCommands(room, household, self._arbiter, senses, sources)
         self.faces = ()
+        self.looks_empty = False
 
     def step(self, event: Event) -> None:
         self.stepped_s = now_s()
@@ -77,6 +78,7 @@ class LiveRoom:
 
     def take(self, consequences: Consequences) -> None:
         if consequences.faces is not None:
+            self.looks_empty = not consequences.faces
             self._see(consequences.faces)
             self._group_faces()
         spoken = [self._hear(voice) for voice in consequences.voices]
