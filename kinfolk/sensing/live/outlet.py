@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import deque
 
 from kinfolk import clock
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound
@@ -9,6 +10,8 @@ from kinfolk.sensing.live.inbox import Inbox
 from kinfolk.sensing.live.sources import describe
 from kinfolk.words import Modality
 
+_FLAPS, _FLAPS_WITHIN_S = 20, 600
+"""A sensor that changes this often would fill the log."""
 _LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 
@@ -23,6 +26,8 @@ class Outlet:
         self.state: SensorState | None = None
         self._detail = ""
         self._logged: SensorState | None = None
+        self._changed_s: deque[float] = deque(maxlen=_FLAPS)
+        self._flapping = False
         self.report(SensorState.STARTING)
 
     @property
@@ -45,6 +50,16 @@ class Outlet:
         self._inbox.put(self._room, SensorChange(at_s, self._modality, state, detail))
         if state not in (self._logged, SensorState.STARTING):
             self._logged = state
+            self._log(state, detail)
+
+    def _log(self, state: SensorState, detail: str) -> None:
+        self._changed_s.append(clock.now_s())
+        was_flapping = self._flapping
+        full = len(self._changed_s) == _FLAPS
+        self._flapping = full and self._changed_s[-1] - self._changed_s[0] < _FLAPS_WITHIN_S
+        if not self._flapping:
             level = logging.WARNING if state is SensorState.UNAVAILABLE else logging.INFO
             verb = "has" if state is SensorState.ENDED else "is"
             log.log(level, "%s", f"{self._name} {verb} {state}. {detail}".rstrip())
+        elif not was_flapping:
+            log.warning("%s keeps coming and going. `kinfolk doctor` gives its state.", self._name)

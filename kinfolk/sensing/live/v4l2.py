@@ -13,7 +13,7 @@ from kinfolk.settings import DEFAULT_SENSOR
 _QUERYCAP, _CAPABILITY = 0x80685600, struct.Struct("16s32s32s4xII12x")
 _ENUM_FMT, _FORMAT = 0xC0405602, struct.Struct("II36x4s16x")
 _VIDEO_CAPTURE, _HAS_DEVICE_CAPS = 0x1, 0x80000000
-_MEMORY_TO_MEMORY = 0x4000 | 0x8000
+_MEMORY_TO_MEMORY, _NEEDS_LIBCAMERA = 0x4000 | 0x8000, 0x20000000
 _MAX_FORMATS = 256
 _COLOURLESS = {b"GREY", b"Y8I ", b"Y10 ", b"Y12 ", b"Y12I", b"Y16 ", b"Z16 "}
 _NOT_CAMERAS = {"bcm2835-isp", "pispbe"}
@@ -89,7 +89,11 @@ def as_camera(path: Path, capability: bytes, formats: set[bytes]) -> Camera | No
     """Judge a node by its `v4l2_capability` and the pixel formats that it offers."""
     driver, card, _, whole_device, this_node = _CAPABILITY.unpack(capability)
     can = this_node if whole_device & _HAS_DEVICE_CAPS else whole_device
-    if not can & _VIDEO_CAPTURE or can & _MEMORY_TO_MEMORY or _text(driver) in _NOT_CAMERAS:
+    if (
+        not can & _VIDEO_CAPTURE
+        or can & (_MEMORY_TO_MEMORY | _NEEDS_LIBCAMERA)
+        or _text(driver) in _NOT_CAMERAS
+    ):
         return None
     return Camera(path, _text(card), infrared=formats <= _COLOURLESS)
 

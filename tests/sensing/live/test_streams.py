@@ -15,7 +15,7 @@ from kinfolk.words import Modality
 from tests.support.mjpeg import Mjpeg, noisy_picture
 from tests.support.rtsp import BALL, Rtsp
 from tests.support.sensors import Watched, capturing_children, pitch_hz
-from tests.support.servers import wait_for
+from tests.support.servers import free_port, wait_for
 
 FACE, VOICE = Modality
 WORKING, UNAVAILABLE = SensorState.WORKING, SensorState.UNAVAILABLE
@@ -77,6 +77,14 @@ def test_pictures_keep_their_colours_and_huge_ones_are_scaled_down(size, arrives
         seen = room.more_frames(1)[0].pixels.bgr()
     assert seen.shape[:2] == arrives
     assert np.abs(seen[-5, [5, -5]].astype(int) - picture[-5, [5, -5]]).max() < 6
+
+
+def test_a_proxy_in_the_environment_is_not_given_the_camera(monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    with Mjpeg() as camera, Watched(camera.url) as room:
+        room.until(lambda: len(room.changes(FACE)) > 1)
+    assert room.changes(FACE)[1].state is WORKING
 
 
 def test_mjpeg_is_stamped_as_it_arrives_and_not_at_a_guessed_rate():

@@ -23,9 +23,10 @@ def capability(device_caps, driver=b"uvcvideo"):
         (capability(0x04200001), {b"GREY"}, Camera(NODE, "Webcam", infrared=True)),
         (capability(0x04A00000), set(), None),
         (capability(0x04208001), {b"YUYV"}, None),
+        (capability(0x24200001), {b"YUYV"}, None),
         (capability(0x04200001, b"bcm2835-isp"), {b"YUYV"}, None),
     ],
-    ids=["colour", "infrared", "metadata", "codec", "image processor"],
+    ids=["colour", "infrared", "metadata", "codec", "raw sensor", "image processor"],
 )
 def test_a_camera_is_told_from_other_nodes(described, formats, camera):
     assert as_camera(NODE, described, formats) == camera

@@ -24,6 +24,7 @@ _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 _DEVICE_OPTIONS = {"video_size": "640x480", "framerate": "30"}
 _STREAM_OPTIONS = {
     "rtsp_transport": "tcp",  # UDP loses packets, which smears faces.
+    "http_proxy": "",  # The shell's proxy is not to see a camera's pictures or password.
     "analyzeduration": "500000",
     "fpsprobesize": "0",
 }
