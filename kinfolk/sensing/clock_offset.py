@@ -16,10 +16,12 @@ Evidence: TypeAlias = NDArray[np.float64]
 _NEAR = np.abs(LAGS_S) < 0.33
 _UNKNOWN = 0.75 * _NEAR / _NEAR.sum() + 0.25 * ~_NEAR / (~_NEAR).sum()
 """Local sensors and files are within a third of a second. Network cameras lag by up to 1.5 s."""
-_SHIFT_CHANCE = 0.05
+_SHIFT_CHANCE = 0.1
 """That the lag has changed between two encounters. This is what lets a stale one be replaced."""
 _KEPT_ON_RECONNECTING = 0.3
 _KNOWN_SHARE = 0.8
+_SPARED_PAIRS = 4
+_JITTER = np.array([0.15, 0.7, 0.15])
 
 
 class ClockOffset:
@@ -27,6 +29,7 @@ class ClockOffset:
 
     def __init__(self, saved: Sequence[float] = ()) -> None:
         self._chances = _UNKNOWN
+        self._spared = 0
         chances = np.array(saved, float)
         if chances.shape == LAGS_S.shape and (chances > 0).all() and np.isfinite(chances).all():
             self._chances = chances / chances.sum()
@@ -48,15 +51,25 @@ class ClockOffset:
         Averaging over lags, where taking the best would not, makes an unknown offset cost true
         pairs instead of admitting false ones.
         """
-        return float(logsumexp(evidence + np.log(self._chances)))
+        return float(logsumexp(evidence + np.log(np.convolve(self._chances, _JITTER, "same"))))
+
+    def wants_evidence(self) -> bool:
+        """Ask once for each true pair. An offset that was just confirmed spares the next few."""
+        self._spared -= 1
+        return self._spared < 0
 
     def learn(self, evidence: Evidence) -> None:
         """Take in a pair that is known to be true."""
+        if not np.ptp(evidence):
+            return
+        confirmed = self.offset_s is not None and self.weigh(evidence) > 0
+        self._spared = _SPARED_PAIRS if confirmed else 0
         self._chances = softmax(evidence + np.log(self._chances))
         self._keep(1 - _SHIFT_CHANCE)
 
     def doubt(self) -> None:
         """A sensor has reconnected, and may lag differently now."""
+        self._spared = 0
         if self._chances is not _UNKNOWN:
             self._keep(_KEPT_ON_RECONNECTING)
 

@@ -1,0 +1,72 @@
+"""The command that measures the talking check."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinfolk.cli.options import Json, ModelsFolder
+from kinfolk.cli.output import emit, note, table, track
+from kinfolk.errors import BadInputError
+from kinfolk.files import find_files
+
+app = typer.Typer()
+
+
+@app.command()
+def talking(
+    data: Annotated[Path, typer.Argument(help="Videos, in a sub-folder per person at any depth.")],
+    fit: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Fit new mixtures, write them here and measure them."),
+    ] = None,
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Measure how many true and false pairs of a face and a voice pass the talking check.
+
+    Half of the people, chosen by their folder's name, are kept for fitting and never reported on.
+    Folders called rooms and noise, in DATA or beside it, add far-field sound.
+
+    Example: kinfolk lab talking corpora
+    """
+    from kinfolk.cli.wiring import load
+    from kinfolk.lab import talking as lab
+    from kinfolk.lab.degrade import Acoustics
+    from kinfolk.sensing.talking import Mixtures
+
+    if not data.is_dir():
+        raise BadInputError(f"{data} is not a folder. Name one with a sub-folder per person.")
+    places = (folder for folder in (data, data.absolute().parent) if (folder / "rooms").is_dir())
+    acoustics = next(map(Acoustics.read, places), None)
+    pairs = lab.read_pairs(track(find_files([str(data)]), "Reading"), load(models), acoustics)
+    mixtures = Mixtures.shipped()
+    if fit:
+        mixtures = lab.fit([p for some in pairs.values() for p in some if p.is_for_fitting])
+        mixtures.write(fit)
+    held_out = {name: [p for p in some if not p.is_for_fitting] for name, some in pairs.items()}
+    rates = [row for name, some in held_out.items() for row in lab.measure(name, some, mixtures)]
+    if json:
+        for row in rates:
+            emit(asdict(row))
+        return
+    table(
+        ["Condition", "Speech", "Clock offset", "True pairs passed", "False pairs passed"],
+        [
+            (
+                r.condition,
+                r.speech,
+                r.offset,
+                _share(r.true_passed, r.true_pairs),
+                _share(r.false_passed, r.false_pairs),
+            )
+            for r in rates
+        ],
+    )
+    people = len({pair.person for pair in held_out[lab.CLEAN]})
+    note(f"{people} people. Fixed lengths and hard conditions are constructed.")
+
+
+def _share(passed: int, pairs: int) -> str:
+    return f"{passed / pairs:.1%} of {pairs}" if pairs else "none tried"
