@@ -1,17 +1,12 @@
 """A household with its rooms, MQTT and proxies, running in the test's own process."""
 
 import asyncio
-import shutil
-import tempfile
 import threading
 import tomllib
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
-from kinfolk.daemon.enrolling import enroll_files
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
-from kinfolk.files import find_files
 from kinfolk.frontends.home_assistant import services
 from kinfolk.settings import Settings
 from kinfolk.store.store import Store
@@ -20,19 +15,6 @@ from tests.support.servers import free_port, wait_for
 
 FIRST, SECOND, THIRD = samples.MEMBERS[:3]
 VISITOR = samples.STRANGERS[0]
-
-_TEMPLATE = tempfile.TemporaryDirectory()
-
-
-def enroll_two(store_file, networks):
-    """Give a home FIRST and SECOND, who are enrolled once for all the tests."""
-    template = Path(_TEMPLATE.name, "household.db")
-    if not template.exists():
-        with open_household(template.parent, "", networks) as household:
-            for name in (FIRST, SECOND):
-                files = find_files([str(samples.enrollment(name))])
-                enroll_files(household, name, files, twin=False)
-    shutil.copy(template, store_file)
 
 
 def room(name, **keys):
@@ -54,10 +36,8 @@ def open_household(folder, toml, networks):
 
 @contextmanager
 def running(folder, toml, networks):
-    """Give the household of a home that has FIRST and SECOND, unless it has a store already."""
+    """Give the household. The fixture `enrolled` puts FIRST and SECOND in `tmp_path / "home"`."""
     folder.mkdir(exist_ok=True)
-    if not (folder / "household.db").exists():
-        enroll_two(folder / "household.db", networks)
     with open_household(folder, toml, networks) as household, asyncio.Runner() as runner:
         live, loop = Live(household), runner.get_loop()
         started = services(household, live)

@@ -30,15 +30,15 @@ class Device:
         self.shown: Platforms = saved["shown"]
         self.missed: Platforms = saved["missed"]
         """Those that were removed while Home Assistant may not have been listening."""
-        self._saved = saved
-        self._base = f"kinfolk/{saved['id']}"
+        self.old_config_topic: str | None = saved.get("config_topic")
+        self._id = saved["id"]
         self.config_topic = f"{settings.discovery_prefix}/device/{self.id}/config"
         self.birth_topic = f"{settings.discovery_prefix}/status"
         self.status_topic = self.topic("status")
         self.pause_topic = self.topic(f"{PAUSE}/set")
 
     def topic(self, key: str) -> str:
-        return f"{self._base}/{key}"
+        return f"kinfolk/{self._id}/{key}"
 
     def config(self, entities: Iterable[Entity]) -> dict[str, object]:
         return self._config({entity.key: self._component(entity) for entity in entities})
@@ -57,8 +57,10 @@ class Device:
 
     def keep(self, shown: Platforms, missed: Platforms) -> None:
         self.shown, self.missed = shown, dict(list(missed.items())[-_MAX_MISSED:])
+        self.old_config_topic = self.config_topic
+        saved = {"id": self._id, "config_topic": self.config_topic}
         with suppress(StoreError):  # A full disk must not take the entities away.
-            self._store.remember(_KEY, self._saved | {"shown": shown, "missed": self.missed})
+            self._store.remember(_KEY, saved | {"shown": shown, "missed": self.missed})
 
     def _config(self, components: Mapping[str, object]) -> dict[str, object]:
         return {

@@ -36,7 +36,7 @@ _UNHEARD = logging.Logger("unheard", logging.CRITICAL)
 class MqttService:
     def __init__(self, household: Household, live: Live) -> None:
         self.tried = asyncio.Event()
-        """Set once the broker has answered, or the first attempt has failed."""
+        """Set once the broker has the entities, or the first attempt has failed."""
         self._household, self._live = household, live
         self._settings = household.settings.mqtt
         self._tls = _tls_context(self._settings) if self._settings.uses_tls else None
@@ -79,11 +79,12 @@ class MqttService:
     async def _connect(self) -> None:
         device = await in_thread(lambda: Device(self._household.store, self._settings))
         async with self._client(device) as client:
-            log.info("Connected to the MQTT broker at %s.", self._where)
-            self._available = True
             self._session = Session(client, device, self._household, self._live)
-            self.tried.set()
             try:
+                await self._session.open()
+                log.info("Connected to the MQTT broker at %s.", self._where)
+                self._available = True
+                self.tried.set()
                 await self._session.run()
             finally:
                 self._session = None
@@ -115,16 +116,12 @@ class MqttService:
 
 
 def _tls_context(settings: Mqtt) -> ssl.SSLContext:
-    ca_file, cert_file, key_file = (
-        path and path.expanduser()
-        for path in (settings.ca_file, settings.cert_file, settings.key_file)
-    )
-    named = f"ca_file {ca_file}"
+    named = f"ca_file {settings.ca_file}"
     try:
-        context = ssl.create_default_context(cafile=ca_file)
-        named = f"cert_file {cert_file} or its key_file"
-        if cert_file:
-            context.load_cert_chain(cert_file, key_file, password="")
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        named = f"cert_file {settings.cert_file} or its key_file"
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
     except OSError as error:
         cause = "it is not plain PEM" if isinstance(error, ssl.SSLError) else error.strerror
         raise BadInputError(f"[mqtt] {named} cannot be used: {cause}.") from error
@@ -138,6 +135,6 @@ def _cause(error: Exception) -> str:
         return "its certificate is not trusted for that host: check host and ca_file in [mqtt]"
     if "timed out" in str(error):
         return "it does not answer: check host, port and tls in [mqtt]"
-    if isinstance(error, aiomqtt.MqttError) and error.__cause__:
+    if "Disconnected" in str(error) or "Could not publish" in str(error):
         return "the connection ended"
     return str(error) or type(error).__name__

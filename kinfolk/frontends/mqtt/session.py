@@ -45,15 +45,18 @@ class Session:
         self._to_pause = False
         self._greet = False
         self._listened_to = False
+        """Whether Home Assistant is taken to be there. Just after an outage it may not be."""
         self._complained = False
 
-    async def run(self) -> None:
-        """Return only by an error."""
+    async def open(self) -> None:
         own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
         await self._client.subscribe(self._device.topic("#"), options=own)
         await self._client.subscribe(self._device.birth_topic)
         await self._publish_changes()
         self._listened_to = True
+
+    async def run(self) -> None:
+        """Return only by an error."""
         try:
             async with asyncio.TaskGroup() as tasks:
                 for work in (self._publish, self._listen, self._welcome, self._switch):
@@ -113,6 +116,9 @@ class Session:
         platforms = {entity.key: entity.platform for entity in shown}
         gone = {key: device.shown[key] for key in device.shown.keys() - platforms.keys()}
         missed = dict(device.missed)
+        moved = device.old_config_topic != device.config_topic
+        if moved and device.old_config_topic:
+            await self._send(device.old_config_topic, "", retain=True)
         if gone:
             await self._send(device.config_topic, device.removal(shown, gone), retain=False)
             self._strays.update(map(device.topic, gone))
@@ -122,7 +128,7 @@ class Session:
             for config in (*device.late_removal(shown), device.config(shown)):
                 await self._send(device.config_topic, config, retain=False)
             missed = {}
-        if (platforms, missed) != (device.shown, device.missed):
+        if moved or (platforms, missed) != (device.shown, device.missed):
             await in_thread(lambda: device.keep(platforms, missed))
 
     async def _set(

@@ -32,7 +32,7 @@ def watcher(broker):
 
 
 @pytest.fixture
-def start(tmp_path, broker, networks):
+def start(tmp_path, broker, networks, enrolled):
     return lambda toml=KITCHEN: running(tmp_path / "home", toml + broker.settings, networks)
 
 
@@ -79,8 +79,8 @@ def test_everything_is_sent_again_when_home_assistant_or_the_broker_restarts(sta
             wait_for(lambda: before.items() <= dict(watcher.messages).items(), "everything")
         broker.restart()
         wait_for(lambda: broker.retained() == before, "the retained messages")
-        connected, gone, back = logged(caplog)
-    assert "unavailable" in gone
+        connected, gone, back = wait_for(lambda: logged(caplog)[2:] and logged(caplog))
+    assert "unavailable (the connection ended)" in gone
     assert back == connected
 
 
@@ -178,6 +178,15 @@ def test_nonsense_on_the_command_topic_costs_one_line(start, watcher, caplog):
         watcher.publish(topic, "on")
         watcher.until("Pause", "ON")
         assert len(logged(caplog)) == 1
+
+
+def test_a_new_discovery_prefix_leaves_no_names_under_the_old_one(start, broker, watcher):
+    with start():
+        watcher.until_status("online")
+    broker.settings += 'discovery_prefix = "elsewhere"'
+    with start():
+        prefixes = lambda: {topic.split("/")[0] for topic in broker.retained()}  # noqa: E731
+        wait_for(lambda: prefixes() == {"kinfolk", "elsewhere"}, "the old prefix to be cleared")
 
 
 def test_two_households_on_one_broker_do_not_collide(tmp_path, broker, watcher, networks):
