@@ -13,6 +13,7 @@ from kinfolk.embeddings.interface import Media, Model, Networks
 from kinfolk.embeddings.openface import OPENFACE, OpenFace
 from kinfolk.embeddings.originals import CAMPPLUS, SFACE, SILERO, YUNET, Original
 from kinfolk.embeddings.own_models import own_face_model, own_voice_model
+from kinfolk.embeddings.published import as_published
 from kinfolk.embeddings.runtime import Network
 from kinfolk.embeddings.sface import SFace
 from kinfolk.embeddings.shelf import Shelf
@@ -21,6 +22,7 @@ from kinfolk.embeddings.yunet import YuNet
 from kinfolk.errors import BadInputError
 from kinfolk.settings import Models
 from kinfolk.values import Clip, Crop
+from kinfolk.words import Modality
 
 CALIBRATIONS = Path(__file__).with_name("calibrations")
 """Holds NAME.json for each model."""
@@ -45,9 +47,21 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
 
     Only what fits a calibration may ask for models that need not be `calibrated`.
     """
-    face_calibration = _calibration(models.face, FACE_MODELS, None, calibrated)
-    voice_calibration = _calibration(models.voice, VOICE_MODELS, None, calibrated)
-    face, voice = FACE_MODELS.get(models.face), VOICE_MODELS.get(models.voice)
+    published = models.preset == "published"
+    face_name = "openface" if published and "face" not in models.model_fields_set else models.face
+    face_calibration = _calibration(face_name, FACE_MODELS, models.face_calibration, calibrated)
+    voice_calibration = _calibration(
+        models.voice, VOICE_MODELS, models.voice_calibration, calibrated
+    )
+    face, voice = FACE_MODELS.get(face_name), VOICE_MODELS.get(models.voice)
+    if published:
+        if voice:
+            raise BadInputError(
+                "The preset `published` needs a SpeakerNet. Train one with `kinfolk lab "
+                "train-speaker`, and name its file in models.voice."
+            )
+        face_calibration = as_published(face_calibration, Modality.FACE)
+        voice_calibration = as_published(voice_calibration, Modality.VOICE)
     originals = [YUNET, SILERO, *(entry.original for entry in (face, voice) if entry)]
     loaded = dict(zip(originals, Shelf(models.folder, cache).load(originals), strict=True))
     return Networks(
@@ -62,8 +76,8 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
     )
 
 
-def load_own_voice(path: Path) -> Model[Clip]:
-    return own_voice_model(path, _calibration(str(path), {}, None, True))
+def load_own_voice(path: Path, *, calibrated: bool = True) -> Model[Clip]:
+    return own_voice_model(path, _calibration(str(path), {}, None, calibrated))
 
 
 def calibration_beside(model: Path) -> Path:

@@ -10,8 +10,8 @@ from kinfolk.errors import BadInputError
 from kinfolk.lab.comparison.contest import Contest
 from kinfolk.lab.comparison.results import CorpusResult
 from kinfolk.lab.comparison.splits import SpecimenReader
+from kinfolk.lab.corpus.beside import acoustics_beside
 from kinfolk.lab.corpus.people import find_people
-from kinfolk.lab.degrade import Acoustics
 from kinfolk.lab.methods.interface import BOTH, FACE, VOICE, Method
 from kinfolk.values import Clip
 
@@ -32,9 +32,7 @@ def compare(
     track: Callable[[Sequence[Any], str], Iterable[Any]],
 ) -> Iterator[CorpusResult]:
     """Yield the result so far after each method, so that an interrupted run keeps its work."""
-    name, beside = folder.resolve().name, folder.resolve().parent
-    real = (beside / "rooms").is_dir() and (beside / "noise").is_dir()
-    reader = SpecimenReader(networks, Acoustics.read(beside) if real else None)
+    name, reader = folder.resolve().name, SpecimenReader(networks, acoustics_beside(folder))
     try:
         split = reader.split(
             find_people(folder),

@@ -48,19 +48,18 @@ def formants(audio: Audio) -> Array:
     emphasised = signal.lfilter(
         [1, -0.97], 1, signal.resample_poly(audio, _RATE_HZ, SAMPLE_RATE_HZ)
     )
-    frames = sliding_window_view(emphasised, _FRAME_SAMPLES)[:: _FRAME_SAMPLES // 4]
+    frames = sliding_window_view(emphasised, _FRAME_SAMPLES)[:: _FRAME_SAMPLES // 2]
     spectra = np.fft.rfft(frames * np.hamming(_FRAME_SAMPLES), 2 * _FRAME_SAMPLES)
-    found = []
-    for lags in np.fft.irfft(np.abs(spectra) ** 2)[:, : _ORDER + 1]:
-        lags[0] = lags[0] * (1 + 1e-9) + 1e-20
-        poles = np.roots([1, *-linalg.solve_toeplitz(lags[:-1], lags[1:])])
-        poles = poles[poles.imag > 0]
-        hz = np.angle(poles) * _RATE_HZ / (2 * np.pi)
-        width_hz = -np.log(np.abs(poles)) * _RATE_HZ / np.pi
-        sharp = np.sort(hz[(hz > _LOWEST_HZ) & (width_hz < _WIDEST_HZ)])
-        if len(sharp) >= 3:
-            found.append(sharp[:3])
-    return np.array(found).reshape(-1, 3)
+    lags = np.fft.irfft(np.abs(spectra) ** 2)[:, : _ORDER + 1]
+    lags[:, 0] += 1e-9 * lags[:, 0] + 1e-20
+    predictors = np.linalg.solve(lags[:, linalg.toeplitz(range(_ORDER))], lags[:, 1:, None])
+    companions = np.tile(np.eye(_ORDER, k=-1), (len(lags), 1, 1))
+    companions[:, 0] = predictors[:, :, 0]
+    poles = np.linalg.eigvals(companions)
+    hz = np.angle(poles) * _RATE_HZ / (2 * np.pi)
+    sharp = np.abs(poles) > np.exp(-np.pi * _WIDEST_HZ / _RATE_HZ)
+    first = np.sort(np.where(sharp & (poles.imag > 0) & (hz > _LOWEST_HZ), hz, np.inf))[:, :3]
+    return np.asarray(first[np.isfinite(first).all(axis=1)])
 
 
 def vowels(formants_hz: Array, reach: float) -> Array:
@@ -96,8 +95,8 @@ def _candidates(_: Bench) -> Candidates:
         f"vowels within {reach} deviations, matched within {tolerance}": partial(
             train, reach, tolerance
         )
-        for reach in (2, 3, 5, 8)
-        for tolerance in (0.15, 0.25, 0.35, 0.5, 0.75, 1)
+        for reach in (2, 4, 8, 16)
+        for tolerance in (0.2, 0.35, 0.5, 0.75, 1, 1.5)
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinfolk.arbiter.fusion import main_person
-from kinfolk.arbiter.gallery import Gallery
+from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.odds import log_total
 from kinfolk.embeddings.interface import Model, Networks
 from kinfolk.errors import UnavailableError
@@ -24,7 +24,7 @@ from kinfolk.lab.methods.interface import (
     Specimen,
 )
 from kinfolk.lab.methods.remembering import remembered
-from kinfolk.values import Reference, Vector, Verdict
+from kinfolk.values import Capture, Reference, Vector, Verdict
 from kinfolk.words import Modality, Origin
 
 
@@ -42,13 +42,14 @@ def embedder(modality: Modality, model: Model[Any]) -> Callable[[Specimen], Vect
 
 
 def train(models: dict[Modality, Model[Any]], enrolled: Enrolled) -> Scorer:
-    galleries = {modality: _fit(enrolled, modality, model) for modality, model in models.items()}
+    references = [r for m, model in models.items() for r in _references(enrolled, m, model)]
+    galleries = Galleries.fit(references, (), {m: model.calibration for m, model in models.items()})
 
     def judge(specimen: Specimen, modality: Modality) -> Verdict | None:
         if modality not in models:
             return None
         probe = _embedding(specimen, modality, models[modality])
-        return galleries[modality].judge(probe, _speech_s(specimen, modality))
+        return galleries.judge(Capture(specimen.media[modality], probe, source=""))
 
     def score(specimen: Specimen) -> Array:
         odds = main_person(*(judge(specimen, modality) for modality in BOTH)).log_odds
@@ -57,30 +58,25 @@ def train(models: dict[Modality, Model[Any]], enrolled: Enrolled) -> Scorer:
     return score
 
 
-def _fit(enrolled: Enrolled, modality: Modality, model: Model[Any]) -> Gallery:
-    references = [
+def _references(enrolled: Enrolled, modality: Modality, model: Model[Any]) -> list[Reference]:
+    return [
         Reference(
             0,
             str(member),
             modality,
             Origin.ENROLLED,
             _with_simulated(specimen, modality, model),
-            _speech_s(specimen, modality),
+            specimen.voice.speech_s if modality is Modality.VOICE else 0.0,
         )
         for member, specimens in enumerate(enrolled.members)
         for specimen in specimens
     ]
-    return Gallery.fit(references, (), model.calibration)
 
 
 @remembered
 def _with_simulated(specimen: Specimen, modality: Modality, model: Model[Any]) -> Vector:
     copies = model.simulate(specimen.media[modality])
     return np.array([_embedding(specimen, modality, model), *map(model.embed, copies)])
-
-
-def _speech_s(specimen: Specimen, modality: Modality) -> float:
-    return specimen.voice.speech_s if modality is Modality.VOICE else 0.0
 
 
 def _kinfolk(modalities: tuple[Modality, ...], bench: Bench) -> Candidates:

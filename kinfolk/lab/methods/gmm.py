@@ -34,19 +34,21 @@ def cepstra(specimen: Specimen) -> Array:
 
 def train(coefficients: int, mixtures: int, covariance: str, enrolled: Enrolled) -> Scorer:
     rows, owners = enrolled.rows(cepstra)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        models = [
-            GaussianMixture(
-                mixtures, covariance_type=covariance, tol=0.01, reg_covar=0.01, random_state=0
-            ).fit(rows[owners == member, :coefficients])
-            for member in range(len(enrolled.members))
-        ]
+
+    def fit(frames: Array) -> GaussianMixture:
+        model = GaussianMixture(
+            mixtures, covariance_type=covariance, tol=0.01, reg_covar=0.01, random_state=0
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return model.fit(frames[:, :coefficients])
+
+    models = [fit(rows[owners == member]) for member in range(len(enrolled.members))]
+    # A bare likelihood says as much about the words and the room as about the speaker.
+    anyone = fit(rows[:: len(models)])
 
     def score(specimen: Specimen) -> Array:
         frames = cepstra(specimen)[:, :coefficients]
-        likelihoods = np.array([model.score(frames) for model in models])
-        # A likelihood says as much about the words and the room as about the speaker.
-        return np.asarray(likelihoods - likelihoods.mean())
+        return np.array([model.score(frames) for model in models]) - float(anyone.score(frames))
 
     return score
 

@@ -12,7 +12,7 @@ _ROWS_A_CENTRE = 2
 
 
 class RadialVote:
-    """The spread is in standard deviations a feature, which gives it the thesis's range of 0 to 1."""
+    """The spread is in standard deviations a feature, so that 0 to 1 is its useful range."""
 
     def __init__(self, rows: Array, owners: Array, spread: float) -> None:
         self._mean, self._scale = rows.mean(axis=0), rows.std(axis=0) + 1e-9

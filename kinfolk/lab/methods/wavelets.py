@@ -5,7 +5,7 @@ leaf is a sum over neighbouring leaves of the full packet tree, and a tree is a 
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -29,6 +29,7 @@ from kinfolk.values import SAMPLE_RATE_HZ
 LEVELS = 7
 BANDS = 2**LEVELS
 _WAVELET = "db10"
+_FRAME_SAMPLES = 512
 _SPREADS = np.linspace(1, 0.1, 10)
 
 Tree = Callable[[Array], list[int]]
@@ -37,11 +38,10 @@ Tree = Callable[[Array], list[int]]
 
 @remembered
 def band_shares(specimen: Specimen) -> Array:
-    """Return how each second of speech, four times a second, spreads over the bands, low first."""
+    """Return how each 32 ms of speech spreads its energy over the bands, low first."""
     packets = pywt.WaveletPacket(specimen.voice.audio, _WAVELET, "periodization", LEVELS)
     power = np.array([leaf.data for leaf in packets.get_level(LEVELS, "freq")]).T ** 2
-    second = min(SAMPLE_RATE_HZ // BANDS, len(power))
-    energy = sliding_window_view(power, second, axis=0)[:: second // 4].sum(axis=2) + 1e-12
+    energy = np.add.reduceat(power, np.arange(0, len(power), _FRAME_SAMPLES // BANDS)) + 1e-12
     return np.asarray(energy / energy.sum(axis=1, keepdims=True))
 
 
@@ -66,14 +66,17 @@ def irregular(shares: Array) -> list[int]:
 
 
 def train(tree: Tree, spread: float, enrolled: Enrolled) -> Scorer:
-    shares, owners = enrolled.rows(band_shares)
-    starts = tree(shares.mean(axis=0))[:-1]
+    shares = cache(band_shares)  # Asked for twice, but to be timed once.
+    starts = tree(enrolled.rows(shares)[0].mean(axis=0))[:-1]
 
-    def leaves(shares: Array) -> Array:
-        return np.asarray(np.log(np.add.reduceat(shares, starts, axis=1)))
+    def features(specimen: Specimen) -> Array:
+        """Return the leaves' mean level in each second, as in the thesis, four times a second."""
+        levels = np.log(np.add.reduceat(shares(specimen), starts, axis=1))
+        second = min(SAMPLE_RATE_HZ // _FRAME_SAMPLES, len(levels))
+        return np.asarray(sliding_window_view(levels, second, axis=0)[:: second // 4].mean(axis=2))
 
-    vote = RadialVote(leaves(shares), owners, spread)
-    return lambda specimen: majority(vote.outputs(leaves(band_shares(specimen))))
+    vote = RadialVote(*enrolled.rows(features), spread)
+    return lambda specimen: majority(vote.outputs(features(specimen)))
 
 
 def _grow(leaves: int, need: Callable[[int, int], float]) -> list[int]:

@@ -41,6 +41,13 @@ def build_network(size: Size, examples: NDArray[np.float32]) -> keras.Model:
     return network
 
 
+def settle_scale(network: keras.Model) -> None:
+    """Take the input's scale from the weights, as constants. Tensors would export as inputs."""
+    scale = network.get_layer("scale")
+    scale.finalize_state()
+    scale.mean, scale.variance = np.array(scale.mean), np.array(scale.variance)
+
+
 def triplet_loss(embeddings: Any, speakers: Any) -> Any:
     """Mine every triplet of the batch that breaks the margin, and return their mean breach."""
     cosines = tf.matmul(embeddings, embeddings, transpose_b=True)

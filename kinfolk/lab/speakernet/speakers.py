@@ -14,6 +14,8 @@ from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 Speakers: TypeAlias = Mapping[str, Sequence[Path]]
 
+MIN_SPEAKERS = 8
+_UNSEEN_RANGE = (4, 40)
 _SOUND = frozenset({".wav", ".flac", ".opus", ".ogg", ".mp3", ".m4a", ".sph"})
 _LIBRISPEECH_FILE = re.compile(r"(\d+)-\d+-\d+")
 _VOXFORGE_SESSION = re.compile(r"(.+?)-\d{8}(-\w+)?")
@@ -29,9 +31,15 @@ def find_speakers(folder: Path) -> Speakers:
     return dict(found)
 
 
-def hold_out(speakers: Speakers, count: int) -> tuple[Speakers, Speakers]:
-    """Return those to train on and `count` others, the same ones every time."""
+def hold_out(speakers: Speakers) -> tuple[Speakers, Speakers]:
+    """Return those to train on and a sixth to validate on, the same ones every time."""
     names = sorted(speakers)
+    if len(names) < MIN_SPEAKERS:
+        raise BadInputError(
+            f"Training needs {MIN_SPEAKERS} speakers, and the folder has {len(names)}. Give each "
+            "a sub-folder, or name the files SPEAKER-CHAPTER-NUMBER as LibriSpeech does."
+        )
+    count = np.clip(len(names) // 6, *_UNSEEN_RANGE)
     unseen = {names[i] for i in np.random.default_rng(0).permutation(len(names))[:count]}
     return (
         {name: speakers[name] for name in names if name not in unseen},

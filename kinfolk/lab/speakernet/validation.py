@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
+from kinfolk.lab.measures import equal_error_rate
 from kinfolk.lab.speakernet.speakers import Speakers
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Vector
 
@@ -37,10 +37,8 @@ def cut_pieces(speakers: Speakers, read: Callable[[Path], Audio | None]) -> list
     return pieces
 
 
-def equal_error_rate(embeddings: Vector, speakers: Sequence[str]) -> float:
-    """Over every pair: the rate at which as many true pairs are refused as false ones accepted."""
-    names, pairs = np.array(speakers), np.triu_indices(len(speakers), 1)
-    accepted, found, _ = roc_curve(
-        (names[:, None] == names)[pairs], (embeddings @ embeddings.T)[pairs]
-    )
-    return float(np.interp(1, accepted + found, accepted))
+def pair_error_rate(embeddings: Vector, speakers: Sequence[str]) -> float:
+    """Return the equal error rate over every pair of pieces."""
+    names, pairs = np.array(list(speakers)), np.triu_indices(len(speakers), 1)
+    cosines, same = (embeddings @ embeddings.T)[pairs], (names[:, None] == names)[pairs]
+    return equal_error_rate(cosines[same], cosines[~same])
