@@ -46,6 +46,8 @@ class Database:
                 for pragma in _PRAGMAS:
                     self._db.execute(f"PRAGMA {pragma}")
                 migrate(self._db, version)
+                if writable:
+                    self._finish_erasing()
             except BaseException:
                 connection.close()
                 raise
@@ -59,14 +61,17 @@ class Database:
         with self._lock, self._explained():
             return list(self._db.query(sql, parameters))
 
-    def compact(self) -> None:
-        """Write the file afresh.
+    @contextmanager
+    def erasing(self) -> Iterator[sqlite_utils.Database]:
+        """A transaction after which the file is written afresh.
 
         SQLite zeroes the rows that it deletes, but not the copies that it left behind when it
-        moved them between pages. A full disk has no room for this, and must not block forgetting.
+        moved them between pages. If a crash or a full disk prevents this, the next opening does it.
         """
-        with self._lock, suppress(sqlite3.OperationalError):
-            self._db.vacuum()
+        with self.transaction() as db:
+            yield db
+            db.execute("INSERT OR REPLACE INTO state VALUES ('erasing', 'true')")
+        self._finish_erasing()
 
     def serialize(self) -> bytes:
         with self._lock, self._explained():
@@ -80,6 +85,12 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._db.close()
+
+    def _finish_erasing(self) -> None:
+        with self._lock, suppress(sqlite3.OperationalError):
+            if self._db.execute("SELECT 1 FROM state WHERE key = 'erasing'").fetchall():
+                self._db.vacuum()
+                self._db.execute("DELETE FROM state WHERE key = 'erasing'")
 
     def _version(self) -> int:
         application, version, tables = self._db.execute(

@@ -48,7 +48,7 @@ class People:
 
     def forget(self, person_id: str) -> None:
         """Delete all that is theirs, and the paths of other people's samples that name them."""
-        with self._database.transaction() as db:
+        with self._database.erasing() as db:
             key = db.table("people").get(person_id)["name_key"]
             whole_name = rf"(?<![a-z]){re.escape(key)}(?![a-z])"
             db.table("people").delete(person_id)
@@ -58,4 +58,3 @@ class People:
                     db.execute(
                         "UPDATE samples SET source = ? WHERE source = ?", (_NAMELESS_SOURCE, source)
                     )
-        self._database.compact()
