@@ -74,10 +74,14 @@ def open_home(
             )
 
 
+def with_folder(models: Models, folder: Path | None) -> Models:
+    """The command line comes first, then KINFOLK_MODELS, then the settings."""
+    chosen = folder or os.environ.get("KINFOLK_MODELS")
+    return models.model_copy(update={"folder": Path(chosen)}) if chosen else models
+
+
 def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
-    if chosen := folder or os.environ.get("KINFOLK_MODELS"):
-        models = models.model_copy(update={"folder": Path(chosen)})
-    return _load_once(models, home.cache_folder.resolve())
+    return _load_once(with_folder(models, folder), home.cache_folder.resolve())
 
 
 @functools.cache
