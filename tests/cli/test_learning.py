@@ -1,0 +1,102 @@
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from tests.support import samples
+from tests.support.command import Kinfolk
+
+
+@pytest.fixture(scope="module")
+def _taught_store(tmp_path_factory):
+    """Ada is enrolled by her face alone, and then talks in front of the camera."""
+    kinfolk = Kinfolk(tmp_path_factory.mktemp("taught") / "home")
+    kinfolk("enroll", "Ada", *samples.enrollment("Ada").glob("*.jpg"))
+    kinfolk("enroll", "Ben", samples.enrollment("Ben"))
+    television = samples.video("Ada", voice="Eli", talking=False)
+    kinfolk("replay", television, *(samples.video("Ada", take) for take in range(5)))
+    return kinfolk.home.store_file
+
+
+@pytest.fixture
+def taught(kinfolk, _taught_store):
+    shutil.copy(_taught_store, kinfolk.home.store_file)
+    return kinfolk
+
+
+def learned(kinfolk):
+    return [sample for sample in kinfolk.json("samples") if sample["origin"] == "learned"]
+
+
+def speaker(kinfolk, name):
+    return kinfolk.json("identify", samples.recording(name, 6))[0]["person"]
+
+
+def test_a_face_teaches_its_voice_and_not_the_televisions(taught):
+    assert {(s["person"], s["modality"], s["taught_by"]) for s in learned(taught)} == {
+        ("Ada", "voice", "face")
+    }
+    assert not any("Eli" in sample["source"] for sample in learned(taught))
+    assert (speaker(taught, "Ada"), speaker(taught, "Eli")) == ("Ada", None)
+
+
+def test_history_tells_what_was_learned_and_counts_what_was_not(taught):
+    told = taught("history").out
+    assert f"Learned voice sample {learned(taught)[0]['id']} of Ada" in told
+    assert "taught by the face" in told
+    assert sum(line.get("count", 0) for line in taught.json("history")) >= 1
+    assert "Learned" not in taught("history", "Ben").out
+
+
+def test_undo_takes_back_the_lesson_and_never_the_enrollment(taught):
+    enrolled = [sample for sample in taught.json("samples") if sample["origin"] == "enrolled"]
+    taught("undo")
+    assert taught.json("samples") == enrolled
+    assert speaker(taught, "Ada") is None
+    assert "(undone)" in taught("history").out
+    taught("undo", status=1)
+
+
+def test_undo_to_a_date_takes_back_all_since_and_nothing_before(taught):
+    before = learned(taught)
+    with closing(sqlite3.connect(taught.home.store_file)) as db, db:
+        db.execute("UPDATE changes SET at = at - 3 * 86400")
+    taught("confirm", before[0]["id"])
+    taught("confirm", before[0]["id"], "--as", "Ben")
+    assert taught.json("samples", "Ben")[-1]["origin"] == "confirmed"
+    assert (
+        len(taught.json("undo", "--to", time.strftime("%F", time.localtime(time.time() - 60)))) == 2
+    )
+    assert learned(taught) == before
+
+
+def test_a_rejected_sample_goes_and_its_like_is_no_longer_named(enrolled):
+    enrolled("enroll", "Eli", samples.photo("Eli"))
+    wrong = enrolled.json("samples", "Eli")[0]["id"]
+    for take in (1, 2, 3):
+        enrolled("enroll", "Eli", samples.photo("Eli", take))
+    for sample in enrolled.json("samples", "Eli"):
+        enrolled("confirm", sample["id"], "--as", "Ben")
+    photos = samples.photo("Eli"), samples.photo("Ben")
+    assert enrolled.json("identify", photos[0])[0]["person"] == "Ben"
+    enrolled("reject", wrong)
+    assert wrong not in [sample["id"] for sample in enrolled.json("samples")]
+    assert [line["person"] for line in enrolled.json("identify", *photos)] == [None, "Ben"]
+
+
+def test_learning_can_be_switched_off(taught):
+    taught("undo")
+    taught.configure("[learning]\nenabled = false\n")
+    assert "switched off" in taught("replay", *(samples.video("Ada", n) for n in range(5))).out
+    assert learned(taught) == []
+
+
+def test_a_new_model_embeds_the_stored_samples_again(taught):
+    with closing(sqlite3.connect(taught.home.store_file)) as db, db:
+        db.execute("UPDATE embeddings SET model = 'an earlier model', vectors = zeroblob(4)")
+    result = taught("identify", samples.photo("Ben"), samples.recording("Ada", 6), "--json")
+    assert "Embedding the stored samples again" in result.err
+    assert [line["person"] for line in result.lines] == ["Ben", "Ada"]
+    assert "Embedding" not in taught("identify", samples.photo("Ben")).err
