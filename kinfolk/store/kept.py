@@ -75,9 +75,8 @@ class Kept:
             db.table("kept_snippets").insert_all(s | {"group_id": group.id} for s in snippets)
 
     def delete(self, group_id: str) -> None:
-        with self._database.transaction() as db:
+        with self._database.erasing() as db:
             db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))
-        self._database.compact()
 
     def _of(self, group_id: str) -> list[Snippet]:
         sql = """SELECT source, speech_s, landmarks, contents FROM kept_snippets
