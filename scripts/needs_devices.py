@@ -17,11 +17,11 @@ def rooms_in_use(words: list[str]) -> list[Room]:
     parser.add_argument("words", nargs="*")
     for option in ("--room", "--camera", "--microphone", "--models"):
         parser.add_argument(option, nargs="?")
-    given, _ = parser.parse_known_intermixed_args(words)
+    given, others = parser.parse_known_intermixed_args(words)
     settings = load_settings(Home.find().settings_file)
     chosen = settings.room(given.room or "")
     named = with_sensors(chosen, None, given.microphone)
-    match given.words:
+    match [*given.words, *(word for word in others if not word.startswith("-"))]:
         case ["enroll", _name]:
             return [named]
         case ["enroll", *_]:

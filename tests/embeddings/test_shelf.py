@@ -1,0 +1,150 @@
+"""Fetching, checking and converting, with the smallest real model and a server of our own."""
+
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from kinfolk.embeddings import download
+from kinfolk.embeddings.originals import SILERO, YUNET
+from kinfolk.embeddings.shelf import Shelf
+from kinfolk.errors import UnavailableError
+from tests.support.servers import free_port
+
+
+class Maker(BaseHTTPRequestHandler):
+    """The first part of the path says how it behaves."""
+
+    def do_GET(self):
+        manner, model = self.path.split("/")[1], self.server.model
+        self.server.asked.append(manner)
+        if manner == "silent":
+            self.server.over.wait()
+            return
+        self.send_response({"moved": 302, "gone": 404}.get(manner, 200))
+        self.send_header("Location", "/good/elsewhere")
+        if manner != "endless":
+            self.send_header("Content-Length", len(model) * (manner != "moved"))
+        self.end_headers()
+        bodies = {"good": model, "wrong": model[::-1], "cut": model[:50_000]}
+        self.wfile.write(bodies.get(manner, b""))
+        while manner == "endless":
+            self.wfile.write(model)
+
+    def log_message(self, *_): ...
+
+
+@pytest.fixture
+def maker(models, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Maker) as server:
+        server.model = (models / YUNET.name).read_bytes()
+        server.asked, server.over = [], threading.Event()
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.over.set()
+        server.shutdown()
+
+
+def offered(maker, *manners, original=YUNET):
+    addresses = (f"http://127.0.0.1:{maker.server_port}/{manner}/{{name}}" for manner in manners)
+    return replace(original, addresses=tuple(addresses))
+
+
+def works(network):
+    return network(np.zeros((1, 3, 32, 32), np.float32))[0].shape == (1, 21, 1)
+
+
+@pytest.mark.parametrize("fault", ["gone", "wrong", "cut", "endless", "silent"])
+def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault):
+    assert download.download([offered(maker, fault, "moved")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+    assert maker.asked == [fault, "moved", "good"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("gone", "error 404"),
+        ("wrong", "sent another file"),
+        ("endless", "sent another file"),
+        ("cut", "the connection broke"),
+    ],
+)
+def test_failed_download_says_why_and_leaves_nothing(maker, tmp_path, fault, cause):
+    with pytest.raises(UnavailableError, match=rf"{YUNET.name} \(127.0.0.1: {cause}\)"):
+        Shelf(None, tmp_path).load([offered(maker, fault)])
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["lock"]
+
+
+def test_with_no_hub_the_message_names_every_file_and_the_ways_out(maker, tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "ANSWER_WITHIN_S", 0.5)
+    refused = replace(SILERO, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
+    with pytest.raises(UnavailableError) as failure:
+        Shelf(None, tmp_path).load([offered(maker, "silent"), refused])
+    for words in YUNET.name, SILERO.name, "no answer", "--models", "scripts/test demo":
+        assert words in str(failure.value)
+
+
+def test_processes_that_start_together_download_once(maker, tmp_path):
+    original = offered(maker, "good")
+    with ThreadPoolExecutor() as pool:
+        loads = [pool.submit(Shelf(None, tmp_path).load, [original]) for _ in range(3)]
+    assert all(works(load.result()[0]) for load in loads)
+    assert maker.asked == ["good"]
+
+
+def test_damaged_download_and_conversion_are_both_repaired(maker, tmp_path):
+    shelf, original = Shelf(None, tmp_path), offered(maker, "good")
+    shelf.load([original])
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")}
+    assert len(files) == 2
+    for path, contents in files.items():
+        path.write_bytes(contents[:9000] + b"rot" + contents[9003:])
+    shelf.load([original])
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")} == files
+
+
+def test_folder_is_only_read_and_is_needed_only_once(maker, models, tmp_path):
+    (folder := tmp_path / "my models").mkdir()
+    shutil.copy(models / YUNET.name, folder)
+    original = offered(maker, "good")
+    Shelf(folder, tmp_path / "cache").load([original])
+    assert [path.name for path in folder.iterdir()] == [YUNET.name]
+    assert works(Shelf(None, tmp_path / "cache").load([original])[0])
+    assert maker.asked == []
+
+
+def test_wrong_folder_is_reported_file_by_file_with_no_download(maker, tmp_path):
+    (tmp_path / YUNET.name).write_text("version https://git-lfs.example/spec/v1")
+    originals = [offered(maker, "good", original=original) for original in (YUNET, SILERO)]
+    with pytest.raises(UnavailableError) as failure:
+        Shelf(tmp_path, tmp_path / "cache").load(originals)
+    assert f"{YUNET.name} (damaged" in str(failure.value)
+    assert f"{SILERO.name} (missing)" in str(failure.value)
+    assert maker.asked == []
+
+
+def test_cache_that_cannot_be_written_is_named(models, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(UnavailableError, match=str(tmp_path / "cache")):
+        Shelf(models, tmp_path / "cache").load([YUNET])
+
+
+def test_conversion_leaves_no_library_of_its_own_and_no_telemetry(models, tmp_path):
+    code = """
+import sys, pathlib
+from kinfolk.embeddings import originals, shelf
+shelf.Shelf(pathlib.Path(sys.argv[1]), pathlib.Path.home() / "cache").load([originals.YUNET])
+print(sorted({"onnx", "pooch", "requests"} & set(sys.modules)))
+"""
+    command = [sys.executable, "-c", code, models]
+    assert subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True) == "[]\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["cache"]

@@ -1,0 +1,68 @@
+"""Kinfolk as people install it, doing its main job far from the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.support import samples
+
+CHECKOUT = Path(__file__).parents[2]
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+PINS = CHECKOUT / "constraints.txt"
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def assert_enrolls_and_identifies(program, kinfolk, folder, **env):
+    options = {"cwd": folder, "env": os.environ | kinfolk.env | env}
+    member = samples.enrollment("Ben")
+    output(program, "enroll", "Ben", member / "photo-1.jpg", samples.recording("Ben", 1), **options)
+    files = samples.photo("Ben"), samples.recording("Ben"), samples.photo("Finn")
+    lines = output(program, "identify", "--json", *files, **options).splitlines()
+    assert [json.loads(line)["person"] for line in lines] == ["Ben", "Ben", None]
+
+
+def test_wheel_enrolls_and_identifies(kinfolk, tmp_path):
+    """It borrows this environment's libraries, to be quick."""
+    output(*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
+    site = tmp_path / "site"
+    output(*PIP, "install", "--no-deps", "--no-index", "--target", site, *tmp_path.glob("*.whl"))
+    found = [sys.executable, "-c", "import kinfolk; print(kinfolk.__file__)"]
+    assert Path(output(*found, cwd=tmp_path, env={"PYTHONPATH": str(site)})).is_relative_to(site)
+    assert_enrolls_and_identifies(site / "bin/kinfolk", kinfolk, tmp_path, PYTHONPATH=str(site))
+
+
+@pytest.mark.slow
+def test_install_from_git_needs_only_wheels_and_no_extra(kinfolk, tmp_path):
+    venv = tmp_path / "venv"
+    output(sys.executable, "-m", "venv", "--without-pip", venv)
+    install = [*PIP, "--python", venv / "bin/python", "install", "--only-binary=:all:"]
+    output(*install, f"git+{CHECKOUT.as_uri()}")
+    assert_enrolls_and_identifies(venv / "bin/kinfolk", kinfolk, tmp_path)
+
+
+@pytest.mark.slow
+def test_fresh_clone_sets_itself_up_and_gives_the_demo(tmp_path):
+    clone = tmp_path / "my clone"
+    output("git", "clone", "--quiet", CHECKOUT, clone)
+    assert "Everything happened as it should" in output(clone / "scripts/test", "demo")
+    assert output("git", "-C", clone, "status", "--porcelain") == ""
+
+
+def test_every_dependency_has_a_pin_that_it_allows():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    lines = (line.split(";")[0].strip() for line in PINS.read_text().splitlines())
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    for group in project["dependencies"], *project["optional-dependencies"].values():
+        for wanted in map(Requirement, group):
+            pin = pins.get(canonicalize_name(wanted.name))
+            assert pin and pin in wanted.specifier, f"{wanted}: run scripts/pin"  # noqa: PT018
