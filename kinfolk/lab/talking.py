@@ -178,7 +178,7 @@ def _covered(frames: Sequence[Frame], glimpses: Sequence[Glimpse]) -> Iterator[F
 
 
 def _rough_lags_s(pairs: Sequence[Pair]) -> dict[str, float]:
-    """Find each corpus's offset with no fitted mixture: the mouth is open when the voice is loud."""
+    """Find each corpus's offset with nothing fitted: a mouth is open when its voice is loud."""
     lags_s = np.arange(-0.4, 0.4, STEP_S / 2)
     scores: dict[str, Signals] = defaultdict(lambda: np.zeros(len(lags_s)))
     for pair in pairs:

@@ -130,7 +130,7 @@ def _is_lively(before: Edges, now: Edges, trusted: bool, was_flat: bool) -> bool
 
 
 def _edges(glimpse: Glimpse) -> Edges:
-    """Logarithms turn light into something added, which is then taken out with all that is broad."""
+    """Logarithms make light something added, which is taken out with all else that is broad."""
     small = cv2.resize(glimpse.grey.astype(np.float32), (_SIDE, _SIDE))
     levels = np.log(cv2.GaussianBlur(small, (0, 0), 0.9) + 8)
     return np.asarray(levels - cv2.GaussianBlur(levels, (0, 0), 2), np.float32)

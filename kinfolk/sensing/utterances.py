@@ -13,19 +13,18 @@ _CLIPPED_SHARE = 0.01
 
 
 def make_utterances(stretch: Stretch, voice: Model[Clip]) -> list[tuple[Utterance, Stretch]]:
-    clip = _clip(stretch)
-    return [(Utterance(*stretch.span_s, clip, voice.embed(clip), _flaws(clip)), stretch)]
+    clip = speech_of(stretch)
+    return [(Utterance(*stretch.span_s, clip, voice.embed(clip), _flaws(stretch, clip)), stretch)]
 
 
-def _clip(stretch: Stretch) -> Clip:
-    """The detector is late to notice speech, so the two windows before it are kept too."""
-    kept = np.convolve(stretch.spoken, np.ones(3))[2:] > 0
-    return Clip(stretch.windows[kept].ravel())
+def speech_of(stretch: Stretch) -> Clip:
+    """The detector misses weak sounds at the ends of words, so a margin round speech is kept."""
+    return Clip(stretch.windows[np.convolve(stretch.spoken, np.ones(9))[4:-4] > 0].ravel())
 
 
-def _flaws(clip: Clip) -> frozenset[Flaw]:
+def _flaws(stretch: Stretch, clip: Clip) -> frozenset[Flaw]:
     found = {
-        Flaw.SHORT: clip.speech_s < _SHORT_S,
+        Flaw.SHORT: stretch.speech_s < _SHORT_S,
         Flaw.QUIET: clip.audio.std() < _QUIET_RMS,
         Flaw.CLIPPED: (np.abs(clip.audio) > 0.98).mean() > _CLIPPED_SHARE,
     }
