@@ -97,6 +97,7 @@ def _measure(
             yield from running.cost(daemon, "one person talking", seconds)
             yield from running.who(daemon)
             yield from running.queries(daemon, retrain, seconds)
+            yield from running.stop(daemon)
     if Part.SCALE in parts:
         with running.run_daemon(home.data_folder, talk, rooms=4) as daemon:
             yield from running.cost(daemon, "four rooms, one person talking in each", seconds)

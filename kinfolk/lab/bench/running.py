@@ -31,7 +31,7 @@ _QUERY_EVERY_S = 0.01
 
 @dataclass(frozen=True)
 class Running:
-    pid: int
+    process: subprocess.Popen[str]
     stage: Stage
     bus_address: str
     environment: dict[str, str]
@@ -56,7 +56,7 @@ def run_daemon(home: Path, programme: Sequence[Moment], rooms: int = 1) -> Itera
             subprocess.Popen([*_COMMAND, "run"], env=environment, stderr=subprocess.PIPE, text=True)
         )
         stack.callback(process.terminate)
-        running = Running(process.pid, stage, address, environment)
+        running = Running(process, stage, address, environment)
         deadline_s = time.monotonic() + _START_S
         while running.command("who").returncode:
             if process.poll() is not None or time.monotonic() > deadline_s:
@@ -68,7 +68,7 @@ def run_daemon(home: Path, programme: Sequence[Moment], rooms: int = 1) -> Itera
 
 def cost(running: Running, scene: str, seconds: float) -> Iterator[Figure]:
     """The daemon's own process does all but the decoding, which its children do."""
-    pids = usage.family(running.pid)
+    pids = usage.family(running.process.pid)
     before, start_s, memory_mb = [usage.cpu_s(pid) for pid in pids], time.monotonic(), 0.0
     for _ in range(4):
         time.sleep(seconds / 4)
@@ -152,3 +152,10 @@ def who(running: Running) -> Iterator[Figure]:
         running.command("who").check_returncode()
         waits_s.append(time.monotonic() - start_s)
     yield Figure("`kinfolk who`, the whole process, median", median(waits_s), "s")
+
+
+def stop(running: Running) -> Iterator[Figure]:
+    start_s = time.monotonic()
+    running.process.terminate()
+    running.process.wait()
+    yield Figure("from SIGTERM to the daemon's exit", time.monotonic() - start_s, "s")
