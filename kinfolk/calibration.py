@@ -33,6 +33,8 @@ class Weights:
     """Divided by the number of the person's samples."""
     short_speech: float = 0.0
     """Divided by the seconds of speech."""
+    shared: float = 0.0
+    """Times the length of what `Calibration.shared` removes, which measures poor quality."""
 
 
 @dataclass(frozen=True)

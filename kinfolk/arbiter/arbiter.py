@@ -43,7 +43,7 @@ class Arbiter:
 
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
-        self._waiting = {modality: WaitingRoom() for modality in Modality}
+        self._waiting = {m: WaitingRoom(m, galleries.calibrations) for m in Modality}
         self._strangers = {m: deque[Vector](maxlen=MAX_STRANGERS) for m in Modality}
         self._drift = Drift()
 

@@ -18,8 +18,8 @@ CALIBRATED_PEOPLE = 5
 """The household that the weights are fitted on. A larger one shares the same prior out."""
 CONFUSED_LEAD = 2 * MIN_LEAD
 """The wider margin between members who are easily confused."""
-SURE_MARGIN = 0.1
-"""A teacher's cosine over the runner-up's, to enrolled and confirmed samples."""
+SURE_MARGIN = 0.25
+"""A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
 SPEECH_RANGE_S = (0.5, 6.0)
 """The lengths that the weights are fitted on."""
 
@@ -54,12 +54,11 @@ class Gallery:
         copies = [len(reference.embeddings) for reference in references]
         rows = without(shared, np.vstack([reference.embeddings for reference in references]))
         owners = np.array([column[reference.person_id] for reference in references])
-        owner = np.repeat(owners, copies)
-        weight = np.repeat(1 / np.array(copies, np.float32), copies)
-        anchored = np.repeat([r.origin is not Origin.LEARNED for r in references], copies)
-        owns = owner == np.arange(len(people))[:, None]
-        means = unit((owns * weight) @ rows)
-        anchors = unit((owns * weight * anchored) @ rows)
+        owns = owners == np.arange(len(people))[:, None]
+        # Simulated copies serve the SVM alone: in a mean they make a noisy room's people alike.
+        originals = rows[np.cumsum(copies) - copies]
+        means = unit(owns @ originals)
+        anchors = unit((owns & [r.origin is not Origin.LEARNED for r in references]) @ originals)
 
         rejections = [rejection for rejection in rejections if rejection.person_id in column]
         rejected = without(shared, np.array([r.embedding for r in rejections]).reshape(-1, size))
@@ -74,7 +73,7 @@ class Gallery:
                 np.pad(own, (0, len(pool) - len(own))),
                 np.concatenate([~own, rejected_as == i, np.ones(len(seen), bool)]),
             )
-            for i, own in enumerate(owns)
+            for i, own in enumerate(np.repeat(owns, copies, axis=1))
         ]
         machines = Machines.fit(pool, sides)
         counts = np.bincount(owners)
@@ -87,7 +86,9 @@ class Gallery:
         probes = without(self.shared, embeddings)
         lengths_s = np.reshape(speech_s, (-1, 1))
         shortness = (lengths_s > 0) / lengths_s.clip(*SPEECH_RANGE_S)
-        terms = 1.0, probes @ self.means.T, self.machines.decide(probes), 1 / self.counts, shortness
+        removed = np.linalg.norm(embeddings @ self.shared.T, axis=1, keepdims=True)
+        similarities, decisions = probes @ self.means.T, self.machines.decide(probes)
+        terms = 1.0, similarities, decisions, 1 / self.counts, shortness, removed
         return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
 
     def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
@@ -118,12 +119,12 @@ class Gallery:
         named = self.calibration.named.passes(ranking.confidence, similarities[best])
         named = named and ranking.lead >= self._lead_needed(best, ranking.runner_up_id)
         # Guard 1: learned samples never vouch for further ones.
-        own = anchored.pop(best)
-        sure = self.calibration.sure.passes(ranking.confidence, own)
+        own, gate = anchored.pop(best), self.calibration.sure
+        clear = own - max(anchored, default=0) >= SURE_MARGIN * (1 - gate.similarity)
         return Verdict(
             person_id=ranking.best_id if named else None,
             confidence=ranking.confidence,
-            sure=named and sure and own - max(anchored, default=0) >= SURE_MARGIN,
+            sure=named and clear and gate.passes(ranking.confidence, own),
             nearest_id=ranking.best_id,
             similarity=similarities[best],
             log_odds=log_odds,

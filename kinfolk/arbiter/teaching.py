@@ -42,7 +42,7 @@ def teach(
     calibration, room = galleries.calibrations[modality], waiting[modality]
     talking = encounter.is_talking(track)
     pairing = Pairing(person_id, capture.embedding, utterance.embedding, talking)
-    record = room.note(pairing, calibration)
+    record = room.note(pairing)
     if not talking:
         return Reason.NOT_TALKING
     if any(encounter.is_talking(t) for t in list(faces)[:MAX_FACES_CHECKED] if t is not track):
@@ -61,10 +61,10 @@ def teach(
 
     lesson = Lesson(person_id, capture, encounter.room, teacher.confidence, pupil.confidence)
     if record.is_agreed:
-        return (*room.release(lesson, calibration), lesson)
+        return (*room.release(lesson), lesson)
     if leans and not record.is_doubtful:
         return (lesson,)
-    room.hold(lesson, calibration)
+    room.hold(lesson)
     return Reason.WAITING
 
 

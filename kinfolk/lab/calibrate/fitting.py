@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import SupportsFloat
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from kinfolk.arbiter.gallery import CALIBRATED_PEOPLE
@@ -31,7 +32,7 @@ class Aim:
     """How many effects of degrading a sample are removed."""
 
 
-AIMS = {Modality.FACE: Aim(0.001, 0.03, 4), Modality.VOICE: Aim(0.004, 0.03, 8)}
+AIMS = {Modality.FACE: Aim(0.002, 0.03, 8), Modality.VOICE: Aim(0.008, 0.05, 12)}
 CHILDREN_NAMED = 0.005
 
 
@@ -48,7 +49,7 @@ def fit(
         if (found := sum(bool(s.enrolled and s.later) for s in subjects)) < MIN_PEOPLE:
             raise BadInputError(
                 f"Fitting needs {MIN_PEOPLE} people with a {modality} in two files or more, "
-                f"and a corpus gave {found}. Half of a folder's people are kept for checking."
+                f"and a corpus gave {found}. Add more people."
             )
     aim = AIMS[modality]
     everyone = [subject for subjects in corpora for subject in subjects]
@@ -131,5 +132,5 @@ def _strictest(gates: Sequence[Mapping[str, Gate]]) -> dict[str, Gate]:
     }
 
 
-def _round(number: ArrayLike) -> float:
-    return float(np.round(number, 3))
+def _round(number: SupportsFloat) -> float:
+    return round(float(number), 3)

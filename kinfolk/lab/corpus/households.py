@@ -1,7 +1,7 @@
 """Households drawn from a corpus, and enrolled from each member's first files."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,34 +14,34 @@ from kinfolk.words import Modality, Origin
 
 ENROLLED_FILES = 12
 """At most, and never more than half of a person's."""
+LATER_FILES = 32
 ENROLLED_FACES = 5
-ENROLLED_SPEECH_S = 25.0
+ENROLLED_SPEECH_S = 20.0
 
 Someone = TypeVar("Someone")
 _sample_ids = count(1)
 
 
-def halves(people: Sequence[Someone]) -> tuple[Sequence[Someone], Sequence[Someone]]:
-    """Return those whom thresholds are fitted on, and those held out: every second person."""
-    return people[::2], people[1::2]
-
-
 def later_files(person: Person) -> tuple[Path, ...]:
-    """The files that enrollment leaves."""
-    return person.files[min(len(person.files) // 2, ENROLLED_FILES) * person.may_enroll :]
+    """Return the files that enrollment leaves, or an even spread of them."""
+    left = person.files[len(_first_files(person)) :]
+    kept = min(len(left), LATER_FILES)
+    return tuple(left[i * len(left) // kept] for i in range(kept))
 
 
 def enrollment(person: Person, takes: Takes, modality: Modality) -> list[Take]:
-    """Return up to 5 faces, or about 25 s of speech. With none, the person stays a stranger."""
-    files = person.files[: -len(later_files(person))]
+    """Return up to 5 faces, or 20 to 28 s of speech. With none, the person stays a stranger."""
+    files = _first_files(person)
     if modality is Modality.FACE:
         spread = files[:: max(1, len(files) // ENROLLED_FACES)]
         return [t for file in spread for t in takes.faces(file, simulated=True)[:1]][
             :ENROLLED_FACES
         ]
-    pieces = [take for file in files for take in takes.voices(file, simulated=True)]
-    before_s = accumulate((piece.speech_s for piece in pieces), initial=0.0)
-    return [piece for piece, s in zip(pieces, before_s, strict=False) if s < ENROLLED_SPEECH_S]
+    pieces: list[Take] = []
+    for file in files:
+        if sum(piece.speech_s for piece in pieces) < ENROLLED_SPEECH_S:
+            pieces += takes.voices(file, pieces=range(2), simulated=True)
+    return pieces
 
 
 def as_references(
@@ -61,3 +61,7 @@ def draw(
         order = rng.permutation(len(candidates))
         for first in range(0, len(order) - size + 1, size):
             yield [candidates[i] for i in order[first : first + size]]
+
+
+def _first_files(person: Person) -> tuple[Path, ...]:
+    return person.files[: min(len(person.files) // 2, ENROLLED_FILES)] if person.may_enroll else ()

@@ -23,7 +23,7 @@ from kinfolk.values import Audio, Clip, Detection, Look, Picture
 from kinfolk.words import Modality
 
 LOOKS_A_VIDEO = 2
-MAX_SOUND_S = 30
+MAX_SOUND_S = 20
 _LOOK_EVERY_S = 1.0
 _SEARCH_PX = 256
 
@@ -75,7 +75,7 @@ def read_speech(
         audio = degrade.narrow_band(audio)
     listener = Listener(networks.speech)
     stretches = listener.hear(Sound(0.0, audio)) + listener.finish()
-    return Clip(np.concatenate([audio[:0], *(s.windows[s.spoken].ravel() for s in stretches)]))
+    return Clip(np.concatenate([audio[:0], *(speech_of(s).audio for s in stretches)]))
 
 
 def _rng(path: Path) -> np.random.Generator:
@@ -115,3 +115,7 @@ def _main_face(picture: Picture, networks: Networks) -> Detection | None:
     faces = find_in(picture, networks.faces, area, _SEARCH_PX / max(area.width, area.height))
     faces = faces or find_close_up(picture, networks.faces)
     return min(faces, key=lambda face: math.dist(centre(face.box), centre(area)), default=None)
+
+
+def speech_of(stretch):  # type: ignore[no-untyped-def]
+    return Clip(stretch.windows[np.convolve(stretch.spoken, np.ones(9))[4:-4] > 0].ravel())

@@ -12,7 +12,7 @@ from kinfolk.errors import BadInputError
 from kinfolk.lab.corpus.households import enrollment, later_files
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.reading import CHANGED, Condition
-from kinfolk.lab.corpus.takes import PIECE_S, Take, Takes
+from kinfolk.lab.corpus.takes import FIRST, PIECE_S, Take, Takes
 from kinfolk.words import Modality
 
 CHILD_YEARS = 12
@@ -62,7 +62,7 @@ def gather(person: Person, takes: Takes, modality: Modality) -> Subject:
     if modality is Modality.FACE:
         later = [_faces(person, file, takes) for file in files]
     elif person.may_enroll and len(person.files) == 1:
-        enrolled = takes.voices(files[0], simulated=True)[:1]
+        enrolled = takes.voices(files[0], pieces=FIRST, simulated=True)
         later = [_voices(files[0], takes, from_s=PIECE_S)]
     else:
         later = [_voices(file, takes) for file in files]
@@ -91,7 +91,8 @@ def _faces(person: Person, file: Path, takes: Takes) -> list[Probe]:
 
 def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
     def pieces(condition: Condition, piece_s: float) -> list[Take]:
-        return takes.voices(file, condition, piece_s)[round(from_s / piece_s) :][:2]
+        first = round(from_s / piece_s)
+        return takes.voices(file, condition, piece_s, pieces=range(first, first + 1))
 
     probes = [Probe(t) for s in (PIECE_S, COMMAND_S, 1.0) for t in pieces(Condition.CLEAN, s)]
     for change in CHANGED[Modality.VOICE]:

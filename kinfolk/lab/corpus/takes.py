@@ -17,8 +17,8 @@ from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
 from kinfolk.words import Modality
 
 PIECE_S = 4.0
+FIRST = range(1)
 MIN_PIECE_S = 1.0
-MAX_PIECES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,23 +73,21 @@ class Takes:
         condition: Condition = Condition.CLEAN,
         piece_s: float = PIECE_S,
         *,
+        pieces: range = range(3),
         simulated: bool = False,
     ) -> list[Take]:
-        """Return the first few pieces of the file's speech. The last may be shorter."""
+        """Return those pieces of the file's speech that it has. The last may be shorter."""
+        size = round(piece_s * SAMPLE_RATE_HZ)
 
-        def make() -> list[Take]:
-            audio = self._speech(path, condition=condition).audio
-            size = round(piece_s * SAMPLE_RATE_HZ)
-            pieces = [Clip(audio[i : i + size]) for i in range(0, len(audio), size)][:MAX_PIECES]
-            return [
-                Take(self._rows(self.networks.embed(piece), piece, simulated), piece.speech_s)
-                for piece in pieces
-                if piece.speech_s >= min(MIN_PIECE_S, piece_s)
-            ]
+        def make(number: int) -> list[Take]:
+            piece = Clip(self._speech(path, condition=condition).audio[number * size :][:size])
+            if piece.speech_s < min(MIN_PIECE_S, piece_s):
+                return []
+            return [Take(self._rows(self.networks.embed(piece), piece, simulated), piece.speech_s)]
 
         rooms = "real" if self.real_rooms and condition is Condition.FAR_FIELD else ""
         recipe = f"{self.networks.voice.key}|{condition}{rooms}|{piece_s:g}|{simulated}"
-        return self._cached(path, recipe, make)
+        return [t for n in pieces for t in self._cached(path, f"{recipe}|{n}", partial(make, n))]
 
     def _rows(self, embedding: Vector, media: Crop | Clip, simulated: bool) -> Vector:
         return np.array([embedding, *(self.networks.embed_simulated(media) if simulated else ())])

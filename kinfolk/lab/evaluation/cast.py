@@ -9,11 +9,9 @@ from kinfolk.arbiter.vectors import unit
 from kinfolk.lab.corpus.households import as_references, enrollment, later_files
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.reading import CHANGED, Condition
-from kinfolk.lab.corpus.takes import Take, Takes
+from kinfolk.lab.corpus.takes import FIRST, Take, Takes
 from kinfolk.values import Reference
 from kinfolk.words import Modality
-
-MAX_SHOTS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +45,13 @@ class Actor:
 def cast(person: Person, takes: Takes) -> Actor:
     """Keep only the files that have both a face and speech."""
     shots = []
-    for file in later_files(person)[:MAX_SHOTS]:
-        if takes.voices(file) and takes.faces(file):
+    for file in later_files(person):
+        if takes.voices(file, pieces=FIRST) and takes.faces(file):
             seen = {c: takes.faces(file, c) for c in (Condition.CLEAN, *CHANGED[Modality.FACE])}
-            heard = {c: takes.voices(file, c) for c in (Condition.CLEAN, *CHANGED[Modality.VOICE])}
+            heard = {
+                c: takes.voices(file, c, pieces=FIRST)
+                for c in (Condition.CLEAN, *CHANGED[Modality.VOICE])
+            }
             looks = {condition: found for condition, found in seen.items() if found}
             shots.append(Shot(person.name, looks, {c: v[0] for c, v in heard.items() if v}))
     references = [

@@ -51,7 +51,7 @@ def evaluate(
         subjects = [
             as_recorded(p, takes, modality) for p in progress(people, f"Reading {modality}s")
         ]
-        recognition += recognise(modality, subjects, calibrations[modality], _rng(plan))
+        recognition += recognise(modality, [(subjects, calibrations[modality])], _rng(plan))
     if not recognition:
         raise BadInputError(
             "No household can be drawn. It takes two people's photos or recordings, and two "
@@ -75,9 +75,12 @@ def evaluate(
     ageing: Mapping[Rule, Figures] = {}
     if lives:
         children, face = [life.as_child() for life in lives], calibrations[Modality.FACE]
-        recognition += recognise("child's face", children, face, _rng(plan))
+        recognition += recognise("child's face", [(children, face)], _rng(plan))
         ageing = grow_older(lives, face, _rng(plan))
-        notes.append("Ageing uses real faces, taught by a made-up voice that is always sure.")
+        notes.append(
+            "Ageing uses real faces, taught by a made-up voice that is always sure. SFace's "
+            "thresholds were fitted on FG-NET: `lab calibrate` checks children on other people."
+        )
     return Evaluation(plan, len(people), notes, recognition, learning, ageing)
 
 

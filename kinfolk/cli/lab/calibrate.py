@@ -1,0 +1,100 @@
+"""The command that fits a model's thresholds."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kinfolk.cli.options import ModelsFolder
+from kinfolk.cli.output import note, say, table, track
+from kinfolk.errors import BadInputError
+from kinfolk.home import Home
+from kinfolk.words import Modality
+
+if TYPE_CHECKING:
+    from kinfolk.calibration import Calibration
+    from kinfolk.lab.corpus.people import Person
+    from kinfolk.lab.corpus.takes import Takes
+
+app = typer.Typer()
+
+ModelName = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Fit this alone: a name or a .onnx file.")
+]
+
+
+@app.command()
+def calibrate(
+    data: Annotated[list[Path], typer.Argument(help="Folders, each with a sub-folder per person.")],
+    face: ModelName = None,
+    voice: ModelName = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="By default MODEL.calibration.json, beside the model."),
+    ] = None,
+    models: ModelsFolder = None,
+) -> None:
+    """Fit a face or voice model's thresholds, and check them on people they were not fitted on.
+
+    With no model named, it fits those of the settings that the data has files for. Strangers
+    are taken from a member's own folder, so include one that was recorded in a single room.
+
+    Example: kinfolk lab calibrate corpora/librispeech --voice my-voice.onnx
+    """
+    from kinfolk.cli.wiring import with_folder
+    from kinfolk.embeddings.catalogue import calibration_beside, load_networks
+    from kinfolk.lab.corpus.beside import acoustics_beside
+    from kinfolk.lab.corpus.people import find_people, has_modality
+    from kinfolk.lab.corpus.takes import Takes
+    from kinfolk.settings import load_settings
+
+    home, corpora = Home.find(), {folder: find_people(folder) for folder in data}
+    named = {m: name for m, name in zip(Modality, (face, voice), strict=True) if name}
+    wanted = list(named) or [
+        m for m in Modality if all(has_modality(c, m) for c in corpora.values())
+    ]
+    if not wanted:
+        raise BadInputError("The folders do not all hold faces, nor all voices. Fit them apart.")
+    if output and len(wanted) > 1:
+        raise BadInputError("--output holds one model's thresholds. Choose --face or --voice.")
+    if output and not output.parent.is_dir():
+        raise BadInputError(f"{output} cannot be written: its folder does not exist.")
+    chosen = with_folder(load_settings(home.settings_file).models, models)
+    chosen = chosen.model_copy(update={str(m): name for m, name in named.items()})
+    networks = load_networks(chosen, home.cache_folder, calibrated=False)
+    with closing(Takes(networks, home.cache_folder, acoustics_beside(data[0]))) as takes:
+        for modality in wanted:
+            model = Path(getattr(chosen, modality))
+            path = output or calibration_beside(model)
+            _fit_and_check(corpora, takes, modality).write(path)
+            automatic = model.suffix and path == calibration_beside(model)
+            advice = f" To use it, name it as {modality}_calibration under [models] in config.toml."
+            say(f"Wrote {path}.{'' if automatic else advice}")
+        for error in takes.skipped.values():
+            note(f"Skipped: {error}")
+
+
+def _fit_and_check(
+    corpora: Mapping[Path, Sequence["Person"]], takes: "Takes", modality: Modality
+) -> "Calibration":
+    from kinfolk.lab.calibrate.checking import cross_check
+    from kinfolk.lab.calibrate.fitting import fit
+    from kinfolk.lab.corpus.beside import lives_beside
+    from kinfolk.lab.corpus.subjects import gather
+    from kinfolk.lab.evaluation.tables import recognition_table
+
+    lives = lives_beside(next(iter(corpora)), takes.networks) if modality is Modality.FACE else []
+    subjects = [
+        [gather(person, takes, modality) for person in track(people, f"Reading {folder}")]
+        for folder, people in corpora.items()
+    ]
+    calibration = fit(subjects, modality, lives)
+    if results := cross_check({str(f): p for f, p in corpora.items()}, lives, takes, modality):
+        checked = recognition_table("Fitted on half of the people, tried on the others", results)
+        say(checked.title)
+        table(checked.headings, checked.rows)
+    else:
+        note("There are too few people to check the thresholds on others. Trust them little.")
+    return calibration
