@@ -3,6 +3,7 @@
 A copy needs no network and no compiler, and gives the versions that the user has already tried.
 """
 
+import os
 import re
 import shutil
 import sys
@@ -40,9 +41,10 @@ def copy_program(folder: Path, python: Path) -> None:
     machine.run(python, "-I", "-m", "venv", "--without-pip", folder)
     site = folder / _SITE
     for place, file in _files().items():
-        if ".." not in place.parts and file.suffix != ".pyc" and file.is_file():
+        if ".." not in place.parts and file.is_file():
             (site / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, site / place)
+            os.utime(site / place, ns=(0, file.stat().st_mtime_ns))  # Keeps bytecode valid.
     machine.write({folder / "bin/kinfolk": _LAUNCHER})
     (folder / "bin/kinfolk").chmod(0o755)
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinfolk.errors import RefusedError, UnavailableError
-from kinfolk.home import Home
+from kinfolk.errors import RefusedError, StoreError, UnavailableError
+from kinfolk.home import SYSTEM_UNIT, Home
 from kinfolk.service import carrying, machine, program
 from kinfolk.service.carrying import Owner
 from kinfolk.service.machine import BUS_NAME, UNIT, run, succeeds
@@ -24,7 +24,7 @@ class Places:
 
     @property
     def unit(self) -> Path:
-        return self.root / "etc/systemd/system" / UNIT
+        return self.root / SYSTEM_UNIT.relative_to("/")
 
     @property
     def program(self) -> Path:
@@ -99,8 +99,11 @@ def uninstall(owner: Owner, places: Places) -> Iterator[str]:
     succeeds("systemctl", "disable", "--now", UNIT)
     with machine.holding(service):
         if carrying.can_move(service, owner.home):
-            carrying.carry_back(service, owner)
-            yield f"Moved the household back to {owner.home.data_folder}."
+            try:
+                carrying.carry_back(service, owner)
+                yield f"Moved the household back to {owner.home.data_folder}."
+            except StoreError as error:
+                yield str(error)
         elif carrying.has_people(service):
             yield f"You have your own household, so this one stays in {service.data_folder}."
     for path in files:

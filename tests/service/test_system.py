@@ -93,6 +93,14 @@ def test_uninstalling_gives_the_household_back_and_removes_the_rest(owner, place
     assert all(path.is_relative_to(places.home.data_folder) for path in left)
 
 
+def test_a_damaged_store_is_left_in_place_and_does_not_stop_uninstalling(owner, places):
+    list(system.install(owner, places))
+    places.home.store_file.write_text("Not a store. " * 100)
+    assert any("left as it is" in line for line in system.uninstall(owner, places))
+    assert places.home.store_file.exists()
+    assert not places.unit.exists()
+
+
 @pytest.mark.parametrize(
     "settings", ['[mqtt]\nca_file = "/home/ada/ca.pem"', '[[rooms]]\nname = "a"\ncamera = "a.mp4"']
 )

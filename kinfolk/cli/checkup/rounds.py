@@ -93,10 +93,9 @@ def _check_daemon(facts: Facts) -> Finding:
         return Finding("daemon", Result.OK, f"The system service runs, on {service.settings_file}.")
     if facts["running"]:
         return Finding("daemon", Result.OK, "Running.")
-    for unit, flag in ((Places().unit, ""), (user_unit(), " --user")):
-        if unit.exists():
-            cure = f"See why with: systemctl{flag} status kinfolk"
-            return Finding("daemon", Result.NOTE, f"The service does not answer. {cure}")
+    if user_unit().exists():
+        cure = "See why with: systemctl --user status kinfolk"
+        return Finding("daemon", Result.NOTE, f"The service does not answer. {cure}")
     return Finding("daemon", Result.NOTE, "Not running. Start it with: kinfolk run")
 
 
