@@ -1,0 +1,1 @@
+"""Who appears and who speaks in each stretch of a recording. It learns nothing."""

@@ -1,0 +1,130 @@
+"""Works out who is who, with the whole recording to go by."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinfolk.arbiter.vectors import unit
+from kinfolk.calibration import Calibration
+from kinfolk.enrollment.likeness import portrait, within_recording
+from kinfolk.indexing.observing import Appearance, Observations, Turn
+from kinfolk.values import Vector
+from kinfolk.words import Modality
+
+_GLIMPSE_S = 1.0
+"""Somebody unknown who is in the whole recording for less than this is left out."""
+
+
+@dataclass(frozen=True)
+class Stranger:
+    """Somebody unknown, told apart from the others by a face or by a voice."""
+
+    modality: Modality
+    group: int
+
+
+Who = str | Stranger
+"""A member is their id."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """One person seen, or one person speaking, without a break."""
+
+    who: Who
+    modality: Modality
+    start_s: float
+    end_s: float
+    confidence: float
+    thumbnail: bytes = b""
+
+
+def cast(found: Observations, calibrations: Mapping[Modality, Calibration]) -> list[Span]:
+    faces = _faces(found.appearances, calibrations[Modality.FACE])
+    spans = [*faces.values(), *_voices(found.turns, faces, calibrations[Modality.VOICE])]
+    total_s: defaultdict[Who, float] = defaultdict(float)
+    for span in spans:
+        total_s[span.who] += span.end_s - span.start_s
+    return [s for s in spans if isinstance(s.who, str) or total_s[s.who] >= _GLIMPSE_S]
+
+
+def _faces(appearances: Mapping[int, Appearance], calibration: Calibration) -> dict[int, Span]:
+    who: dict[int, Who] = {}
+    for track_id, seen in appearances.items():
+        if (person_id := seen.votes.most_common(1)[0][0]) is not None:
+            who[track_id] = person_id
+    unknown = [track_id for track_id in appearances if track_id not in who]
+    groups = _group(
+        [portrait(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
+        [appearances[i].looks for i in unknown],
+        within_recording(calibration),
+        lambda new, group: appearances[unknown[new]].beside.isdisjoint(unknown[i] for i in group),
+    )
+    for number, group in enumerate(groups):
+        if any(appearances[unknown[i]].clear for i in group):
+            who |= {unknown[i]: Stranger(Modality.FACE, number) for i in group}
+    spans = {}
+    for track_id, person in who.items():
+        seen = appearances[track_id]
+        confidence = seen.confidences[person] / seen.votes[person] if isinstance(person, str) else 0
+        spans[track_id] = Span(
+            person, Modality.FACE, seen.start_s, seen.end_s, confidence, seen.thumbnail
+        )
+    return spans
+
+
+def _voices(
+    turns: Sequence[Turn], faces: Mapping[int, Span], calibration: Calibration
+) -> Iterator[Span]:
+    """Within one recording a voice is very like itself, so its turns vouch for one another."""
+    groups = _group(
+        [portrait(turn.embedding[None], [turn.speech_s], calibration) for turn in turns],
+        [turn.speech_s for turn in turns],
+        within_recording(calibration),
+        lambda new, group: True,
+    )
+    for number, group in enumerate(groups):
+        voice = [turns[i] for i in group]
+        speaker = _speaker(voice, faces) or Stranger(Modality.VOICE, number)
+        named = [turn.verdict.confidence for turn in voice if turn.verdict.person_id == speaker]
+        for turn in voice:
+            verdict = turn.verdict
+            who, confidence = speaker, min(named, default=0.0)
+            if verdict.person_id and (verdict.sure or isinstance(speaker, str)):
+                who, confidence = verdict.person_id, verdict.confidence
+            yield Span(who, Modality.VOICE, turn.start_s, turn.end_s, confidence)
+
+
+def _speaker(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Who | None:
+    """The member named for most of a voice's speech, or else the stranger seen to talk most."""
+    named: defaultdict[str | None, float] = defaultdict(float)
+    talkers: Counter[Who] = Counter()
+    for turn in voice:
+        named[turn.verdict.person_id] += turn.speech_s
+        face = None if turn.talker is None else faces.get(turn.talker)
+        if face and isinstance(face.who, Stranger):
+            talkers[face.who] += 1
+    return max(named, key=named.__getitem__) or next((w for w, _ in talkers.most_common(1)), None)
+
+
+def _group(
+    portraits: Sequence[Vector],
+    weights: Sequence[float],
+    same_likeness: float,
+    may_join: Callable[[int, Sequence[int]], bool],
+) -> list[list[int]]:
+    """Each joins the group that it is most like. The weightiest go first, and found the groups."""
+    groups: list[list[int]] = []
+    means, totals = np.array(portraits), np.zeros(len(portraits))
+    for new in sorted(range(len(portraits)), key=lambda i: -weights[i]):
+        likeness = means[: len(groups)] @ portraits[new]
+        alike = sorted(np.flatnonzero(likeness >= same_likeness), key=lambda g: -likeness[g])
+        joined = next((g for g in alike if may_join(new, groups[g])), len(groups))
+        if joined == len(groups):
+            groups.append([])
+        groups[joined].append(new)
+        totals[joined] += weights[new]
+        means[joined] += (portraits[new] - means[joined]) * weights[new] / totals[joined]
+    return groups
