@@ -2,7 +2,7 @@ import pytest
 
 from kinfolk.daemon.regions import MAX_DRAWN
 from tests.support import samples
-from tests.support.reviewing import enroll_two, running
+from tests.support.reviewing import running
 from tests.support.scenes import read_scene, side_by_side
 
 LEFT_HALF = [0, 0, 0.5, 1]
@@ -38,17 +38,15 @@ def test_empty_regions_and_too_many_are_refused(kinfolk):
     assert "at most" in kinfolk("ignore", "--add", "0,0,1,1", status=1).err
 
 
-def test_replay_ignores_a_drawn_region_at_any_size(kinfolk, networks, ada_beside_ben, tmp_path):
-    enroll_two(networks, kinfolk.home.store_file)
+def test_replay_ignores_a_drawn_region_at_any_size(enrolled, ada_beside_ben, tmp_path):
     video = ada_beside_ben.sized(640, 240).write(tmp_path / "both.mkv")
-    assert kinfolk.json("replay", video)[0]["seen"] == ["Ada", "Ben"]
-    kinfolk("ignore", "--add", ",".join(map(str, LEFT_HALF)))
-    assert kinfolk.json("replay", video)[0]["seen"] == ["Ben"]
+    assert enrolled.json("replay", video)[0]["seen"] == ["Ada", "Ben"]
+    enrolled("ignore", "--add", ",".join(map(str, LEFT_HALF)))
+    assert enrolled.json("replay", video)[0]["seen"] == ["Ben"]
 
 
-def test_a_running_daemon_ignores_a_region_at_once(kinfolk, networks, ada_beside_ben):
-    enroll_two(networks, kinfolk.home.store_file)
-    with running(networks, kinfolk.home.store_file) as home:
+def test_a_running_daemon_ignores_a_region_at_once(enrolled, networks, ada_beside_ben):
+    with running(networks, enrolled.home.store_file) as home:
         live = home.household.live
         with home.household.lock, live.stepping():
             home.play(ada_beside_ben)

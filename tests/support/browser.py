@@ -70,7 +70,9 @@ class Browser:
     def click(self, name, selector="button, a, label"):
         def clicked():
             try:
-                self.find(selector, name).click()
+                element = self.find(selector, name)
+                self.run('arguments[0].scrollIntoView({block: "center"})', element)
+                element.click()
             except StaleElementReferenceException:
                 return False
             return True

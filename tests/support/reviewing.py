@@ -1,18 +1,13 @@
 """A live household in the test's own process, which plays scenes at full speed."""
 
-import shutil
-import tempfile
 from contextlib import closing, contextmanager
 from functools import cache
-from pathlib import Path
 from unittest import mock
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.enrolling import enroll_files
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.review.group import Group, Kind
-from kinfolk.files import find_files
 from kinfolk.frontends.operation import Blob, Right, find_operation
 from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.looks import look_at
@@ -22,26 +17,6 @@ from kinfolk.store.store import Store
 from kinfolk.values import Capture, Clip
 from tests.support import samples
 from tests.support.servers import wait_for
-
-
-def enroll_two(networks, store_file):
-    """Give a home Ada and Ben, with three faces and a few clips each."""
-    shutil.copy(Path(_enrolled(networks).name) / "household.db", store_file)
-
-
-@cache
-def _enrolled(networks):
-    folder = tempfile.TemporaryDirectory()
-    store = Store(Path(folder.name) / "household.db")
-    with closing(store.database):
-        household = Household(store, Settings(), lambda: networks)
-        for name in ("Ada", "Ben"):
-            paths = [
-                *sorted(samples.enrollment(name).glob("*.jpg"))[:3],
-                samples.recording(name, 9, 8),
-            ]
-            enroll_files(household, name, find_files(map(str, paths)), twin=False)
-    return folder
 
 
 @contextmanager

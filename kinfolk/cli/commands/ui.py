@@ -30,7 +30,7 @@ def ui(
     """
     import asyncio
 
-    Client(models).call("presence.status")  # A broken home is better told here than on the page.
+    Client(models).call("overview.now")  # A broken home or a lacking right is best told here.
     has_desktop = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
     asyncio.run(_serve(port, browser and has_desktop, json, models))
 

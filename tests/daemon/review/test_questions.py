@@ -8,15 +8,14 @@ from kinfolk.errors import BadInputError, NotFoundError, RefusedError
 from kinfolk.values import Utterance
 from kinfolk.words import Origin
 from tests.support import samples
-from tests.support.reviewing import enroll_two, face_of, running, voice_of
+from tests.support.reviewing import face_of, running, voice_of
 from tests.support.scenes import joined, read_scene, still
 from tests.support.vectors import encounter
 
 
 @pytest.fixture
-def home(kinfolk, networks):
-    enroll_two(networks, kinfolk.home.store_file)
-    with running(networks, kinfolk.home.store_file) as home:
+def home(enrolled, networks):
+    with running(networks, enrolled.home.store_file) as home:
         yield home
 
 

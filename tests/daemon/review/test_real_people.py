@@ -10,7 +10,10 @@ from kinfolk.daemon.review.groups import MAX_GROUPS, Groups
 from kinfolk.lab.corpus.people import find_people
 from kinfolk.lab.corpus.takes import Takes
 from kinfolk.values import Box, Look, Track, Utterance, Verdict
+from kinfolk.words import Modality
 from tests.support.command import CACHE
+from tests.support.reviewing import running
+from tests.support.scenes import joined, read_scene
 from tests.support.vectors import CLIP, CROP, encounter
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -86,3 +89,23 @@ def test_voices_from_one_room_are_not_mixed(data, networks, takes):
     }
     guests = MAX_GROUPS[Kind.VOICE]
     assert mixed_share("DeepfakeTIMIT", people, hear, networks.voice.calibration, guests) <= 0.01
+
+
+def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, networks):
+    """Constructed: ten sentences, with their own sound, and then with another person's."""
+    people = find_people(data / "deepfaketimit")
+    voiced = {"own": 0, "television": 0}
+    with running(networks, kinfolk.home.store_file) as home:
+        for visitor, other in zip(people[::2], people[1::2], strict=True):
+            own = joined(*map(read_scene, visitor.files))
+            # Everybody's first two sentences are the same, so the other's come in reverse.
+            dubbed = own.with_audio(joined(*map(read_scene, reversed(other.files))))
+            for sound, scene in ("own", own), ("television", dubbed):
+                home.household.groups.clear()
+                home.play(scene)
+                groups = home.household.groups.all()
+                assert groups
+                voiced[sound] += any(group.count(Modality.VOICE) for group in groups)
+    print(f"\nOf {len(people) // 2} visitors, these got a voice: {voiced}")
+    assert voiced["television"] == 0
+    assert voiced["own"] >= len(people) // 4

@@ -1,10 +1,10 @@
 import json
+import shutil
 import subprocess
 
 import pytest
 
 from tests.support.command import Kinfolk
-from tests.support.reviewing import enroll_two
 
 
 @pytest.fixture(scope="package")
@@ -22,7 +22,7 @@ def served(tmp_path_factory):
 
 
 @pytest.fixture
-def ui(served, networks):
+def ui(served, enrolled):
     """The same, with Ada and Ben freshly enrolled."""
-    enroll_two(networks, served[0].home.store_file)
+    shutil.copy(enrolled.home.store_file, served[0].home.store_file)
     return served

@@ -13,7 +13,7 @@ from kinfolk.words import Modality, Origin
 from tests.support import samples
 from tests.support.browser import Browser
 from tests.support.page import serving
-from tests.support.reviewing import enroll_two, face_of, running
+from tests.support.reviewing import face_of, running
 from tests.support.scenes import empty_room, joined, read_scene
 from tests.support.servers import wait_for
 
@@ -36,12 +36,11 @@ def browser(chromium):
 
 
 @pytest.fixture
-def home(kinfolk, networks, chromium, tmp_path):
+def home(enrolled, networks, chromium, tmp_path):
     """A running household whose camera shows an empty room. `url` is its page."""
     cv2.imwrite(str(wall := tmp_path / "wall.jpg"), empty_room(1, 480, 360).frames[0])
-    enroll_two(networks, kinfolk.home.store_file)
     with (
-        running(networks, kinfolk.home.store_file, wall) as home,
+        running(networks, enrolled.home.store_file, wall) as home,
         serving(home.call) as address,
     ):
         home.url = address.url
@@ -62,13 +61,13 @@ def test_with_no_daemon_now_says_so_and_faces_and_clips_still_show(browser, ui):
     wait_for(
         lambda: (
             [img.get_property("naturalWidth") > 0 for img in browser.all(".faces img")]
-            == [True] * 3
+            == [True] * 5
         )
     )
     browser.click("Play enrolled voice")
     browser.find(".wave .heard")
     browser.click("History")
-    browser.sees("Enrolled 3 face samples")
+    browser.sees("Enrolled 5 face samples")
 
 
 def test_a_person_is_added_renamed_and_forgotten_and_their_name_stays_text(browser, ui, tmp_path):
@@ -98,6 +97,7 @@ def test_a_person_is_added_renamed_and_forgotten_and_their_name_stays_text(brows
     assert [person["person"] for person in kinfolk.json("people")] == ["Ada", "Ben"]
 
 
+@pytest.mark.slow
 def test_an_upload_is_refused_if_too_large_or_a_members_face(browser, home, tmp_path):
     with (tmp_path / "huge.mp4").open("wb") as huge:
         huge.truncate(MAX_UPLOAD_BYTES + 1)
@@ -146,6 +146,7 @@ def test_a_sample_is_confirmed_moved_taken_back_and_rejected(browser, home, netw
     assert set(origins(home, "Ada")) == {"enrolled"}
 
 
+@pytest.mark.slow
 def test_it_shows_recognition_and_who_is_easily_confused(browser, home):
     ada, ben = map(home.household.require, ("Ada", "Ben"))
     home.household.live.learner.recognised(ada, Modality.VOICE, 0.87)
@@ -176,6 +177,7 @@ def test_a_visitor_is_named_by_keyboard_while_the_page_updates(browser, home):
     browser.sees("Nobody is waiting for a name")
 
 
+@pytest.mark.slow
 def test_a_member_who_drifts_is_flagged_and_confirmed(browser, home, networks):
     drifting = {home.household.require("Ben"): [face_of("Ben", 0, networks)]}
     with mock.patch.object(Arbiter, "drifting", return_value=drifting):
@@ -207,6 +209,7 @@ def test_regions_are_drawn_by_pointer_and_by_keyboard(browser, home):
     assert browser.focused.text == "Ignore a region"
 
 
+@pytest.mark.slow
 def test_pausing_takes_the_picture_away(browser, home):
     browser.open(home.url)
     browser.find(".sensors li", "Microphone unavailable")
@@ -219,7 +222,7 @@ def test_pausing_takes_the_picture_away(browser, home):
     browser.find(".sensors li", "Camera working")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("scheme", [pytest.param("light", marks=pytest.mark.slow), "dark"])
 def test_every_view_fits_a_phone_and_names_its_controls(browser, home, scheme):
     home.household.rename("Ada", "W" * 100)
     home.visitor("Eli", voice="Eli")

@@ -134,6 +134,7 @@ def test_the_browser_is_not_given_the_token(kinfolk, tmp_path):
             process.terminate()
 
 
+@pytest.mark.slow
 def test_a_port_in_use_is_named_and_the_default_gives_way(kinfolk):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -23,7 +23,7 @@ class LivePicture extends HTMLElement {
   });
 
   connectedCallback() {
-    this.#draw([]);
+    this.#draw(null);
     this.#observer.observe(this);
     this.#timer = setInterval(() => this.#refresh(), EVERY_MS);
   }
@@ -56,18 +56,19 @@ class LivePicture extends HTMLElement {
     } else {
       canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
     }
-    this.#draw(preview?.faces ?? []);
+    this.#draw(preview);
   }
 
-  #draw(faces) {
-    const frames = faces.map(({ person, box }) =>
+  #draw(preview) {
+    const frames = preview?.faces.map(({ person, box }) =>
       h(
         ".frame",
         { key: person, class: person === null && "unknown", style: placement(box) },
         h("bdi", { class: box[1] + box[3] > LOW && "above" }, person ?? "Someone unknown"),
       ),
     );
-    render(this, h("canvas", { role: "img", "aria-label": "The camera’s picture" }), frames);
+    const canvas = h("canvas", { role: "img", "aria-label": "The camera’s picture" });
+    render(this, canvas, frames ?? h("p", "Waiting for a picture…"));
   }
 }
 

@@ -32,9 +32,15 @@ export function trend(days) {
     h(
       ".plot",
       { "aria-hidden": true },
-      h(".levels", TICKS.map((tick) => h("span", percent(1 - tick * (1 - lowest))))),
+      h(
+        ".levels",
+        TICKS.map((tick) => h("span", percent(1 - tick * (1 - lowest)))),
+      ),
       h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, grid, lines),
-      h(".dates", [...new Set([first, last])].map((at) => h("span", shortDate(at)))),
+      h(
+        ".dates",
+        [...new Set([first, last])].map((at) => h("span", shortDate(at))),
+      ),
     ),
   );
 }

@@ -63,7 +63,10 @@ function report(enrolled) {
     h(
       ".inspect",
       h("p", added),
-      h("ul.remarks", remarks.map((remark) => h("li", remark))),
+      h(
+        "ul.remarks",
+        remarks.map((remark) => h("li", remark)),
+      ),
       h(".actions", button("Done", close, { look: "primary" })),
     ),
   );

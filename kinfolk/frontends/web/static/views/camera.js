@@ -29,7 +29,11 @@ export function camera(room, trouble, regions) {
     drawing
       ? h(
           ".camera-bar",
-          h("p", { id: "drawing-help" }, "Drag over it. Or move with the arrows, resize with Shift."),
+          h(
+            "p",
+            { id: "drawing-help" },
+            "Drag over it. Or move with the arrows, resize with Shift.",
+          ),
           button("Cancel", cancel, { look: "small" }),
           button("Ignore it", save, { look: "small primary", key: "draw" }),
         )

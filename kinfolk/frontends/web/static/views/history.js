@@ -76,7 +76,11 @@ function evidence(samples, facesOnly) {
       h(
         "button",
         { key: sample.id, type: "button", onclick: () => inspect(sample) },
-        h("img", { src: sampleAddress(sample.id), alt: `Face sample ${sample.id}`, loading: "lazy" }),
+        h("img", {
+          src: sampleAddress(sample.id),
+          alt: `Face sample ${sample.id}`,
+          loading: "lazy",
+        }),
       ),
     ),
     clips.map((sample) => h(".clip", { key: sample.id }, player(sample))),

@@ -2,8 +2,17 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { avatar, button, command, empty, heading, iconButton } from "../parts/blocks.js";
-import { named, notice, personAddress } from "../parts/blocks.js";
+import {
+  avatar,
+  button,
+  command,
+  empty,
+  heading,
+  iconButton,
+  named,
+  notice,
+  personAddress,
+} from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { act, state } from "../state.js";
@@ -28,7 +37,7 @@ export function draw() {
   if (!now.running) {
     const text = "People and History still work. To see who is here, start it in a terminal:";
     return [
-      heading(title, "No camera or microphone is open."),
+      heading(title, "Who is here, and who is speaking."),
       empty("unplugged", "Kinfolk is not running", text, command("kinfolk run")),
     ];
   }
@@ -39,7 +48,10 @@ export function draw() {
   return [
     heading(title, summary(now), toggle),
     !people.length && notice("wait", "Nobody is enrolled yet, so everyone is unknown.", enroll),
-    h(".rooms", now.rooms.map(({ room }) => roomCard(room, now))),
+    h(
+      ".rooms",
+      now.rooms.map(({ room }) => roomCard(room, now)),
+    ),
   ];
 }
 
@@ -49,7 +61,7 @@ function summary({ paused, paused_until, present }) {
     return `Paused${until}. Every camera and microphone is closed.`;
   }
   const names = [...new Set(present.map((entry) => entry.person))];
-  if (!names.length) return "Nobody is here just now.";
+  if (!names.length) return "Nobody is seen or heard just now.";
   const members = names.filter((name) => name !== null).map((name) => `\u2068${name}\u2069`);
   const everyone = names.includes(null) ? [...members, "someone unknown"] : members;
   return `${capital(list(everyone))} ${everyone.length > 1 ? "are" : "is"} here.`;
@@ -61,7 +73,8 @@ function roomCard(room, now) {
   const eye = sensors.find(({ sensor }) => sensor === "camera");
   const [spoken] = here(now.spoken);
   const present = here(now.present);
-  const nobody = now.paused ? "Not watching or listening." : "Nobody is here.";
+  const closed = sensors.length > 0 && sensors.every((sensor) => sensor.state !== "working");
+  const nobody = closed ? "Not watching or listening." : "Nobody is here.";
   return h(
     "section.room.card",
     { key: room, class: eye && "has-camera", "aria-label": room },
@@ -73,7 +86,7 @@ function roomCard(room, now) {
       h(
         "footer",
         spoken && h("p.spoken", named(spoken.person ?? "Someone unknown"), spokeWhen(spoken)),
-        h("ul.sensors", sensors.length ? sensors.map(health) : h("li", "No sensors are set up.")),
+        h("ul.sensors", sensors.length ? sensors.map(health) : h("li", "No camera or microphone")),
       ),
     ),
   );

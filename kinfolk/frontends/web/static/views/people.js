@@ -23,7 +23,8 @@ export function draw() {
   const { people } = state;
   const add = (look) => button("Add a person", () => addFiles(), { symbol: "plus", look });
   if (!people.length) {
-    const text = "Start with a few photos or a short video, or run “kinfolk enroll NAME” to be guided.";
+    const text =
+      "Start with a few photos or a short video, or run “kinfolk enroll NAME” to be guided.";
     return [
       heading(title, "Everyone whom Kinfolk knows by face or voice."),
       empty("people", "Nobody is enrolled yet", text, add("primary")),
@@ -72,7 +73,10 @@ function confused() {
     const [one, other] = pair.map((p) => h("a", { href: personAddress(p.id) }, named(p.person)));
     return h(
       "li",
-      h(".pair", pair.map(({ id }) => avatar(id))),
+      h(
+        ".pair",
+        pair.map(({ id }) => avatar(id)),
+      ),
       h(".who", h("span", one, " and ", other), h("small", `Their ${list(alike)} are alike`)),
     );
   });

@@ -73,9 +73,11 @@ function headline({ kind, person, visits }) {
 }
 
 function story({ kind, visits, rooms, last_seen }) {
-  if (kind === "member") return "Kinfolk has not been sure of them lately. Confirming lets it learn again.";
+  if (kind === "member")
+    return "Kinfolk has not been sure of them lately. Confirming lets it learn again.";
   const verb = kind === "visitor" ? "Seen" : "Heard";
-  const when = visits > 1 ? `${count(visits, "time")}, last ${fromNow(last_seen)}` : fromNow(last_seen);
+  const when =
+    visits > 1 ? `${count(visits, "time")}, last ${fromNow(last_seen)}` : fromNow(last_seen);
   return `${verb} ${when} · ${list(rooms)}`;
 }
 
@@ -87,7 +89,11 @@ function tick(number, label, { leftOut }) {
 
 function face(id, { number }, answer) {
   const picture = h("img", { src: snippetAddress(id, number), alt: "" });
-  return h("li", { key: number }, h("label.pick", picture, h("span.tick", tick(number, "face", answer))));
+  return h(
+    "li",
+    { key: number },
+    h("label.pick", picture, h("span.tick", tick(number, "face", answer))),
+  );
 }
 
 function clip(id, { number }, answer) {
@@ -105,7 +111,11 @@ function naming({ kind, person }, { busy }) {
     const field = h("input", { type: "hidden", name: "name", value: person });
     return h(".naming", field, button(["Yes, this is ", named(person)], null, submit));
   }
-  const field = nameField({ list: "members", placeholder: "Their name", "aria-label": "Their name" });
+  const field = nameField({
+    list: "members",
+    placeholder: "Their name",
+    "aria-label": "Their name",
+  });
   return h(".naming", field, button("Name", null, submit));
 }
 
@@ -130,7 +140,8 @@ function putting({ id, kind, expires }, answer) {
   const onDismiss = expires === null ? askFirst : () => respond(answer, dismiss);
   return h(
     ".actions",
-    canKeep && button("Keep for later", () => respond(answer, keep), { symbol: "keep", look: "quiet" }),
+    canKeep &&
+      button("Keep for later", () => respond(answer, keep), { symbol: "keep", look: "quiet" }),
     button("Dismiss", onDismiss, { symbol: "cross", look: "quiet" }),
   );
 }

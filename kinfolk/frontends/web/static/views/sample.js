@@ -28,12 +28,7 @@ export function faceTile(sample) {
 
 export function clipRow(sample) {
   const facts = `${teacher(sample)} · ${sample.speech_s.toFixed(1)} s · ${shortDate(sample.added_at)}`;
-  return h(
-    "li.clip",
-    { key: sample.id },
-    player(sample),
-    h("p", badge(sample), h("small", facts)),
-  );
+  return h("li.clip", { key: sample.id }, player(sample), h("p", badge(sample), h("small", facts)));
 }
 
 export function player(sample) {
@@ -63,10 +58,14 @@ export function inspect(sample) {
       modality === "face"
         ? h("img", { src: sampleAddress(id), alt: describe(sample) })
         : h(".clip", voiceClip(sampleAddress(id), describe(sample))),
-      h("dl", Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)])),
+      h(
+        "dl",
+        Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)]),
+      ),
       h(
         ".actions",
-        sample.origin === "learned" && button("Confirm", confirm, { symbol: "check", look: "primary" }),
+        sample.origin === "learned" &&
+          button("Confirm", confirm, { symbol: "check", look: "primary" }),
         state.people.length > 1 && button("Move", () => move(sample), { symbol: "swap" }),
         button("Not this person", () => reject(sample), { symbol: "cross", look: "wary" }),
       ),
