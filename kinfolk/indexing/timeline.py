@@ -11,27 +11,32 @@ from kinfolk.indexing.casting import Span
 from kinfolk.indexing.index import Index, Role, Stretch, clock
 
 _PIXELS_A_SECOND = 6
-"""At least. A long recording scrolls sideways."""
-_TICK_STEPS_S = (1, 2, 5, 10, 15, 30)
-_TICKS = 8
+_MAX_WIDTH_PX = 4000
+"""A timeline fills the page, and scrolls sideways if it needs more."""
+_TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
+_TICK_PX = 120
+_LEAST_TICKS = 6
 _HUES = (212, 24, 150, 288, 345, 48, 182, 98)
 
 
 def as_html(index: Index) -> str:
     page = Template(files(__package__).joinpath("timeline.html").read_text("utf-8"))
     duration_s = max(index.duration_s, 1.0)
-    step_s = next((s for s in _TICK_STEPS_S if s * _TICKS >= duration_s), _TICK_STEPS_S[-1])
+    width_px = min(round(duration_s * _PIXELS_A_SECOND), _MAX_WIDTH_PX)
+    ticks = max(width_px / _TICK_PX, _LEAST_TICKS)
+    step_s = next((s for s in _TICK_STEPS_S if s * ticks >= duration_s), _TICK_STEPS_S[-1])
+    roles = sorted(index.roles, key=lambda role: role.person is None)
     known = sum(role.person is not None for role in index.roles)
     return page.substitute(
         title=escape(PurePath(index.file).name),
         summary=f"{clock(index.duration_s)} · {known} known · {len(index.roles) - known} unknown",
         damage=f'<p class="damage">{escape(index.damage)}</p>' if index.damage else "",
-        width=round(duration_s * _PIXELS_A_SECOND),
+        width=width_px,
         ticks="".join(
             f'<span style="left:{at_s / duration_s:.3%}">{clock(at_s).removesuffix(".0")}</span>'
             for at_s in range(0, int(duration_s - step_s / 2) + 1, step_s)
         ),
-        lanes="\n".join(_lane(role, i, duration_s) for i, role in enumerate(index.roles))
+        lanes="\n".join(_lane(role, i, duration_s) for i, role in enumerate(roles))
         or '<p class="nobody">No face and no speech was found.</p>',
         rows="\n".join(map(_row, index.stretches())),
     )
