@@ -4,17 +4,35 @@ import numpy as np
 
 from kinfolk.embeddings.interface import Model
 from kinfolk.sensing.listening import Stretch
-from kinfolk.values import Clip, Utterance
+from kinfolk.sensing.turns import likeliest_turn
+from kinfolk.values import Clip, Utterance, Vector
 from kinfolk.words import Flaw
 
 _SHORT_S = 1.0
 _QUIET_RMS = 1e-4
 _CLIPPED_SHARE = 0.01
+_SPLIT_BELOW, _MIXED_BELOW = 0.7, 0.9
+"""Times the model's threshold for different people. Halves are short, so they match less well."""
 
 
-def make_utterances(stretch: Stretch, voice: Model[Clip]) -> list[tuple[Utterance, Stretch]]:
+def make_utterances(
+    stretch: Stretch, voice: Model[Clip], embedding: Vector | None = None
+) -> list[tuple[Utterance, Stretch]]:
+    """Return each speaker's turn with its part of the stretch, whose embedding may be known."""
     clip = speech_of(stretch)
-    return [(Utterance(*stretch.span_s, clip, voice.embed(clip), _flaws(stretch, clip)), stretch)]
+    flaws = _flaws(stretch, clip)
+    if turn := likeliest_turn(stretch):
+        parts = stretch.split(turn)
+        first, second = (voice.embed(speech_of(part)) for part in parts)
+        likeness = first @ second / voice.calibration.same_similarity
+        if likeness < _SPLIT_BELOW:
+            return make_utterances(parts[0], voice, first) + make_utterances(
+                parts[1], voice, second
+            )
+        if likeness < _MIXED_BELOW:
+            flaws |= {Flaw.MIXED}
+    embedding = voice.embed(clip) if embedding is None else embedding
+    return [(Utterance(*stretch.span_s, clip, embedding, flaws), stretch)]
 
 
 def speech_of(stretch: Stretch) -> Clip:
