@@ -45,7 +45,10 @@ class _Puppet:
         left, right, nose, *corners = faces.detect(portrait)[0].landmarks
         mouth = (corners[0] + corners[1]) / 2
         self._grey = cv2.cvtColor(portrait, cv2.COLOR_BGR2GRAY)
-        self._y, self._x = y, x = np.indices(self._grey.shape, np.float32)
+        grid = np.indices(self._grey.shape, np.float32)
+        self._y: _Field = grid[0]
+        self._x: _Field = grid[1]
+        y, x = self._y, self._x
         self._unit_px = unit_px = float(np.linalg.norm(right - left))
 
         def round_about(point: NDArray[np.float32], wide: float, tall: float) -> _Field:

@@ -115,7 +115,7 @@ class _Attempt:
 
     def _explain(self, error: Exception) -> str:
         """The library's own words are left out, because they may hold a proxy's password."""
-        if isinstance(error, requests.HTTPError):
+        if isinstance(error, requests.HTTPError) and error.response is not None:
             return f"error {error.response.status_code}"
         if isinstance(error, requests.exceptions.SSLError):
             return "its certificate was refused"

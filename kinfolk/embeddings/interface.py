@@ -10,7 +10,7 @@ from kinfolk.calibration import Calibration
 from kinfolk.values import Audio, Clip, Crop, Detection, Picture, Vector
 from kinfolk.words import Modality
 
-Media = TypeVar("Media", Crop, Clip, contravariant=True)
+Media = TypeVar("Media", Crop, Clip)
 
 SPEECH_WINDOW_SAMPLES = 512
 
