@@ -11,6 +11,7 @@ from kinfolk.sensing.geometry import centre, square_around
 from kinfolk.sensing.glimpses import (
     GLIMPSE_TIMES,
     Glimpse,
+    has_moved,
     has_stirred,
     sketch,
     take_glimpse,
@@ -23,7 +24,7 @@ from kinfolk.values import Detection, Look, Track
 _KEPT_LOOKS = 5
 _FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
 _LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
-_FIND_EVERY_S = 0.23
+_FIND_EVERY_S, _CALM_FIND_EVERY_S = 0.23, 0.47
 _STILL_TIMES = 6
 """A face that has not stirred waits this many times longer for the networks."""
 _JUMP, _JUMP_TIMES_USUAL = 0.03, 5
@@ -74,7 +75,8 @@ class Face:
         return True
 
     def needs_finding(self) -> bool:
-        waited = (self.last_s - self._found_s) / _FIND_EVERY_S
+        calm = self.steady and not has_moved(self._found_as, self._sketch)
+        waited = (self.last_s - self._found_s) / (_CALM_FIND_EVERY_S if calm else _FIND_EVERY_S)
         return waited >= _STILL_TIMES or (waited >= 1 and has_stirred(self._found_as, self._sketch))
 
     def needs_look(self) -> bool:

@@ -43,3 +43,7 @@ def unlikeness(before: Grey, now: Grey) -> float:
 
 def has_stirred(before: Grey, now: Grey) -> bool:
     return cv2.norm(before, now, cv2.NORM_INF) > 8
+
+
+def has_moved(before: Grey, now: Grey) -> bool:
+    return cv2.norm(before, now, cv2.NORM_L1) > 8 * before.size

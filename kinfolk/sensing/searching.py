@@ -1,6 +1,8 @@
 """Where and when to search a camera's frames for new faces: only where the picture changed."""
 
+import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,88 +14,93 @@ from kinfolk.sensing.geometry import shrink, whole
 from kinfolk.sensing.pixels import Grey
 from kinfolk.values import Box, Detection
 
+Cells: TypeAlias = NDArray[np.uint8]
+
 _CELLS = 80 * 60
 _MARGIN_CELLS = 6
 _MIN_CHANGE = 6
 """In grey levels. A cell averages enough pixels to bring a sensor's noise well below this."""
-_WATCH_EVERY_S = 0.075
-_QUICK_EVERY_S, _QUICK_PIXELS = (0.15, 0.4), 288 * 216
-"""The second interval is for a change that goes on and brings nobody, such as a television."""
-_FINE_EVERY_S, _FINE_PIXELS = (0.6, 2.5), 800 * 600
-"""The second interval is for when somebody is in view already."""
-_ALL_EVERY_S = 20.0
-_BLOT = np.ones((3, 3), np.uint8)
+_QUICK_PIXELS, _FINE_PIXELS = 288 * 216, 800 * 600
+_WATCH_EVERY_S, _QUICK_EVERY_S, _ALL_EVERY_S = 0.075, 0.15, 20.0
+_RESTLESS_EVERY_S = {True: 0.3, False: 1.0}
+_FINE_EVERY_S = {True: 1.0, False: 3.0}
+"""By whether the room is empty."""
+_RESTLESS_FOR_S = 5.0
 
 
 class Searcher:
-    """A quick search follows any sizeable change. A fine one, for distant faces, comes later."""
+    """A quick search follows a sizeable change. A fine one, for distant faces, comes later.
 
-    def __init__(self, detector: FaceDetector) -> None:
+    Places that keep changing, such as a talker's shoulders or a television, are searched less.
+    """
+
+    def __init__(self, detector: FaceDetector, grey: Grey) -> None:
         self._detector = detector
-        self._seen: NDArray[np.uint8] | None = None
-        self._unsearched = np.zeros((0, 0), np.uint8)
-        self._watched_s = self._quick_s = self._fine_s = self._all_s = -np.inf
-        self._in_vain = 0
+        self._cell_px = math.sqrt(grey.size / _CELLS)
+        self._rows, self._columns = (max(round(n / self._cell_px), 1) for n in grey.shape)
+        self._seen = self._cells(grey)
+        self._unsearched = np.ones_like(self._seen)
+        self._changed_s = np.full(self._seen.shape, -math.inf)
+        self._watched_s = self._quick_s = self._fine_s = self._all_s = -math.inf
 
     def search(
-        self, at_s: float, grey: Grey, skipped: Sequence[Box], eager: bool
+        self, at_s: float, grey: Grey, skipped: Sequence[Box], empty: bool
     ) -> list[Detection]:
         """Changes inside `skipped` are no reason to search. The answer may hold known faces."""
         if at_s - self._watched_s < _WATCH_EVERY_S:
             return []
         self._watched_s = at_s
-        cell_px = (whole(grey).area / _CELLS) ** 0.5
-        columns, rows = (max(round(n / cell_px), 1) for n in grey.shape[::-1])
-        cells = shrink(np.asarray(cv2.resize(grey, (4 * columns, 4 * rows))), columns, rows)
-        changed = self._changed(cells)
+        cells = self._cells(grey)
+        changed = (cv2.absdiff(cells, self._seen) > _MIN_CHANGE).view(np.uint8)
         for box in skipped:
-            x, y = max(round(box.x / cell_px), 0), max(round(box.y / cell_px), 0)
-            right, bottom = (box.x + box.width) / cell_px, (box.y + box.height) / cell_px
-            changed[y : max(round(bottom), 0), x : max(round(right), 0)] = 0
-        faces = []
-        blots = np.asarray(cv2.erode(changed, _BLOT), np.uint8)
-        if not blots.any():
-            self._in_vain = 0
-        elif at_s - self._quick_s >= _QUICK_EVERY_S[self._in_vain > 4]:
-            self._quick_s, self._in_vain = at_s, self._in_vain + 1
-            faces += self._find(grey, blots, _QUICK_PIXELS)
-            self._note(cells, changed)
+            edges = box.x, box.y, box.x + box.width, box.y + box.height
+            left, top, right, bottom = (max(round(edge / self._cell_px), 0) for edge in edges)
+            changed[top:bottom, left:right] = 0
         if at_s - self._all_s >= _ALL_EVERY_S:
             self._all_s, self._unsearched[:] = at_s, 1
-        if at_s - self._fine_s >= _FINE_EVERY_S[not eager]:
-            self._note(cells, changed)
-            if self._unsearched.any():
-                self._fine_s = at_s
-                faces += self._find(grey, self._unsearched, _FINE_PIXELS)
-                if eager and self._unsearched.mean() > 0.25:
-                    faces += find_close_up(grey, self._detector)
-                self._unsearched[:] = 0
+        faces = []
+        quick = self._is_quick_due(at_s, blots := _at_least(changed, 3), empty)
+        fine = at_s - self._fine_s >= _FINE_EVERY_S[empty]
+        if quick or fine:
+            np.copyto(self._seen, cells, where=changed.view(bool))
+            self._unsearched |= _at_least(changed, 2)
+        if quick:
+            self._quick_s = at_s
+            self._changed_s[cv2.dilate(blots, np.ones((7, 7), np.uint8)) > 0] = at_s
+            faces += self._find(grey, blots, _QUICK_PIXELS)
+        if fine and self._unsearched.any():
+            self._fine_s = at_s
+            faces += self._find(grey, self._unsearched, _FINE_PIXELS)
+            if empty and self._unsearched.mean() > 0.25:
+                faces += find_close_up(grey, self._detector)
+            self._unsearched[:] = 0
         return distinct(faces)
 
     def hurry(self) -> None:
-        """A face was lost, so search everywhere soon."""
-        self._all_s, self._in_vain = -np.inf, 0
+        """A face was lost, so it may turn up anywhere."""
+        self._all_s = self._changed_s[:] = -math.inf
 
-    def _changed(self, cells: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        if self._seen is None:
-            self._seen, self._unsearched = cells, np.ones_like(cells)
-            return np.ones_like(cells)
-        return (cv2.absdiff(cells, self._seen) > _MIN_CHANGE).view(np.uint8)
+    def _cells(self, grey: Grey) -> Cells:
+        sampled = np.asarray(cv2.resize(grey, (4 * self._columns, 4 * self._rows)), np.uint8)
+        return shrink(sampled, self._columns, self._rows)
 
-    def _note(self, cells: NDArray[np.uint8], changed: NDArray[np.uint8]) -> None:
-        assert self._seen is not None
-        np.copyto(self._seen, cells, where=changed.view(bool))
-        self._unsearched |= cv2.erode(changed, _BLOT[:2, :2])
+    def _is_quick_due(self, at_s: float, blots: Cells, empty: bool) -> bool:
+        if at_s - self._quick_s < _QUICK_EVERY_S or not blots.any():
+            return False
+        in_a_calm_place = (self._changed_s[blots > 0] < at_s - _RESTLESS_FOR_S).any()
+        return bool(in_a_calm_place) or at_s - self._quick_s >= _RESTLESS_EVERY_S[empty]
 
-    def _find(self, grey: Grey, cells: NDArray[np.uint8], budget_pixels: int) -> list[Detection]:
+    def _find(self, grey: Grey, cells: Cells, budget_pixels: int) -> list[Detection]:
         x, y, width, height = cv2.boundingRect(cells)
         margin = max(_MARGIN_CELLS, max(width, height) // 4)
-        cell = np.divide(grey.shape[::-1], cells.shape[::-1])
-        left, top = (np.maximum((x - margin, y - margin), 0) * cell).astype(int).tolist()
-        corner = np.minimum((x + width + margin, y + height + margin), cells.shape[::-1])
-        right, bottom = (corner * cell).astype(int).tolist()
-        region = Box(left, top, right - left, bottom - top)
-        finest = min(1.0, (_FINE_PIXELS / whole(grey).area) ** 0.5)
-        return find_in(
-            grey, self._detector, region, min(finest, (budget_pixels / region.area) ** 0.5)
-        )
+        corners = np.array([(x - margin, y - margin), (x + width + margin, y + height + margin)])
+        corners = (corners / cells.shape[::-1]).clip(0, 1) * grey.shape[::-1]
+        left, top, right, bottom = corners.astype(int).ravel().tolist()
+        region = Box(left, top, max(right - left, 1), max(bottom - top, 1))
+        scale = math.sqrt(min(1, _FINE_PIXELS / whole(grey).area, budget_pixels / region.area))
+        return find_in(grey, self._detector, region, scale)
+
+
+def _at_least(cells: Cells, side: int) -> Cells:
+    """Keep the changes that fill a square of that many cells a side."""
+    return np.asarray(cv2.erode(cells, np.ones((side, side), np.uint8)), np.uint8)

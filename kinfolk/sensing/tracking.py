@@ -29,6 +29,7 @@ _GLIMPSES_S = 10.0
 _FOLLOW_PX = 96
 _SAME_PLACE = 0.5
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
+_FAILED_LOOK = 0.2
 _RESUME_WITHIN_S = 1.5
 _REMEMBER_S = 600.0
 _GOES_ON, _RESUMES = 0.25, 0.5
@@ -38,7 +39,7 @@ _GOES_ON, _RESUMES = 0.25, 0.5
 class Tracker:
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
-        self._searcher = Searcher(networks.faces)
+        self._searcher: Searcher
         self.faces: list[Face] = []
         self.gone: deque[Face] = deque(maxlen=MAX_FACES)
         self._candidates: list[Box] = []
@@ -55,7 +56,7 @@ class Tracker:
         before = self._news()
         grey, colour = frame.pixels.grey(), cache(frame.pixels.bgr)
         if self._view != (view := (whole(grey), tuple(ignore))):
-            self._view, self._searcher = view, Searcher(self._networks.faces)
+            self._view, self._searcher = view, Searcher(self._networks.faces, grey)
             for face in list(self.faces):
                 self._let_go(face)
         height, width = grey.shape
@@ -86,24 +87,20 @@ class Tracker:
             return False
         if not face.needs_finding():
             return True
-        detector = self._networks.faces
-        # Part of the allowance is saved for newcomers.
-        if face.needs_look() and self._allowance >= _LOOKS_AT_ONCE / 2:
-            found = None
-        else:
-            found = find_again(grey, detector, face.box, _FOLLOW_PX)
-        if found:
-            face.move_to(found, grey)
-        elif found := examine(colour(), self._networks, face.box):
-            face.move_to(found, grey)
-            if face.needs_look() and self._allowance >= 1:
-                self._allowance -= 1
-                look = take_look(colour(), self._networks, found, self._at_s)
-                if face.similarity(look) < self._threshold(_GOES_ON):
-                    return False
-                face.add_look(look)
+        # Half of the allowance is saved for newcomers.
+        looking = face.needs_look() and self._allowance >= _LOOKS_AT_ONCE / 2
+        found = None if looking else find_again(grey, self._networks.faces, face.box, _FOLLOW_PX)
+        if not (found := found or examine(colour(), self._networks, face.box)):
+            return False
+        face.move_to(found, grey)
+        if looking:
+            self._allowance -= 1
+            look = take_look(colour(), self._networks, found, self._at_s)
+            if face.similarity(look) < self._threshold(_GOES_ON):
+                return False
+            face.add_look(look)
         others = (other.box for other in self.faces if other is not face)
-        return found is not None and all(overlap(face.box, box) < _SAME_PLACE for box in others)
+        return all(overlap(face.box, box) < _SAME_PLACE for box in others)
 
     def _admit(self, grey: Grey, colour: Callable[[], Picture], ignored: list[Box]) -> None:
         known = [square_around(face.box, 1.5) for face in self.faces]
@@ -122,10 +119,10 @@ class Tracker:
             if face and self._is_new(face.box, ignored):
                 self._allowance -= 1
                 self.faces.append(self._recognise(face, grey, colour()))
-            elif any(gone.box is box for gone in self.gone):
-                self._searcher.hurry()
             else:
-                self._allowance -= 0.2
+                self._allowance -= _FAILED_LOOK
+                if any(gone.box is box for gone in self.gone):
+                    self._searcher.hurry()
 
     def _is_new(self, box: Box, ignored: list[Box]) -> bool:
         taken = any(overlap(box, face.box) >= _SAME_PLACE for face in self.faces)
