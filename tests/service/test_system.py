@@ -78,8 +78,8 @@ def test_a_service_that_does_not_start_leaves_the_household_where_it_was(owner, 
 
 def test_one_household_never_replaces_another(owner, places):
     enroll(places.home, "Grace")
-    assert any("is not used" in line for line in system.install(owner, places))
-    assert any("stays in" in line for line in system.uninstall(owner, places))
+    assert "is not used" in " ".join(system.install(owner, places))
+    assert "stays in" in " ".join(system.uninstall(owner, places))
     assert (people_in(owner.home), people_in(places.home)) == (["Ada"], ["Grace"])
 
 
@@ -96,7 +96,7 @@ def test_uninstalling_gives_the_household_back_and_removes_the_rest(owner, place
 def test_a_damaged_store_is_left_in_place_and_does_not_stop_uninstalling(owner, places):
     list(system.install(owner, places))
     places.home.store_file.write_text("Not a store. " * 100)
-    assert any("left as it is" in line for line in system.uninstall(owner, places))
+    assert "left as it is" in " ".join(system.uninstall(owner, places))
     assert places.home.store_file.exists()
     assert not places.unit.exists()
 
@@ -125,6 +125,7 @@ def test_under_sudo_the_household_is_the_callers(commands, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_the_copied_program_runs_with_nothing_from_where_it_came(tmp_path):
     program.copy_program(tmp_path, program.system_python())
     script = """if True:
