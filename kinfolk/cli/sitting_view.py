@@ -6,7 +6,7 @@ import sys
 import termios
 import tty
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from rich.console import Console, Group, RenderableType
@@ -19,7 +19,7 @@ from kinfolk.cli.output import harmless, note
 
 Progress = Mapping[str, Any]
 
-_KEYS = "Enter stops early and keeps what there is. Ctrl-C keeps nothing."
+_KEYS = "Press Q to stop early and keep what there is, or Ctrl-C to keep nothing."
 _BAR_CELLS = 20
 _SHADES = " .:-=+*#%@"
 _PREVIEW_NEEDS = (72, 20)
@@ -34,7 +34,7 @@ class View:
     def wants_to_stop(self) -> bool:
         if self._keyboard is None or not select.select([self._keyboard], [], [], 0)[0]:
             return False
-        return b"\n" in os.read(self._keyboard, 1024)
+        return b"q" in os.read(self._keyboard, 1024).lower()
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def sitting_view() -> Iterator[View]:
     with ExitStack() as stack:
         keyboard = stack.enter_context(_keyboard())
         if not console.is_interactive:
-            note(_KEYS if keyboard is not None else "Ctrl-C keeps nothing.")
+            note(_KEYS if keyboard is not None else "Press Ctrl-C to stop and keep nothing.")
             yield View(_Lines().show, keyboard)
             return
         live = Live(console=console, auto_refresh=False, transient=True)
@@ -59,7 +59,7 @@ def sitting_view() -> Iterator[View]:
 @contextmanager
 def _keyboard() -> Iterator[int | None]:
     """Keep keys from being echoed into the display, and drop those that were typed ahead."""
-    if not sys.stdin.isatty():
+    if not sys.stdin.isatty() or _is_in_background():
         yield None
         return
     keyboard = sys.stdin.fileno()
@@ -69,6 +69,13 @@ def _keyboard() -> Iterator[int | None]:
         yield keyboard
     finally:
         termios.tcsetattr(keyboard, termios.TCSAFLUSH, before)
+
+
+def _is_in_background() -> bool:
+    """There, as under `timeout`, touching the terminal would suspend the command."""
+    with suppress(OSError):
+        return os.tcgetpgrp(sys.stdin.fileno()) != os.getpgrp()
+    return False
 
 
 class _Lines:

@@ -88,7 +88,7 @@ def guide(
     named = {Modality.FACE: room.camera, Modality.VOICE: room.microphone}
     sources = {modality: describe(source) for modality, source in named.items() if source}
     if not sources:
-        raise UnavailableError(f"The room {room.name} has no sensors. {NO_SENSOR}")
+        raise UnavailableError(f"The room {room.name} has no sensors.\n{NO_SENSOR}")
     roster, offset = roster_for(household, name, twin), household.clock_offset(room)
     senses = Senses(household.networks, room.name, offset, ignored(household.store, room))
     rehearse = partial(_rehearse, household, roster.name)

@@ -50,8 +50,8 @@ _FLAW_ADVICE = {
 
 SILENT_MICROPHONE = "Too quiet: the microphone hears nothing at all. Is it muted?"
 NO_SENSOR = (
-    "With no camera and no microphone, enroll from files (kinfolk enroll NAME PATH...), "
-    "or see Kinfolk at work with `scripts/test demo`."
+    "Without a sensor you can enroll from files: kinfolk enroll NAME PATH...\n"
+    "To see Kinfolk at work on a constructed household: scripts/test demo"
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.enrollment.likeness import portrait, within_recording
@@ -41,20 +42,22 @@ class Span:
     thumbnail: bytes = b""
 
 
-def cast(found: Observations, calibrations: Mapping[Modality, Calibration]) -> list[Span]:
-    faces = _faces(found.appearances, calibrations[Modality.FACE])
-    spans = [*faces.values(), *_voices(found.turns, faces, calibrations[Modality.VOICE])]
+def cast(found: Observations, galleries: Galleries) -> list[Span]:
+    faces = _faces(found.appearances, galleries)
+    spans = [*faces.values(), *_voices(found.turns, faces, galleries.calibrations[Modality.VOICE])]
     total_s: defaultdict[Who, float] = defaultdict(float)
     for span in spans:
         total_s[span.who] += span.end_s - span.start_s
     return [s for s in spans if isinstance(s.who, str) or total_s[s.who] >= _GLIMPSE_S]
 
 
-def _faces(appearances: Mapping[int, Appearance], calibration: Calibration) -> dict[int, Span]:
-    who: dict[int, Who] = {}
-    for track_id, seen in appearances.items():
-        if (person_id := seen.votes.most_common(1)[0][0]) is not None:
-            who[track_id] = person_id
+def _faces(appearances: Mapping[int, Appearance], galleries: Galleries) -> dict[int, Span]:
+    calibration = galleries.calibrations[Modality.FACE]
+    who: dict[int, Who] = {
+        track_id: person_id
+        for track_id, seen in appearances.items()
+        if (person_id := _member(seen, galleries))
+    }
     unknown = [track_id for track_id in appearances if track_id not in who]
     groups = _group(
         [portrait(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
@@ -73,6 +76,12 @@ def _faces(appearances: Mapping[int, Appearance], calibration: Calibration) -> d
             person, Modality.FACE, seen.start_s, seen.end_s, confidence, seen.thumbnail
         )
     return spans
+
+
+def _member(seen: Appearance, galleries: Galleries) -> str | None:
+    """The name that a face had most of the time, or that it once had and all its looks bear out."""
+    whole = galleries.judge_embedding(Modality.FACE, unit(seen.total)).person_id
+    return seen.votes.most_common(1)[0][0] or (whole if seen.votes[whole] else None)
 
 
 def _voices(

@@ -107,7 +107,7 @@ def index_file(
         if isinstance(media, Photo):
             raise BadInputError(f"{file.name} is a photo. `kinfolk identify` names its faces.")
         found = observe(snapshot.pipeline(), reported(media.events(), media.duration_s))
-    spans = cast(found, snapshot.networks.calibrations)
+    spans = cast(found, snapshot.galleries)
     duration_s = max([round(reached_s, 2), *(round(span.end_s, 2) for span in spans)])
     return Index(file.name, duration_s, roles_of(spans, snapshot.names), media.damage)
 

@@ -14,6 +14,8 @@ from kinfolk.sensing.geometry import shrink
 from kinfolk.values import Look, Vector, Verdict
 
 _THUMBNAIL_PX = 72
+_FIRST_LOOKS, _LOOK_AGAIN_S = 4, 2.0
+"""A late name is as good as an early one here, so an unknown face is looked at less than live."""
 
 
 @dataclass(eq=False)
@@ -74,6 +76,8 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations
             in_view = [_see(found, face, cuts) for face in faces]
             for face, seen in zip(faces, in_view, strict=True):
                 seen.beside.update(other.track.id for other in faces if other is not face)
+                if seen.looks >= _FIRST_LOOKS and seen.end_s < seen.latest_look_s + _LOOK_AGAIN_S:
+                    pipeline.senses.settle(face.track.id, steady=True)
         found.turns += [_hear(voice, pipeline) for voice in consequences.voices]
     return found
 

@@ -108,6 +108,11 @@ def test_files_and_sensors_together_are_a_wrong_call(kinfolk):
     kinfolk("enroll", "Ada", samples.photo("Ada"), "--camera", "none", status=2)
 
 
+def test_a_forgotten_name_does_not_enroll_a_file_as_a_person(kinfolk):
+    result = kinfolk("enroll", samples.photo("Ada"), samples.photo("Ada", 1), status=2)
+    assert "name comes first" in result.err
+
+
 def test_a_room_with_no_sensors_points_to_files_and_the_demo(kinfolk):
     result = kinfolk("enroll", "Ada", "--camera", "none", "--microphone", "none", status=1)
     assert "scripts/test demo" in result.err
@@ -165,12 +170,12 @@ def test_a_real_person_is_guided_and_recognised_back(kinfolk, talker, with_daemo
     assert (faces, voices >= 7) == (5, True)
 
 
-def test_enter_stops_early_on_a_dumb_terminal_and_keeps_what_there_is(kinfolk):
+def test_q_stops_early_on_a_dumb_terminal_and_keeps_what_there_is(kinfolk):
     sensors = "--camera", "none", "--microphone", samples.enrollment("Ada") / "voice.wav"
     with terminal(kinfolk, "enroll", "Ada", *sensors, TERM="dumb") as child:
         child.expect(r"Speech: ([2-9]|1\d) of 25 s")
         assert "\x1b" not in child.before
-        child.sendline()
+        child.send("q")
         child.expect("s more of speech")
         assert exit_status(child) == 0
     assert counts(kinfolk)["Ada"][1] >= 1

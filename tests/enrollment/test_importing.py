@@ -1,3 +1,4 @@
+from collections import Counter
 from functools import cache
 
 import cv2
@@ -159,18 +160,51 @@ def test_press_photos_with_bystanders_enroll_even_alone(harvest, networks, data)
     assert all(len(harvest(photo).captures) == 1 for photo in crowded)
 
 
+def tally(harvest, people):
+    """Enroll each from five files, and count what is refused rightly and wrongly."""
+
+    def refuses(*paths, **known):
+        try:
+            return len(harvest(*paths, **known).problems)
+        except RefusedError:
+            return len(paths)
+
+    counts, members = Counter(people=len(people)), {}
+    for files, others in zip(people, [*people[1:], people[0]], strict=True):
+        result = harvest(*files[:5], **members)
+        counts["own files left out, of five each"] += len(result.problems)
+        intruded = harvest(*files[:5], others[0]).problems
+        counts["another's file left out"] += str(others[0]) in {p.file for p in intruded}
+        counts["second name refused"] += refuses(*files[-3:], Ada=result.captures) == 3
+        counts["later own file refused"] += refuses(files[-1], own=result.captures)
+        counts["another's file refused"] += refuses(others[-1], own=result.captures)
+        members[str(files[0])] = result.captures
+    print(dict(counts))
+    return counts
+
+
 @pytest.mark.slow
-@pytest.mark.timeout(1200)
+@pytest.mark.timeout(1800)
+def test_real_photos_are_told_apart(harvest, data):
+    """The bars were set on the first 43 people."""
+    people = [sorted(folder.iterdir()) for folder in sorted(data.glob("lfw/members/*"))[43:]]
+    counts = tally(harvest, people)
+    assert counts["own files left out, of five each"] <= 0.01 * 5 * len(people)
+    assert counts["another's file left out"] == counts["second name refused"] == len(people)
+    assert counts["another's file refused"] == len(people)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
 def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data, tmp_path):
-    for modality in Modality:
-        members = {}
-        for person in sorted((data / "deepfaketimit").iterdir()):
-            files = sorted(person.glob("session1-*"))
-            if modality is Modality.VOICE:
-                files = [
-                    Scene(audio=read_sound(f)).write(tmp_path / f"{person.name}{f.stem}.wav")
-                    for f in files
-                ]
-            result = harvest(*files, **members)
-            assert not result.problems
-            members[person.name] = result.captures
+    people = [
+        [
+            Scene(audio=read_sound(clip)).write(tmp_path / f"{folder.name}-{clip.stem}.wav")
+            for clip in sorted(folder.iterdir())
+        ]
+        for folder in sorted(data.glob("deepfaketimit/*"))
+    ]
+    counts = tally(harvest, people)
+    assert counts["own files left out, of five each"] == 0
+    assert counts["second name refused"] >= 0.75 * len(people)
+    assert counts["another's file left out"] >= 0.85 * len(people)

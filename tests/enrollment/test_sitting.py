@@ -221,6 +221,13 @@ def test_a_faint_microphone_is_pointed_out(networks, level, advice):
     assert advice in Guided(networks, [VOICE]).play(Scene(audio=noise)).said("advice")
 
 
+def test_the_preview_is_small_mirrored_and_in_true_colours(networks):
+    picture = np.zeros((480, 640, 3), np.uint8)
+    picture[:, :320, 2] = 255
+    rows = Guided(networks, [FACE]).play(Scene([picture])).shown[-1].preview
+    assert rows == ["000000" * 16 + "ff0000" * 16] * 24
+
+
 def test_a_missing_camera_is_named_and_the_voice_goes_on(networks):
     guided = Guided(networks, Modality).report(FACE, SensorState.UNAVAILABLE, "It is unplugged.")
     guided.play(remark("Ada", 0, 8))
@@ -236,5 +243,5 @@ def test_a_microphone_that_drops_out_for_a_moment_does_not_end_the_sitting(netwo
 
 def test_with_no_sensor_it_points_to_files_and_the_demo(networks):
     guided = Guided(networks, Modality).report(FACE, SensorState.UNAVAILABLE)
-    with pytest.raises(UnavailableError, match=r"enroll NAME PATH.*scripts/test demo"):
+    with pytest.raises(UnavailableError, match=r"(?s)enroll NAME PATH.*scripts/test demo"):
         guided.wait(25)

@@ -7,7 +7,7 @@ from kinfolk.indexing.casting import Span, Stranger, cast
 from kinfolk.indexing.index import Index, roles_of
 from kinfolk.indexing.observing import Appearance, Observations, Turn
 from kinfolk.values import Verdict
-from tests.support.vectors import CALIBRATIONS, FACE, VOICE, World
+from tests.support.vectors import FACE, VOICE, World
 
 
 class Programme:
@@ -30,7 +30,7 @@ class Programme:
         self.found.turns.append(Turn(self.at_s, self.at_s + 2, 2, embedding, verdict, talker))
 
     def labels(self):
-        spans = cast(self.found, CALIBRATIONS)
+        spans = cast(self.found, self.world.galleries("ada"))
         roles = roles_of(spans, {"ada": "Ada"})
         return [
             role.label
@@ -45,6 +45,14 @@ def test_strangers_are_kept_apart_and_keep_their_numbers_across_cuts():
     for name in "x", "y", "x":
         programme.face(name)
     assert programme.labels() == ["Unknown 1", "Unknown 2", "Unknown 1"]
+
+
+def test_a_face_that_is_named_late_is_named_from_its_start():
+    programme = Programme()
+    for name in "ada", "x":
+        seen = programme.found.appearances[programme.face(name)]
+        seen.votes, seen.confidences = Counter({None: 3, "ada": 1}), {"ada": 0.9}
+    assert programme.labels() == ["Ada", "Unknown 1"]
 
 
 def test_lookalikes_in_one_picture_are_two_people():

@@ -1,5 +1,7 @@
 """The command that enrolls a person."""
 
+import logging
+import os
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -50,6 +52,8 @@ def enroll(
 
     Example: kinfolk enroll Ada photos/ada hello.m4a
     """
+    if Path(name).suffix and os.path.isfile(name):  # noqa: PTH113 - a name need not be a valid path
+        raise typer.BadParameter(f"{name!r} is a file. The person's name comes first.")
     if not paths:
         guided(
             name, room, camera, microphone, models, twin=twin, json=json, satellite=not no_satellite
@@ -80,6 +84,8 @@ def guided(
     from kinfolk.cli.sitting_view import sitting_view
 
     name = clean_name(name)
+    # The view says what becomes of the sensors, so their log must not fall through to stderr.
+    logging.getLogger("kinfolk.sensing.live").addHandler(logging.NullHandler())
     note(_CONSENT.format(name=name))
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}

@@ -1,8 +1,10 @@
 """The speed and the memory of `kinfolk index`, on video of several lengths."""
 
 import os
+import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -25,15 +27,25 @@ def index_cost(
         length_s = _loop(once, len(talk) / FRAMES_PER_S, minutes * 60, looped)
         command = [sys.executable, "-m", "kinfolk", "index", looped, "-o", home / "index.html"]
         environment = os.environ | {"KINFOLK_HOME": str(home)}
+        before_s, peak_kb = _children_cpu_s(), 0
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
-            _, status, used = os.wait4(process.pid, 0)
-        if status:
+            # The peak that `getrusage` gives for a child includes that of its parent.
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak_kb = (
+                    int(peak[1]) if (peak := re.search(r"VmHWM:\s+(\d+)", status)) else peak_kb
+                )
+                time.sleep(0.05)
+        if process.returncode:
             raise KinfolkError("`kinfolk index` failed, so it was not measured.")
-        speed = length_s / (used.ru_utime + used.ru_stime)
+        speed = length_s / (_children_cpu_s() - before_s)
         yield Figure(f"index of {minutes:g} minutes: speed on one core", speed, "× real time")
-        yield Figure(
-            f"index of {minutes:g} minutes: peak memory", used.ru_maxrss * 1024 / 1e6, "MB"
-        )
+        yield Figure(f"index of {minutes:g} minutes: peak memory", peak_kb * 1024 / 1e6, "MB")
+
+
+def _children_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _encode(talk: Sequence[Moment], path: Path) -> None:
