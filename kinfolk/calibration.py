@@ -51,6 +51,8 @@ class Calibration:
     """What a teacher needs. Its similarity is to enrolled and confirmed samples only."""
     leaning: Gate = Gate(0.2, 0.3)
     """What a pupil needs. One that falls short has to wait for other encounters."""
+    possible: Gate = Gate(0.0, 0.15)
+    """What a pupil needs even to wait. It keeps out a visitor who only sounds like a member."""
     weights: Weights = Weights()
     shared: tuple[tuple[float, ...], ...] = ()
     """Orthonormal directions that different people share, such as childhood. They are removed."""

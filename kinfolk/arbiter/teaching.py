@@ -12,8 +12,6 @@ from kinfolk.words import Flaw, Modality
 
 MAX_FACES_CHECKED = 4
 """The talking check is costly. In a larger crowd it is asked only of the largest faces."""
-UNLIKE_SHARE = 0.5
-"""Below this share of the leaning similarity, a sample is not even worth a wait."""
 
 
 def teach(
@@ -55,7 +53,7 @@ def teach(
     if person_id in pupil.log_odds and (
         pupil.nearest_id != person_id
         or pupil.log_odds[person_id] <= RULED_OUT
-        or pupil.similarity < UNLIKE_SHARE * calibration.leaning.similarity
+        or not calibration.possible.passes(pupil.confidence, pupil.similarity)
     ):
         return Reason.UNLIKE
 

@@ -17,7 +17,7 @@ from kinfolk.lab.calibrate.trials import Trial, draw_trials
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.subjects import Life, Subject, gather
 from kinfolk.lab.corpus.takes import Takes
-from kinfolk.lab.measures import threshold_at
+from kinfolk.lab.measures import equal_error_rate, threshold_at
 from kinfolk.words import Modality
 
 MIN_PEOPLE = 3
@@ -32,8 +32,9 @@ class Aim:
     """How many effects of degrading a sample are removed."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.03, 8), Modality.VOICE: Aim(0.008, 0.05, 12)}
+AIMS = {Modality.FACE: Aim(0.002, 0.03, 8), Modality.VOICE: Aim(0.009, 0.05, 12)}
 CHILDREN_NAMED = 0.005
+STRANGERS_POSSIBLE = 0.25
 
 
 def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Calibration:
@@ -69,7 +70,10 @@ def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calib
     """The thresholds on embeddings as the network gives them."""
     names, sames, repeats = [], [], []
     for subjects in corpora:
-        clean = [(i, f[0].take) for i, s in enumerate(subjects) for f in s.later]
+        # One take from each file, and of speech each length in turn.
+        files = ((i, file) for i, subject in enumerate(subjects) for file in subject.later)
+        takes = ((i, [p.take for p in file if not p.original]) for i, file in files)
+        clean = [(i, own[n % len(own)]) for n, (i, own) in enumerate(takes) if own]
         clean += [(i, take) for i, s in enumerate(subjects) for take in s.enrolled]
         owners, rows = np.array([i for i, _ in clean]), np.array([t.embedding for _, t in clean])
         members = np.array([i for i, subject in enumerate(subjects) if subject.enrolled])
@@ -78,7 +82,7 @@ def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calib
         names.append(threshold_at(to_means, aim.strangers_named / CALIBRATED_PEOPLE))
         pairs = np.triu_indices(len(rows), 1)
         cosines, same = (rows @ rows.T)[pairs], (owners[:, None] == owners)[pairs]
-        sames.append((np.quantile(cosines[same], 0.01) + np.quantile(cosines[~same], 0.99)) / 2)
+        sames.append(threshold_at(cosines[~same], equal_error_rate(cosines[same], cosines[~same])))
         repeats.append(np.quantile(cosines[same], 0.98))
     return Calibration(_round(max(names)), _round(min(sames)), _round(max(repeats)))
 
@@ -107,7 +111,7 @@ def _gates(
     confidence = np.array([verdict.confidence for verdict in verdicts])
     similarity = np.array([verdict.similarity for verdict in verdicts])
     stranger = np.concatenate([trial.owners < 0 for trial in trials])
-    usual = np.median(similarity[~stranger & np.concatenate([trial.clean for trial in trials])])
+    usual = np.median(similarity[~stranger & np.concatenate([t.ordinary for t in trials])])
 
     def gate(share: float, at_least: float) -> Gate:
         least = max(threshold_at(confidence[stranger], share), at_least)
@@ -116,8 +120,9 @@ def _gates(
     name = gate(named, 0.5)
     # A teacher stands halfway between the most alike strangers and a member on an ordinary day.
     rare = threshold_at(similarity[stranger], named)
-    sure = Gate(_round((1 + name.confidence) / 2), _round(max(rare, (rare + usual) / 2)))
-    return {"named": name, "sure": sure, "leaning": gate(leaning, 0.05)}
+    sure = Gate(_round((3 + name.confidence) / 4), _round(max(rare, (rare + usual) / 2)))
+    pupil = {"leaning": gate(leaning, 0.05), "possible": gate(STRANGERS_POSSIBLE, 0.001)}
+    return {"named": name, "sure": sure, **pupil}
 
 
 def _lowest(similarity: NDArray[np.float64], passing: NDArray[np.bool_]) -> float:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from kinfolk.arbiter.gallery import CALIBRATED_PEOPLE, Gallery
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references, draw
-from kinfolk.lab.corpus.reading import Condition
-from kinfolk.lab.corpus.subjects import Subject
+from kinfolk.lab.corpus.subjects import SHORT_S, Subject
 from kinfolk.values import Vector, Verdict
 from kinfolk.words import Origin
 
@@ -29,7 +28,8 @@ class Trial:
     speech_s: NDArray[np.float64]
     owners: NDArray[np.int_]
     """Each probe's place among the gallery's people, or -1 for a stranger."""
-    clean: NDArray[np.bool_]
+    ordinary: NDArray[np.bool_]
+    """Neither degraded nor cut short."""
 
     def verdicts(self, calibration: Calibration) -> list[Verdict]:
         """Judge by other weights and gates, with the same directions removed."""
@@ -58,5 +58,5 @@ def draw_trials(subjects: Sequence[Subject], calibration: Calibration) -> Iterat
             np.array([probe.take.embedding for probe, _ in probes]),
             np.array([probe.take.speech_s for probe, _ in probes]),
             np.array([owner for _, owner in probes]),
-            np.array([probe.condition is Condition.CLEAN for probe, _ in probes]),
+            np.array([not p.original and p.take.speech_s not in SHORT_S for p, _ in probes]),
         )

@@ -19,6 +19,7 @@ from kinfolk.sensing.geometry import centre, whole
 from kinfolk.sensing.listening import Listener
 from kinfolk.sensing.looks import examine, take_look
 from kinfolk.sensing.media import Photo, open_media
+from kinfolk.sensing.utterances import speech_of
 from kinfolk.values import Audio, Clip, Detection, Look, Picture
 from kinfolk.words import Modality
 
@@ -115,7 +116,3 @@ def _main_face(picture: Picture, networks: Networks) -> Detection | None:
     faces = find_in(picture, networks.faces, area, _SEARCH_PX / max(area.width, area.height))
     faces = faces or find_close_up(picture, networks.faces)
     return min(faces, key=lambda face: math.dist(centre(face.box), centre(area)), default=None)
-
-
-def speech_of(stretch):  # type: ignore[no-untyped-def]
-    return Clip(stretch.windows[np.convolve(stretch.spoken, np.ones(9))[4:-4] > 0].ravel())

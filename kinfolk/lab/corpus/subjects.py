@@ -17,6 +17,7 @@ from kinfolk.words import Modality
 
 CHILD_YEARS = 12
 COMMAND_S = 2.0
+SHORT_S = (COMMAND_S, 1.0)
 _MAX_LATER_FILES = 8
 _CHILD_PHOTOS = 4
 
@@ -24,7 +25,6 @@ _CHILD_PHOTOS = 4
 @dataclass(frozen=True, eq=False)
 class Probe:
     take: Take
-    condition: Condition = Condition.CLEAN
     original: Take | None = None
     """The same look or speech before it was degraded."""
 
@@ -86,7 +86,7 @@ def _faces(person: Person, file: Path, takes: Takes) -> list[Probe]:
     change = changes[zlib.crc32(ascii(file.name + person.name)[1:-1].encode()) % len(changes)]
     clean = takes.faces(file)[:1]
     changed = zip(takes.faces(file, change), clean, strict=False)
-    return [*map(Probe, clean), *(Probe(take, change, original) for take, original in changed)]
+    return [*map(Probe, clean), *(Probe(take, original) for take, original in changed)]
 
 
 def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
@@ -94,8 +94,8 @@ def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
         first = round(from_s / piece_s)
         return takes.voices(file, condition, piece_s, pieces=range(first, first + 1))
 
-    probes = [Probe(t) for s in (PIECE_S, COMMAND_S, 1.0) for t in pieces(Condition.CLEAN, s)]
+    probes = [Probe(t) for s in (PIECE_S, *SHORT_S) for t in pieces(Condition.CLEAN, s)]
     for change in CHANGED[Modality.VOICE]:
         pairs = zip(pieces(change, COMMAND_S), pieces(Condition.CLEAN, COMMAND_S), strict=False)
-        probes += [Probe(take, change, original) for take, original in pairs]
+        probes += [Probe(take, original) for take, original in pairs]
     return probes

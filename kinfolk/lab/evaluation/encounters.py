@@ -15,9 +15,12 @@ from kinfolk.words import Flaw, Modality
 Item = TypeVar("Item")
 
 TALKING_SPEECH_S = (1.0, 2.0, 3.0, 4.0)
-TRUE_PAIRS_PASSED = (0.25, 0.45, 0.6, 0.7)
-FALSE_PAIRS_PASSED = (0.02, 0.02, 0.02, 0.02)
-"""The real check's rates at those lengths. A false pair is a talking face with other speech."""
+TRUE_PAIRS_PASSED = (0.14, 0.60, 0.81, 0.92)
+FALSE_PAIRS_PASSED = (0.002, 0.013, 0.013, 0.016)
+"""From `kinfolk lab talking` with the clock offset learned: the worst of its conditions.
+
+A false pair there is a talking face with other speech, which passes more often than a still one.
+"""
 
 _BOX = Box(0, 0, 1, 1)
 _CROP = Crop(np.zeros((0, 0, 3), np.uint8), np.zeros((5, 2), np.float32))
