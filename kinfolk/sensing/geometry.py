@@ -37,11 +37,10 @@ def whole(pixels: NDArray[np.uint8]) -> Box:
 
 
 def shrink(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
-    """Resize by halves, which averages noise away at a tenth of the cost of an area filter."""
-    halvings = int(np.log2(max(min(pixels.shape[1] / width, pixels.shape[0] / height), 1)))
-    for times in range(halvings, -1, -1):
-        pixels = np.asarray(cv2.resize(pixels, (width << times, height << times)))
-    return pixels
+    """Average up to 16 pixels for each, at a cost that does not grow with the picture's size."""
+    if pixels.shape[1] > 2 * width:
+        pixels = np.asarray(cv2.resize(pixels, (2 * width, 2 * height)), np.uint8)
+    return np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
 
 
 def cut(pixels: NDArray[np.uint8], region: Box, scale: float = 1.0) -> NDArray[np.uint8]:

@@ -14,12 +14,13 @@ from kinfolk.values import SAMPLE_RATE_HZ, Audio
 MAX_STRETCH_S = 6.0
 MIN_SPEECH_S = 0.3
 
-_STARTS_AT, _GOES_ON_AT = 0.5, 0.35
+_GOES_ON_AT, _STARTS_AT, _CLEAR_AT = 0.35, 0.5, 0.75
 _PAUSE_S = 0.28
 _LONG_PAUSE_S = 0.7
 _YOUNG_S = 1.8
 """Until it is this old, only a long pause ends a stretch: half a command names nobody well."""
 _MARGIN_WINDOWS = 6
+_SPEAKING_WINDOWS = 4
 _BATCH_WINDOWS = 6
 _GAP_S = 0.3
 _STALL_S = 1.0
@@ -32,7 +33,17 @@ class Stretch:
     start_s: float
     windows: Audio
     """One row for each window of the speech detector."""
-    spoken: NDArray[np.bool_]
+    chances: NDArray[np.float64]
+    """Of speech, for each window."""
+
+    @property
+    def spoken(self) -> NDArray[np.bool_]:
+        return self.chances >= _GOES_ON_AT
+
+    @property
+    def clear_s(self) -> float:
+        """Crackling and ticking can pass for speech, but seldom for clear speech."""
+        return float((self.chances >= _CLEAR_AT).sum()) * WINDOW_S
 
     @property
     def speech_s(self) -> float:
@@ -46,8 +57,8 @@ class Stretch:
 
     def split(self, at: int) -> tuple["Stretch", "Stretch"]:
         return (
-            Stretch(self.start_s, self.windows[:at], self.spoken[:at]),
-            Stretch(self.start_s + at * WINDOW_S, self.windows[at:], self.spoken[at:]),
+            Stretch(self.start_s, self.windows[:at], self.chances[:at]),
+            Stretch(self.start_s + at * WINDOW_S, self.windows[at:], self.chances[at:]),
         )
 
 
@@ -58,7 +69,7 @@ class Listener:
 
     @property
     def speaking(self) -> bool:
-        return sum(self._spoken) >= 4
+        return sum(chance >= _STARTS_AT for chance in self._chances) >= _SPEAKING_WINDOWS
 
     def hear(self, sound: Sound) -> list[Stretch]:
         """Return the stretches that this sound ends."""
@@ -92,7 +103,7 @@ class Listener:
         self._unread_samples = 0
         self._before: deque[Audio] = deque(maxlen=_MARGIN_WINDOWS)
         self._windows: list[Audio] = []
-        self._spoken: list[bool] = []
+        self._chances: list[float] = []
         self._pause_windows = 0
         self._read_s = 0.0
 
@@ -117,11 +128,11 @@ class Listener:
             if chance < _STARTS_AT:
                 self._before.append(window)
                 return []
-            self._windows, self._spoken = list(self._before), [False] * len(self._before)
+            self._windows, self._chances = list(self._before), [0.0] * len(self._before)
             self._before.clear()
         self._windows.append(window)
-        self._spoken.append(chance >= _GOES_ON_AT)
-        self._pause_windows = 0 if self._spoken[-1] else self._pause_windows + 1
+        self._chances.append(chance)
+        self._pause_windows = 0 if chance >= _GOES_ON_AT else self._pause_windows + 1
         length_s = len(self._windows) * WINDOW_S
         young = length_s < _YOUNG_S + _MARGIN_WINDOWS * WINDOW_S
         if self._pause_windows * WINDOW_S >= (_LONG_PAUSE_S if young else _PAUSE_S):
@@ -139,8 +150,8 @@ class Listener:
 
     def _close(self, count: int) -> list[Stretch]:
         start_s = self._read_s - len(self._windows) * WINDOW_S
-        stretch = Stretch(start_s, np.array(self._windows[:count]), np.array(self._spoken[:count]))
-        del self._windows[:count], self._spoken[:count]
+        stretch = Stretch(start_s, np.array(self._windows[:count]), np.array(self._chances[:count]))
+        del self._windows[:count], self._chances[:count]
         if not self._windows:
             self._pause_windows = 0
-        return [stretch] if stretch.speech_s >= MIN_SPEECH_S else []
+        return [stretch] if stretch.speech_s >= MIN_SPEECH_S and stretch.clear_s else []

@@ -97,10 +97,12 @@ class Searcher:
         corners = (corners / cells.shape[::-1]).clip(0, 1) * grey.shape[::-1]
         left, top, right, bottom = corners.astype(int).ravel().tolist()
         region = Box(left, top, max(right - left, 1), max(bottom - top, 1))
-        scale = math.sqrt(min(1, _FINE_PIXELS / whole(grey).area, budget_pixels / region.area))
+        finest = max(_FINE_PIXELS / whole(grey).area, _QUICK_PIXELS / region.area)
+        scale = math.sqrt(min(1, finest, budget_pixels / region.area))
         return find_in(grey, self._detector, region, scale)
 
 
 def _at_least(cells: Cells, side: int) -> Cells:
-    """Keep the changes that fill a square of that many cells a side."""
-    return np.asarray(cv2.erode(cells, np.ones((side, side), np.uint8)), np.uint8)
+    """Keep the changes that all but fill a square of that many cells a side."""
+    counts = cv2.boxFilter(cells, -1, (side, side), normalize=False)
+    return (counts > 0.8 * side**2).view(np.uint8)

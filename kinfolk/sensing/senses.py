@@ -44,6 +44,7 @@ class Senses:
         self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
         self._waiting: list[tuple[Utterance, Stretch]] = []
         self._told_s = 0.0
+        self._camera_worked = False
 
     def step(self, event: Event) -> Sensed:
         if isinstance(event, SensorChange):
@@ -53,7 +54,7 @@ class Senses:
         if self.latest and self._breaks_off(self.latest, event):
             complete, tracks = self._lose_camera(), ()
         if isinstance(event, Frame):
-            self.latest = event
+            self.latest, self._camera_worked = event, True
             news = self._tracker.see(event, self.ignore)
             if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
                 self._told_s = event.at_s
@@ -84,7 +85,8 @@ class Senses:
         if modality is Modality.VOICE:
             heard = self._hear(self._listener.finish())
             return Sensed(None, False, heard, () if self.latest else self._complete(float("inf")))
-        if self.latest:
+        if self._camera_worked:
+            self._camera_worked = False
             self._offset.doubt()
         return Sensed((), self._listener.speaking, (), self._lose_camera())
 

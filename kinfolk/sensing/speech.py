@@ -42,5 +42,5 @@ class SpeechMeter:
         if self._skipped is not None:
             self._stream = self._detector.stream()
             windows, self._skipped = np.concatenate([self._skipped, windows]), None
-        gain = min(max(_TARGET_RMS / (max(self._levels) + 1e-9), 1), _MAX_GAIN)
+        gain = min(_TARGET_RMS / (max(self._levels) + 1e-9), _MAX_GAIN)
         return self._stream.probabilities((windows * np.float32(gain)).ravel())[-count:]

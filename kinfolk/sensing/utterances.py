@@ -10,6 +10,7 @@ from kinfolk.words import Flaw
 
 _SHORT_S = 1.0
 _QUIET_RMS = 1e-4
+_CLEAR_SHARE = 0.25
 _CLIPPED_SHARE = 0.01
 _SPLIT_BELOW, _MIXED_BELOW = 0.7, 0.9
 """Times the model's threshold for different people. Halves are short, so they match less well."""
@@ -43,7 +44,8 @@ def speech_of(stretch: Stretch) -> Clip:
 def _flaws(stretch: Stretch, clip: Clip) -> frozenset[Flaw]:
     found = {
         Flaw.SHORT: stretch.speech_s < _SHORT_S,
-        Flaw.QUIET: clip.audio.std() < _QUIET_RMS,
+        Flaw.QUIET: clip.audio.std() < _QUIET_RMS
+        or stretch.clear_s < _CLEAR_SHARE * stretch.speech_s,
         Flaw.CLIPPED: (np.abs(clip.audio) > 0.98).mean() > _CLIPPED_SHARE,
     }
     return frozenset(flaw for flaw, present in found.items() if present)

@@ -1,60 +1,63 @@
-"""Independent clients of the running daemon: busctl, gdbus's monitor, and `who --follow`."""
+"""Playing events to one room's senses, and gathering what they said."""
 
-import json
-import subprocess
-import threading
-from contextlib import contextmanager
-
-from tests.support.servers import wait_for
-
-SERVICE = ("org.kinfolk.Identity1", "/org/kinfolk/Identity1", "org.kinfolk.Identity1")
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 
 
-def plain(value):
-    """Take the types off an answer in busctl's JSON."""
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    if isinstance(value, dict):
-        typed = value.keys() == {"type", "data"}
-        return plain(value["data"]) if typed else {key: plain(v) for key, v in value.items()}
-    return value
+@dataclass
+class Watched:
+    views: list = field(default_factory=list)
+    """(time, tracks), whenever there was news of them."""
+    heard: list = field(default_factory=list)
+    heard_at_s: list = field(default_factory=list)
+    complete: list = field(default_factory=list)
+
+    @property
+    def tracks(self):
+        return [track for _, tracks in self.views for track in tracks]
+
+    @property
+    def utterances(self):
+        return [encounter.utterance for encounter in self.heard]
+
+    def first_s(self, wanted=lambda track: True):
+        return next((at_s for at_s, tracks in self.views if any(map(wanted, tracks))), None)
 
 
-def ask(bus, method, *arguments):
-    finished = bus.busctl("call", *SERVICE, method, *arguments)
-    assert finished.returncode == 0, finished.stderr
-    return plain(json.loads(finished.stdout))[0] if finished.stdout else None
+def watch(senses, events, finish=True):
+    """Every track is settled, as it is once its verdict is steady."""
+    watched = Watched()
+
+    def note(at_s, sensed):
+        if sensed.tracks is not None:
+            watched.views.append((at_s, sensed.tracks))
+        for track in sensed.tracks or ():
+            senses.settle(track.id, True)
+        watched.heard += sensed.heard
+        watched.heard_at_s += [at_s] * len(sensed.heard)
+        watched.complete += sensed.complete
+
+    for event in events:
+        note(event.at_s, senses.step(event))
+    if finish:
+        note(float("inf"), senses.finish())
+    return watched
 
 
-def read(bus, name):
-    return plain(json.loads(bus.busctl("get-property", *SERVICE, name).stdout))
+def counted(networks):
+    """Return the same networks, and a count of their calls as `detect`, `face` and `voice`."""
+    calls = Counter()
 
+    def counting(name, function):
+        return lambda media: calls.update([name]) or function(media)
 
-@contextmanager
-def lines_of(process):
-    """Give a list that grows by each line of JSON that the process prints."""
-    lines = []
-    reader = threading.Thread(target=lambda: [lines.append(json.loads(x)) for x in process.stdout])
-    reader.start()
-    try:
-        yield lines
-    finally:
-        process.terminate()
-        process.wait()
-        reader.join()
+    def model(name, real):
+        return SimpleNamespace(embed=counting(name, real.embed), calibration=real.calibration)
 
-
-@contextmanager
-def signals(bus):
-    """Give a function that returns the arguments of each signal of one name so far."""
-    command = ["busctl", f"--address={bus.address}", "--json=short", "monitor"]
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    return calls, replace(
+        networks,
+        faces=SimpleNamespace(detect=counting("detect", networks.faces.detect)),
+        face=model("face", networks.face),
+        voice=model("voice", networks.voice),
     )
-    with lines_of(process) as messages:
-        wait_for(lambda: bus.busctl("list") and messages, "the monitor")
-        yield lambda member: [
-            plain(message["payload"])
-            for message in list(messages)
-            if message["type"] == "signal" and message["member"] == member
-        ]

@@ -1,0 +1,78 @@
+import cv2
+import numpy as np
+import pytest
+
+from kinfolk.sensing.events import Frame
+from kinfolk.sensing.pixels import ArrayPixels
+from tests.support import samples
+from tests.support.scenes import Scene, read_scene
+from tests.support.watching import watch
+
+
+def alive(track):
+    return track.alive
+
+
+@pytest.fixture(scope="module")
+def portrait():
+    return cv2.resize(samples.picture("Ada"), (320, 240))
+
+
+def relit(picture):
+    slope = np.linspace(-1, 1, picture.shape[1])[:, None]
+    gains = (0.7 + 0.2 * np.sin(i / 3) + 0.1 * slope * np.sin(i / 5) for i in range(75))
+    return [(picture * gain).astype(np.uint8) for gain in gains]
+
+
+def swayed(picture):
+    moves = (np.array([[1, 0, 12 * np.sin(i / 6)], [0, 1, 6 * np.sin(i / 9)]]) for i in range(75))
+    return [cv2.warpAffine(picture, move, picture.shape[1::-1]) for move in moves]
+
+
+@pytest.mark.parametrize(
+    ("frames", "sigma", "crf"),
+    [(lambda p: [p] * 75, 8, 20), (lambda p: [p] * 75, 3, 33), (relit, 3, 23), (swayed, 2, 18)],
+    ids=["noise", "compression", "light", "sway"],
+)
+def test_portrait_is_seen_but_never_alive(senses, portrait, tmp_path, frames, sigma, crf):
+    filmed = Scene(frames(portrait)).noisy(sigma).write(tmp_path / "wall.mkv", crf)
+    watched = watch(senses, read_scene(filmed).events())
+    assert watched.tracks
+    assert watched.first_s(alive) is None
+
+
+def test_passer_by_does_not_bring_a_portrait_to_life(senses, portrait):
+    frames = [portrait.copy() for _ in range(150)]
+    for x, frame in zip(range(-80, 320, 8), frames[75:], strict=False):
+        frame[:, max(x, 0) : max(x + 80, 0)] = 60
+    watched = watch(senses, Scene(frames).noisy().events())
+    assert watched.views[-1][1]
+    assert watched.first_s(alive) is None
+
+
+def test_moving_face_is_alive(senses):
+    scene = read_scene(samples.video("Ada", talking=False)).lasting(2)
+    assert watch(senses, scene.events()).first_s(alive) < 1
+
+
+def test_people_who_sit_still_are_alive_in_time_for_their_name(senses, clip):
+    speakers = ("s1", "s11", "s14", "s15", "s23", "s29", "s30", "s33", "s34")
+    scenes = [clip(f"grid/{speaker}/").lasting(1) for speaker in speakers]
+    waits_s = [watch(senses, Scene(scene.frames).events()).first_s(alive) for scene in scenes]
+    assert np.median(waits_s) <= 0.2
+
+
+def test_quiet_sitter_stays_alive_for_an_hour(senses, clip):
+    """Constructed: the moments before somebody speaks, to and fro, with minutes of no movement."""
+    quiet = clip("grid/s1/").lasting(0.8).sized(180, 144).frames
+    swaying = (quiet + quiet[::-1]) * 2
+    events = [
+        Frame(600 * stint + at_s, ArrayPixels(picture))
+        for stint in range(6)
+        for at_s, picture in [
+            *((i / 25, picture) for i, picture in enumerate(swaying)),
+            *((at_s, quiet[0]) for at_s in np.arange(4, 600, 2.9)),
+        ]
+    ]
+    views = watch(senses, events).views
+    assert all(track.alive for at_s, (track,) in views if at_s > 1)
