@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 CLEAN, FAR, COVERED = "clean", "far field", "eyes covered"
 
-_MAX_CLIP_S = 10
+_MAX_CLIP_S = 9
 _MIXTURES = 6
 _RIDGE = 0.05
 _FALSE_PAIRS_EACH = 10
@@ -110,7 +111,7 @@ def fit(pairs: Sequence[Pair]) -> Mixtures:
     mixtures = Mixtures(
         white_seen @ left[:, :_MIXTURES], white_heard @ right[:_MIXTURES].T, weights
     )
-    others = np.random.default_rng(0).permutation(len(pairs))
+    others = np.roll(range(len(pairs)), len(pairs) // 2)
     chance = [mixtures.agreement(p.mouth, voices[i], 0) for p, i in zip(pairs, others, strict=True)]
     return replace(mixtures, weights=weights / np.std(np.array(chance)[:, np.abs(LAGS_S) < 0.2]))
 
@@ -141,11 +142,11 @@ def measure(condition: str, pairs: Sequence[Pair], mixtures: Mixtures) -> Iterat
 
 def _read_clip(file: MediaFile) -> tuple[list[Frame], Sound | None]:
     """Give no sound for a file that cannot show lips moving to speech."""
-    with open_media(file) as media:
+    frames: list[Frame] = []
+    sounds: list[Sound] = []
+    with suppress(BadInputError), open_media(file) as media:
         if not (isinstance(media, Recording) and media.has_picture and media.has_sound):
             return [], None
-        frames: list[Frame] = []
-        sounds: list[Sound] = []
         for event in media.events():
             if isinstance(event, Sound):
                 sounds.append(event)
@@ -153,7 +154,7 @@ def _read_clip(file: MediaFile) -> tuple[list[Frame], Sound | None]:
                 frames.append(event)
             if len(frames) < 10 * event.at_s - 5:
                 return [], None
-            if event.at_s > _MAX_CLIP_S - 1:
+            if event.at_s > _MAX_CLIP_S:
                 break
     audio = [sound.audio for sound in sounds]
     return frames, Sound(sounds[0].at_s, np.concatenate(audio)) if sounds else None

@@ -67,6 +67,17 @@ class Listener:
         self._detector = detector
         self._restart()
 
+    def _restart(self) -> None:
+        self._meter = SpeechMeter(self._detector)
+        self._end_s: float | None = None
+        self._unread: list[Audio] = []
+        self._unread_samples = 0
+        self._before: deque[Audio] = deque(maxlen=_MARGIN_WINDOWS)
+        self._windows: list[Audio] = []
+        self._chances: list[float] = []
+        self._pause_windows = 0
+        self._read_s = 0.0
+
     @property
     def speaking(self) -> bool:
         return sum(chance >= _STARTS_AT for chance in self._chances) >= _SPEAKING_WINDOWS
@@ -95,17 +106,6 @@ class Listener:
         ended = self._read() + self._close(len(self._windows))
         self._restart()
         return ended
-
-    def _restart(self) -> None:
-        self._meter = SpeechMeter(self._detector)
-        self._end_s: float | None = None
-        self._unread: list[Audio] = []
-        self._unread_samples = 0
-        self._before: deque[Audio] = deque(maxlen=_MARGIN_WINDOWS)
-        self._windows: list[Audio] = []
-        self._chances: list[float] = []
-        self._pause_windows = 0
-        self._read_s = 0.0
 
     def _read(self) -> list[Stretch]:
         assert self._end_s is not None

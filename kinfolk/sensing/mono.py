@@ -35,7 +35,9 @@ class MonoMixer:
     def _mix(self, frames: list[av.AudioFrame]) -> Audio:
         if not frames:
             return np.zeros(0, np.float32)
-        channels = np.concatenate([frame.to_ndarray() for frame in frames], axis=1)
+        channels = np.concatenate(
+            [frame.to_ndarray() for frame in frames], axis=1, dtype=np.float32
+        )
         if not np.isfinite(channels).all():
             channels = np.nan_to_num(channels, posinf=0, neginf=0)
         mono = channels[0] if len(channels) == 1 else self._weigh(channels) @ channels

@@ -1,5 +1,6 @@
 """Photos as people save them, to upright 8-bit colour."""
 
+import warnings
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -20,6 +21,7 @@ _BACKDROP = (128, 128, 128)
 
 pillow_heif.register_heif_opener()
 Image.init()
+warnings.filterwarnings("ignore", module="PIL")  # Damaged metadata is no concern of the user's.
 Image.MAX_IMAGE_PIXELS = None  # Pillow would warn below our own limit, which is checked here.
 
 

@@ -35,8 +35,8 @@ _SOUND_SLACK_S = 0.05
 class Recording:
     """`events()` can be read once."""
 
-    def __init__(self, container: InputContainer, name: str) -> None:
-        self._container, self._name = container, name
+    def __init__(self, container: InputContainer, name: str, open_ended: bool) -> None:
+        self._container, self._name, self._open_ended = container, name, open_ended
         covers = Disposition.attached_pic | Disposition.timed_thumbnails
         videos = [s for s in container.streams.video if not s.disposition & covers]
         self._video = next((s for s in videos if s.codec_context), None)
@@ -104,7 +104,7 @@ class Recording:
             self._failures += 1
 
     def _decode(self, packet: av.Packet[Any]) -> list[Any]:
-        self._failures += packet.is_corrupt
+        self._failures += packet.is_corrupt and not self._open_ended
         try:
             return list(packet.decode())
         except av.FFmpegError:
@@ -156,7 +156,8 @@ class Recording:
         reached_s, stated_s = self._read_s - self._start_s, self.duration_s or 0
         if self._audio and self._container.format.name in ("mp3", "aac"):
             # With no header their length is a guess from the size, which proves nothing missing.
-            stated_s *= stated_s * (self._audio.bit_rate or 0) / 8 > 1.05 * self._container.size
+            size = self._container.size or 0
+            stated_s *= stated_s * (self._audio.bit_rate or 0) / 8 > 1.05 * size
         if reached_s < 0.98 * stated_s - 0.5:
             self.damage = (
                 f"{self._name} is cut short: only the first {reached_s:.1f} s of "
@@ -210,6 +211,10 @@ class _Nameless:
 
 @contextmanager
 def open_recording(contents: BinaryIO, name: str) -> Iterator[Recording]:
+    head = contents.read(8)
+    contents.seek(0)
+    # A WAV that was written through a pipe states no real length, so it always seems to end early.
+    open_ended = head[:4] == b"RIFF" and not 36 < int.from_bytes(head[4:], "little") < 0x7FFF0000
     options = {
         "format_whitelist": _SELF_CONTAINED,
         "protocol_whitelist": "none",
@@ -218,11 +223,10 @@ def open_recording(contents: BinaryIO, name: str) -> Iterator[Recording]:
     try:
         container = av.open(_Nameless(contents), "r", options=options, metadata_errors="replace")
     except av.FFmpegError as error:
-        contents.seek(4)
-        if contents.read(4) == b"ftyp":
+        if head[4:] == b"ftyp":
             cause = "is cut short or damaged: its index is missing. Copy or export it again."
         else:
             cause = "is not a photo, a recording or a video that Kinfolk can read."
         raise BadInputError(f"{name} {cause}") from error
     with container:
-        yield Recording(container, name)
+        yield Recording(container, name, open_ended)

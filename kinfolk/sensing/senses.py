@@ -1,11 +1,12 @@
 """One room's events in; its faces, its speech and the encounters between them out."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.clock_offset import LAGS_S, ClockOffset
-from kinfolk.sensing.events import Event, Frame, SensorChange, Sound
+from kinfolk.sensing.events import Event, Frame, SensorChange, Sound, Tick
 from kinfolk.sensing.listening import Listener, Stretch
 from kinfolk.sensing.talking import TalkingCheck
 from kinfolk.sensing.tracking import Tracker
@@ -44,12 +45,13 @@ class Senses:
         self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
         self._waiting: list[tuple[Utterance, Stretch]] = []
         self._told_s = 0.0
+        self._soundless_s = math.inf
         self._camera_worked = False
 
     def step(self, event: Event) -> Sensed:
         if isinstance(event, SensorChange):
             return self._change(event.modality)
-        tracks = None
+        tracks: tuple[Track, ...] | None = None
         complete: tuple[Encounter, ...] = ()
         if self.latest and self._breaks_off(self.latest, event):
             complete, tracks = self._lose_camera(), ()
@@ -59,11 +61,9 @@ class Senses:
             if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
                 self._told_s = event.at_s
                 tracks = tuple(face.track() for face in self._tracker.faces)
-        listener = self._listener
-        ended = listener.hear(event) if isinstance(event, Sound) else listener.wait(event.at_s)
-        heard = self._hear(ended)
-        complete += self._complete(event.at_s if self.latest else float("inf"))
-        return Sensed(tracks, listener.speaking, heard, complete)
+        heard = self._hear(self._listen(event))
+        complete += self._complete(event.at_s if self.latest else math.inf)
+        return Sensed(tracks, self._listener.speaking, heard, complete)
 
     def finish(self) -> Sensed:
         """End what is under way, as at the end of a file. Other events may follow."""
@@ -81,10 +81,20 @@ class Senses:
         if isinstance(encounter.is_talking, TalkingCheck):
             encounter.is_talking.note_true(track)
 
+    def _listen(self, event: Frame | Sound | Tick) -> list[Stretch]:
+        if isinstance(event, Sound):
+            self._soundless_s = math.inf
+            return self._listener.hear(event)
+        # On a busy machine a frame may overtake sound that is still on its way.
+        self._soundless_s = min(self._soundless_s, event.at_s)
+        if isinstance(event, Frame) and event.at_s - self._soundless_s < _REPEAT_S:
+            return []
+        return self._listener.wait(event.at_s)
+
     def _change(self, modality: Modality) -> Sensed:
         if modality is Modality.VOICE:
             heard = self._hear(self._listener.finish())
-            return Sensed(None, False, heard, () if self.latest else self._complete(float("inf")))
+            return Sensed(None, False, heard, () if self.latest else self._complete(math.inf))
         if self._camera_worked:
             self._camera_worked = False
             self._offset.doubt()
@@ -96,7 +106,7 @@ class Senses:
         return waited_s > _CAMERA_GAP_S or (isinstance(event, Frame) and waited_s < -0.5)
 
     def _lose_camera(self) -> tuple[Encounter, ...]:
-        complete = self._complete(float("inf"))
+        complete = self._complete(math.inf)
         self._tracker, self.latest = Tracker(self._networks), None
         return complete
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from kinfolk.sensing.clock_offset import ClockOffset
-from kinfolk.sensing.events import SensorChange, SensorState, Sound, Tick
+from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.sensing.listening import MAX_STRETCH_S
 from kinfolk.sensing.media import read_sound
+from kinfolk.sensing.pixels import ArrayPixels
 from kinfolk.sensing.senses import Senses
 from kinfolk.words import Flaw, Modality
 from tests.support import samples
@@ -64,6 +65,12 @@ def test_change_of_speaker_without_a_pause_is_split(senses):
     first, second = hear(senses, talk("Ada", 2), talk("Ben", 2)).utterances
     assert first.end_s == pytest.approx(2, abs=0.35)
     assert second.embedding @ hear(senses, talk("Ben", 2)).utterances[0].embedding > 0.8
+
+
+def test_frame_that_overtakes_the_sound_does_not_cut_the_speech(senses):
+    events = list(Scene([], talk("Ada", 2)).events())
+    events.insert(25, Frame(2.5, ArrayPixels(np.zeros((48, 64, 3), np.uint8))))
+    assert len(watch(senses, events).utterances) == 1
 
 
 def test_noise_is_never_embedded(networks):

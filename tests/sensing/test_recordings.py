@@ -163,6 +163,15 @@ def test_truncated_file_gives_what_it_has_and_says_so(tmp_path, name):
     assert "cut short" in recording.damage
 
 
+def test_wav_from_a_pipe_is_whole(tmp_path):
+    path = write_sound(tmp_path / "a.wav", "pcm_s16le", 16_000, [tone(16_000)])
+    wav = bytearray(path.read_bytes())
+    for at in (4, wav.index(b"data") + 4):
+        wav[at : at + 4] = b"\xff" * 4
+    path.write_bytes(wav)
+    assert play(path)[0].damage is None
+
+
 def test_video_that_lost_its_index_is_called_cut_short(tmp_path):
     path = empty_room(2, 64, 64).noisy().write(tmp_path / "a.mp4")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
