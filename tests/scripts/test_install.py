@@ -46,7 +46,7 @@ def test_install_from_git_needs_only_wheels_and_no_extra(kinfolk, tmp_path):
     venv = tmp_path / "venv"
     output(sys.executable, "-m", "venv", "--without-pip", venv)
     install = [*PIP, "--python", venv / "bin/python", "install", "--only-binary=:all:"]
-    output(*install, f"git+{CHECKOUT.as_uri()}")
+    output(*install, "--no-compile", f"git+{CHECKOUT.as_uri()}")
     assert_enrolls_and_identifies(venv / "bin/kinfolk", kinfolk, tmp_path)
 
 
