@@ -24,10 +24,13 @@ from kinfolk.values import Detection, Look, Track
 _KEPT_LOOKS = 5
 _FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
 _LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
+_PATIENCE_S, _STRANGER_LOOK_EVERY_S = 4.0, 2.0
+"""A face that is still unsettled after this long is most likely a visitor's."""
 _FIND_EVERY_S, _CALM_FIND_EVERY_S = 0.23, 0.47
 _STILL_TIMES = 6
 """A face that has not stirred waits this many times longer for the networks."""
 _JUMP, _JUMP_TIMES_USUAL = 0.03, 5
+"""From frame to frame. Two people in one place differed by 0.07 at least, 0.35 as a rule."""
 _DRIFT = 0.15
 
 _track_ids = itertools.count(1)
@@ -40,7 +43,8 @@ class Face:
         self.looks: deque[Look] = deque(maxlen=_KEPT_LOOKS)
         self.glimpses: deque[Glimpse] = deque()
         self.liveness = Liveness()
-        self.steady = False
+        self.steady: bool | None = None
+        """None while nobody judges the face, as in enrollment, which wants many looks."""
         self._usual_change = 0.0
         self._glimpse = take_glimpse(look.at_s, grey, square_around(found.box, GLIMPSE_TIMES))
         self.resume(look, found, grey)
@@ -83,6 +87,8 @@ class Face:
         every_s = _STEADY_LOOK_EVERY_S if self.steady else _LOOK_EVERY_S
         if len(self.looks) < _FIRST_LOOKS and not self.steady:
             every_s = _FIRST_LOOKS_EVERY_S
+        elif self.steady is False and self.last_s - self.first_s > _PATIENCE_S:
+            every_s = _STRANGER_LOOK_EVERY_S
         waited_s = self.last_s - self.looks[-1].at_s
         if not has_stirred(self._looked_as, self._sketch) and len(self.looks) >= _FIRST_LOOKS:
             return waited_s >= every_s * _STILL_TIMES

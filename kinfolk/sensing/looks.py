@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.finding import distinct, find_again, find_all
@@ -18,11 +19,13 @@ _MAX_CROP_PX = 256
 _CLOSE_LOOK_PX = 192
 _MIN_SCORE = 0.6
 _CLEAR_SCORE = 0.75
+"""LFW's faces score 0.91 or more, and 0.80 or more with eyes and brow covered."""
 _NEAR_PX = 40
 _MIN_INSIDE = 0.8
 _DARK_LEVEL = 35
 _BRIGHT_LEVEL = 240
 _MIN_SHARPNESS = 0.19
+"""LFW's faces score 0.28 to 0.48, and 0.16 when blurred by a twentieth of their width."""
 
 
 def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:
@@ -58,14 +61,14 @@ def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:
         Flaw.DARK: high < _DARK_LEVEL,
         Flaw.BRIGHT: low > _BRIGHT_LEVEL,
         Flaw.FAR: side(face.box) < _NEAR_PX,
-        Flaw.BLURRED: sharpness(np.asarray(grey, np.float32)) < _MIN_SHARPNESS,
+        Flaw.BLURRED: _sharpness(np.asarray(grey, np.float32)) < _MIN_SHARPNESS,
         Flaw.CUT_OFF: inside < _MIN_INSIDE or not features_inside,
         Flaw.DOUBTFUL: face.score < _CLEAR_SCORE,
     }
     return frozenset(flaw for flaw, present in found.items() if present)
 
 
-def sharpness(grey: np.ndarray) -> float:
+def _sharpness(grey: NDArray[np.float32]) -> float:
     """Fine detail over coarse detail, which light and contrast do not change."""
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.2, 4))
     return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))

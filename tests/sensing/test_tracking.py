@@ -104,6 +104,20 @@ def test_twenty_faces_cost_bounded_work(networks, heads):
     assert calls["face"] <= 8 + 10 * 2.4
 
 
+def test_face_is_embedded_only_as_often_as_its_verdict_needs(networks, heads):
+    frames = [room((heads["Ada"], 200 + round(6 * np.sin(i / 5)), 100)) for i in range(250)]
+    embeddings = []
+    for steady in (True, False, None):
+        calls, counting = counted(networks)
+        senses = Senses(counting, "hall", ClockOffset())
+        for event in Scene(frames).events():
+            for track in senses.step(event).tracks or ():
+                if steady is not None:
+                    senses.settle(track.id, steady)
+        embeddings.append(calls["face"])
+    assert embeddings[0] <= 3 < embeddings[1] < embeddings[2]
+
+
 def test_empty_noisy_room_leaves_the_networks_alone(networks):
     calls, networks = counted(networks)
     flicker = empty_room(0.4).noisy(sigma=6).frames
