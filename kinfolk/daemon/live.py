@@ -14,6 +14,7 @@ from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import News, Presence, Speech, Topic
 from kinfolk.daemon.review.questions import recall_kept
 from kinfolk.daemon.room import LiveRoom, Sensor
+from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import KinfolkError
 from kinfolk.sensing.events import Event, SensorState, Tick
 from kinfolk.sensing.live.inbox import Inbox
@@ -178,6 +179,7 @@ class Live:
         kept_s = now_s()
         while not self._stopped.wait(self._household.settings.learning.every_s):
             self._attempt("Learning", self.evolve)
+            release_memory()
             if now_s() - kept_s >= BOOKKEEPING_EVERY_S:
                 kept_s = now_s()
                 self._attempt("Bookkeeping", self._keep_books)
