@@ -63,14 +63,14 @@ def _files() -> dict[Path, Path]:
     files = {f.relative_to(own.parent): f for f in (*own.rglob("*"), *machine.PACKAGING.rglob("*"))}
     return files | {
         Path(file): Path(file.locate())
-        for library in _libraries()
+        for name, library in _libraries().items()
         for file in library.files or ()
         # A checkout's other files point back at the checkout.
-        if library.name != "kinfolk" or file.parts[0].endswith(".dist-info")
+        if name != "kinfolk" or file.parts[0].endswith(".dist-info")
     }
 
 
-def _libraries() -> list[metadata.Distribution]:
+def _libraries() -> dict[str, metadata.Distribution]:
     """Return Kinfolk and the installed libraries that the daemon needs."""
     found: dict[str, metadata.Distribution] = {}
     waiting = ["kinfolk"]
@@ -83,4 +83,4 @@ def _libraries() -> list[metadata.Distribution]:
                 for requirement in library.requires or ()
                 if "extra ==" not in requirement or _SERVICE_EXTRAS.search(requirement)
             ]
-    return list(found.values())
+    return found

@@ -30,18 +30,20 @@ def install(system: System = False, models: ModelsFolder = None) -> None:
 
     Example: kinfolk service install --system
     """
-    from kinfolk.cli import wiring
-    from kinfolk.service import carrying, user
-    from kinfolk.service import system as system_service
-
     with needs_extra("devices", "A service"):
         import systemd.daemon  # noqa: F401 - without it, systemd would wait in vain for the daemon
     if models is not None:
         os.environ["KINFOLK_MODELS"] = str(models.absolute())
     if system:
         _become_root("install", "add an account, and write to /opt, /etc, /usr/local and /var/lib")
+        from kinfolk.service import carrying
+        from kinfolk.service import system as system_service
+
         _tell(system_service.install(carrying.Owner.find(), system_service.Places()))
     else:
+        from kinfolk.cli import wiring
+        from kinfolk.service import user
+
         wiring.load()  # Mistakes in the settings or the models show here, not in the journal.
         _tell(user.install(Home.find()))
 
