@@ -13,7 +13,7 @@ from kinfolk.errors import UnavailableError
 from kinfolk.lab.comparison.results import Figures, MethodResult
 from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS, Household, Split
 from kinfolk.lab.measures import equal_error_rate, recognition_at, roc
-from kinfolk.lab.methods.galleries import embedder, model_of
+from kinfolk.lab.methods.defaults import embedder, model_of
 from kinfolk.lab.methods.interface import Array, Enrolled, Method, Scorer, Trainer, Tuned
 from kinfolk.lab.methods.remembering import cpu_s, remembered
 from kinfolk.values import Clip

@@ -6,13 +6,15 @@ from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.lab.methods.interface import Method
 
 with needs_extra("lab", "Comparing methods"):
-    from kinfolk.lab.methods import classifiers, facesir, fusions, galleries, wavelets
+    from kinfolk.lab.methods import classifiers, defaults, facesir, fusions, wavelets
     from kinfolk.lab.methods.eigenfaces import EIGENFACES
     from kinfolk.lab.methods.formants import FORMANTS
     from kinfolk.lab.methods.gmm import GMM
+    from kinfolk.lab.methods.speakernet import SPEAKERNET
 
 METHODS = (
-    *galleries.METHODS,
+    *defaults.METHODS,
+    SPEAKERNET,
     *classifiers.METHODS,
     EIGENFACES,
     GMM,

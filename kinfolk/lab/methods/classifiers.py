@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from kinfolk.lab.methods.galleries import embedder, model_of
+from kinfolk.lab.methods.defaults import embedder, model_of
 from kinfolk.lab.methods.interface import (
     Array,
     Bench,
@@ -107,14 +107,17 @@ def train(
     return score
 
 
-def _candidates(classifier: Classifier, modality: Modality, bench: Bench) -> Candidates:
-    embed = embedder(modality, model_of(bench.networks, modality))
+def on_embeddings(classifier: Classifier, embed: Callable[[Specimen], Array]) -> Candidates:
     return {
         ", ".join(f"{key} {value}" for key, value in setting.items()): partial(
             train, partial(classifier.build, **setting), embed
         )
         for setting in ParameterGrid(classifier.grid)
     }
+
+
+def _candidates(classifier: Classifier, modality: Modality, bench: Bench) -> Candidates:
+    return on_embeddings(classifier, embedder(modality, model_of(bench.networks, modality)))
 
 
 METHODS = tuple(

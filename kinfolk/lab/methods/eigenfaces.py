@@ -19,9 +19,13 @@ from kinfolk.lab.methods.interface import (
 )
 
 
-def grey_face(side_px: int, specimen: Specimen) -> Array:
-    """Return the pixels in a row, with the level and the contrast taken out."""
-    grey = cv2.cvtColor(standard_face(specimen.face), cv2.COLOR_BGR2GRAY)
+def grey_face(side_px: int, hair: bool, specimen: Specimen) -> Array:
+    """Return the pixels in a row, with the level and the contrast taken out.
+
+    The thesis takes the head with its hair, unaligned. The other choice is the aligned face alone.
+    """
+    picture = specimen.face.pixels if hair else standard_face(specimen.face)
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
     small = cv2.resize(grey, (side_px, side_px), interpolation=cv2.INTER_AREA)
     pixels = small.ravel().astype(np.float32)
     return np.asarray((pixels - pixels.mean()) / (pixels.std() + 1e-6) / side_px)
@@ -34,11 +38,12 @@ def nearest_mean(rows: Array, owners: Array) -> "partial[Array]":
     )
 
 
-def train(side_px: int, enrolled: Enrolled) -> Scorer:
-    faces, owners = enrolled.rows(partial(grey_face, side_px))
+def train(side_px: int, hair: bool, enrolled: Enrolled) -> Scorer:
+    face = partial(grey_face, side_px, hair)
+    faces, owners = enrolled.rows(face)
     space = PCA().fit(faces)
     closeness = nearest_mean(space.transform(faces), owners)
-    return lambda specimen: closeness(space.transform([grey_face(side_px, specimen)]))
+    return lambda specimen: closeness(space.transform([face(specimen)]))
 
 
 def _closeness(means: Array, row: Array) -> Array:
@@ -46,7 +51,11 @@ def _closeness(means: Array, row: Array) -> Array:
 
 
 def _candidates(_: Bench) -> Candidates:
-    return {f"{side} × {side} pixels": partial(train, side) for side in (25, 50, 150)}
+    return {
+        f"{side} × {side} pixels {'with' if hair else 'without'} hair": partial(train, side, hair)
+        for side in (25, 50, 150)
+        for hair in (True, False)
+    }
 
 
 EIGENFACES = Method("eigenfaces", "audio-visual", FACE, _candidates, "97.2%")

@@ -52,14 +52,14 @@ def train_late(rule: Rule, experts: list[Tuned], enrolled: Enrolled) -> Scorer:
     )
 
 
-def train_features(face_share: float, enrolled: Enrolled) -> Scorer:
+def train_features(face_share: float, hair: bool, enrolled: Enrolled) -> Scorer:
     """Join a face's eigenface weights to the mean and spread of 20 MFCCs, as one vector."""
 
     def voice(specimen: Specimen) -> Array:
         frames = cepstra(specimen)[:, :20]
         return np.concatenate([frames.mean(axis=0), frames.std(axis=0)])
 
-    face = partial(grey_face, 25)
+    face = partial(grey_face, 25, hair)
     (faces, owners), (voices, _) = enrolled.rows(face), enrolled.rows(voice)
     space, scaler = PCA().fit(faces), StandardScaler().fit(voices)
     face_scale = np.sqrt(face_share / (space.explained_variance_.sum() + 1e-9))
@@ -80,7 +80,13 @@ def _late(rule: Rule, bench: Bench) -> Candidates:
 
 
 def _features(_: Bench) -> Candidates:
-    return {f"face share {share}": partial(train_features, share) for share in (0.5, 0.25, 0.75)}
+    return {
+        f"face share {share}, {'with' if hair else 'without'} hair": partial(
+            train_features, share, hair
+        )
+        for share in (0.5, 0.25, 0.75)
+        for hair in (True, False)
+    }
 
 
 METHODS = (

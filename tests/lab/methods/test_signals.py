@@ -76,7 +76,7 @@ def test_the_cepstra_do_not_depend_on_the_level():
 def test_an_eigenface_input_does_not_depend_on_the_light():
     face = voices.face(0, 0)
     bright, dim = (
-        grey_face(25, Specimen({Modality.FACE: Crop(pixels, face.landmarks)}))
+        grey_face(25, True, Specimen({Modality.FACE: Crop(pixels, face.landmarks)}))
         for pixels in (face.pixels, face.pixels // 2)
     )
     assert bright @ dim == pytest.approx(1, abs=0.01)

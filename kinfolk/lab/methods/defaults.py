@@ -1,4 +1,4 @@
-"""Kinfolk's own decision, on its own networks or on a SpeakerNet."""
+"""Kinfolk's own decision, as the daemon makes it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,6 @@ from kinfolk.arbiter.fusion import main_person
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.odds import log_total
 from kinfolk.embeddings.interface import Model, Networks
-from kinfolk.errors import UnavailableError
 from kinfolk.lab.methods.interface import (
     BOTH,
     FACE,
@@ -84,18 +83,8 @@ def _kinfolk(modalities: tuple[Modality, ...], bench: Bench) -> Candidates:
     return {" and ".join(model.key for model in models.values()): partial(train, models)}
 
 
-def _speakernet(bench: Bench) -> Candidates:
-    if bench.speakernet is None:
-        raise UnavailableError(
-            "No SpeakerNet was given. Train one with `kinfolk lab train-speaker`, "
-            "and name its file with --speakernet."
-        )
-    return {bench.speakernet.key: partial(train, {Modality.VOICE: bench.speakernet})}
-
-
 METHODS = (
     Method("kinfolk-face", "kinfolk", FACE, partial(_kinfolk, FACE)),
     Method("kinfolk-voice", "kinfolk", VOICE, partial(_kinfolk, VOICE)),
     Method("kinfolk-fused", "kinfolk", BOTH, partial(_kinfolk, BOTH)),
-    Method("speakernet", "speakernet", VOICE, _speakernet, "86.7%"),
 )
