@@ -90,12 +90,17 @@ def link(command: Path, target: Path) -> None:
         command.unlink()
     if not command.exists():
         command.parent.mkdir(parents=True, exist_ok=True)
-        command.symlink_to(target)
+        command.symlink_to(_way_to(target, command))
 
 
 def unlink(command: Path, target: Path) -> None:
-    if command.is_symlink() and command.readlink() == target:
+    if command.is_symlink() and command.readlink() == _way_to(target, command):
         command.unlink()
+
+
+def _way_to(target: Path, command: Path) -> Path:
+    """Relative, which tells it from the link that pipx or uv made and that must stay."""
+    return Path(os.path.relpath(target, command.parent.resolve()))
 
 
 def missing_groups(account: pwd.struct_passwd, names: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 import os
 import pwd
 import subprocess
+import sysconfig
 
 import pytest
 
@@ -57,6 +58,15 @@ def test_uninstalling_removes_what_was_installed_and_nothing_else(kinfolk, comma
     assert files_in(tmp_path / "ada") == set()
     assert load_settings(kinfolk.home.settings_file).presence.leave_after_s == 5
     assert "No user service" in kinfolk("service", "uninstall").out
+
+
+def test_a_command_that_pipx_put_on_the_path_survives(kinfolk, tmp_path):
+    command = tmp_path / "ada/.local/bin/kinfolk"
+    command.parent.mkdir(parents=True)
+    command.symlink_to(f"{sysconfig.get_path('scripts')}/kinfolk")
+    kinfolk("service", "install")
+    kinfolk("service", "uninstall")
+    assert command.exists()
 
 
 def test_missing_groups_and_lingering_are_seen_to_through_sudo(kinfolk, commands, monkeypatch):

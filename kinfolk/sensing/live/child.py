@@ -106,7 +106,7 @@ def to_mono(header: Header, pcm: bytes, mixer: MonoMixer) -> Audio:
     """Return the sound in a child's message."""
     rate_hz, width, channels = header["rate_hz"], header["width"], header["channels"]
     if (rate_hz, width, channels) == (SAMPLE_RATE_HZ, 2, 1):
-        return np.frombuffer(pcm, "<i2") * np.float32(2**-15)
+        return np.asarray(np.frombuffer(pcm, "<i2") * np.float32(2**-15))
     if width == 3:
         triples = np.frombuffer(pcm, np.uint8).reshape(-1, 3)
         width, pcm = 4, np.pad(triples, ((0, 0), (1, 0))).tobytes()
