@@ -56,6 +56,8 @@ class Calibration:
     weights: Weights = Weights()
     shared: tuple[tuple[float, ...], ...] = ()
     """Orthonormal directions that different people share, such as childhood. They are removed."""
+    poor_shared: float = 1.0
+    """A sample is poor if its length along those directions is more than this."""
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":

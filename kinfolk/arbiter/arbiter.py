@@ -61,7 +61,7 @@ class Arbiter:
         own = _face_of(voice, faces)
         if own is not None:
             return Speaker(fuse(voice, faces[own], TALKING_DOUBT), voice, own.id)
-        if voice.sure:
+        if voice.sure or not self.galleries.leans(Modality.VOICE, voice):
             return Speaker(voice, voice)
         fused = {track: fuse(voice, face, TALKING_DOUBT) for track, face in faces.items()}
         matters = [track for track in fused if fused[track].person_id != voice.person_id]

@@ -119,7 +119,6 @@ class _Trial:
         return present
 
     def _passes(self, references: Sequence[Reference]) -> bool:
-        # Fitted without the strangers: they are the test, and a restart forgets them.
         after = Gallery.fit(references, self._rejections, self._calibration)
         rejected = [(r.embedding, 0.0, r.person_id) for r in self._rejections]
         return (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinfolk.arbiter.odds import MIN_LEAD, log_total, rank
+from kinfolk.arbiter.odds import MIN_LEAD, log_prior, log_total, rank
 from kinfolk.values import Verdict
 
 FUSED_CONFIDENCE = 0.9
@@ -26,9 +26,11 @@ def fuse(subject: Verdict, witness: Verdict, doubt: float) -> Verdict:
         return subject
     apart = math.log(doubt / 2) + log_total(witness.log_odds)
     together = math.log(1 - doubt)
+    prior = log_prior(len(witness.log_odds))  # The subject's odds hold it already.
     stranger = np.logaddexp(together, apart)
     log_odds = {
-        person: odds + float(np.logaddexp(together + witness.log_odds[person], apart) - stranger)
+        person: odds
+        + float(np.logaddexp(together + witness.log_odds[person] - prior, apart) - stranger)
         if person in witness.log_odds
         else odds
         for person, odds in subject.log_odds.items()

@@ -43,7 +43,6 @@ class Galleries:
                 own,
                 [rejection for rejection in rejections if rejection.modality is modality],
                 calibrations[modality],
-                (strangers or {}).get(modality),
             )
             for modality in Modality
             if (own := [reference for reference in references if reference.modality is modality])

@@ -1,25 +1,24 @@
 """The household in one modality: who an embedding is, and how surely."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.odds import MIN_LEAD, RULED_OUT, rank
+from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, log_prior, rank
 from kinfolk.arbiter.svm import Machines
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Reference, Rejection, Vector, Verdict
 from kinfolk.words import Origin
 
-CALIBRATED_PEOPLE = 5
-"""The household that the weights are fitted on. A larger one shares the same prior out."""
 CONFUSED_LEAD = 2 * MIN_LEAD
 """The wider margin between members who are easily confused."""
 SURE_MARGIN = 0.25
 """A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
+CHANGE_REMOVED = 0.6
+"""The share of the main change that is removed. The rest may be the person's own."""
 SPEECH_RANGE_S = (0.5, 6.0)
 """The lengths that the weights are fitted on."""
 
@@ -29,9 +28,14 @@ class Gallery:
     calibration: Calibration
     people: tuple[str, ...]
     shared: Vector
+    removed: Vector
+    """The shared directions, and the one that this household's own conditions add."""
     means: Vector
     anchors: Vector
-    """Each person's mean without what was learned. Zero if nothing of theirs is enrolled."""
+    """Each person's mean without what was learned. Zero if nothing of theirs is enrolled.
+
+    Only the shared directions are removed from these, so learning does not touch them.
+    """
     counts: NDArray[np.int_]
     machines: Machines
     rejected: Vector
@@ -43,7 +47,6 @@ class Gallery:
         references: Sequence[Reference],
         rejections: Sequence[Rejection],
         calibration: Calibration,
-        strangers: Vector | None = None,
     ) -> "Gallery":
         """Fit on one reference or more, all of one modality."""
         people = tuple(sorted({reference.person_id for reference in references}))
@@ -51,58 +54,62 @@ class Gallery:
         size = references[0].embeddings.shape[1]
         shared = np.array(calibration.shared, np.float32).reshape(-1, size)
 
-        copies = [len(reference.embeddings) for reference in references]
-        rows = without(shared, np.vstack([reference.embeddings for reference in references]))
         owners = np.array([column[reference.person_id] for reference in references])
         owns = owners == np.arange(len(people))[:, None]
+        learned = np.array([reference.origin is Origin.LEARNED for reference in references])
         # Simulated copies serve the SVM alone: in a mean they make a noisy room's people alike.
-        originals = rows[np.cumsum(copies) - copies]
-        means = unit(owns @ originals)
-        anchors = unit((owns & [r.origin is not Origin.LEARNED for r in references]) @ originals)
+        originals = without(shared, np.array([r.embeddings[0] for r in references]))
+        anchors = unit((owns & ~learned) @ originals)
+        removed = np.vstack([shared, _main_change(originals[learned], anchors[owners[learned]])])
+        means = unit(owns @ without(removed, originals))
 
         rejections = [rejection for rejection in rejections if rejection.person_id in column]
-        rejected = without(shared, np.array([r.embedding for r in rejections]).reshape(-1, size))
+        rejected = without(removed, np.array([r.embedding for r in rejections]).reshape(-1, size))
         rejected_as = np.array([column[r.person_id] for r in rejections], dtype=int)
-        seen = rows[:0] if strangers is None else without(shared, strangers.reshape(-1, size))
-        # A visitor who has since enrolled is a stranger no longer.
-        seen = seen[(seen @ anchors.T < calibration.name_similarity).all(axis=1)]
 
-        pool = np.vstack([rows, rejected, seen]).astype(np.float32)
+        rows = [reference.embeddings for reference in references]
+        pool = without(removed, np.vstack([*rows, rejected], dtype=np.float32))
         sides = [
-            (
-                np.pad(own, (0, len(pool) - len(own))),
-                np.concatenate([~own, rejected_as == i, np.ones(len(seen), bool)]),
-            )
-            for i, own in enumerate(np.repeat(owns, copies, axis=1))
+            (np.pad(own, (0, len(rejected))), np.append(~own, rejected_as == i))
+            for i, own in enumerate(np.repeat(owns, list(map(len, rows)), axis=1))
         ]
         machines = Machines.fit(pool, sides)
         counts = np.bincount(owners)
         return cls(
-            calibration, people, shared, means, anchors, counts, machines, rejected, rejected_as
+            calibration,
+            people,
+            shared,
+            removed,
+            means,
+            anchors,
+            counts,
+            machines,
+            rejected,
+            rejected_as,
         )
 
     def features(self, embeddings: Vector, speech_s: ArrayLike) -> NDArray[np.float32]:
         """Return probes × people × the terms of `Weights`, in their order. A face has 0 s."""
-        probes = without(self.shared, embeddings)
+        probes = without(self.removed, embeddings)
         lengths_s = np.reshape(speech_s, (-1, 1))
         shortness = (lengths_s > 0) / lengths_s.clip(*SPEECH_RANGE_S)
-        removed = np.linalg.norm(embeddings @ self.shared.T, axis=1, keepdims=True)
+        poorness = np.linalg.norm(embeddings @ self.shared.T, axis=1, keepdims=True)
         similarities, decisions = probes @ self.means.T, self.machines.decide(probes)
-        terms = 1.0, similarities, decisions, 1 / self.counts, shortness, removed
+        terms = 1.0, similarities, decisions, 1 / self.counts, shortness, poorness
         return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
 
     def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
         """Return a verdict for each row."""
-        probes = without(self.shared, embeddings)
+        probes = without(self.removed, embeddings)
         similarities = probes @ self.means.T
         evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
-        evidence -= math.log(max(len(self.people) / CALIBRATED_PEOPLE, 1))
+        evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
         # Ruled out: whoever said "not me" of something more like this than they are themselves.
         bar = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
         rows, rejections = np.nonzero(probes @ self.rejected.T > bar)
         evidence[rows, self.rejected_as[rejections]] = RULED_OUT
-        scores = evidence.tolist(), similarities.tolist(), (probes @ self.anchors.T).tolist()
-        return list(map(self._verdict, *scores))
+        anchored = without(self.shared, embeddings) @ self.anchors.T
+        return list(map(self._verdict, evidence.tolist(), similarities.tolist(), anchored.tolist()))
 
     def confusions(self) -> list[tuple[str, str, float]]:
         """Return the pairs who are easily confused, with the cosine between their means."""
@@ -135,3 +142,17 @@ class Gallery:
             return MIN_LEAD
         likeness = self.means[best] @ self.means[self.people.index(runner_up_id)]
         return CONFUSED_LEAD if likeness >= self.calibration.name_similarity else MIN_LEAD
+
+
+def _main_change(learned: Vector, anchors: Vector) -> Vector:
+    """The direction in which learned samples most differ from their people's enrollment.
+
+    It is mostly the room or the look that they were learned in. Left in, it would make every
+    stranger in that room or with that look more like a member.
+    """
+    changes = learned - (learned * anchors).sum(axis=1, keepdims=True) * anchors
+    changes = changes[anchors.any(axis=1)]
+    if not changes.any():
+        return learned[:0]
+    direction = np.linalg.eigh(changes.T @ changes).eigenvectors.T[-1:]
+    return np.asarray(direction * CHANGE_REMOVED**0.5, np.float32)

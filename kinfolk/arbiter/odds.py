@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+CALIBRATED_PEOPLE = 5
+"""The household that the weights are fitted on. A larger one shares the same prior out."""
 RULED_OUT = -30.0
 """The log-odds of someone whom it cannot be."""
 MIN_LEAD = 2.0
@@ -17,6 +19,11 @@ class Ranking:
     """The probability of the best, against every other member and a stranger."""
     runner_up_id: str | None
     lead: float
+
+
+def log_prior(people: int) -> float:
+    """One member's log-odds against a stranger before any evidence."""
+    return -math.log(max(people, CALIBRATED_PEOPLE))
 
 
 def log_total(log_odds: Mapping[str, float]) -> float:

@@ -15,7 +15,7 @@ def unit(rows: NDArray[Any]) -> Vector:
 
 
 def without(directions: Vector, rows: Vector) -> Vector:
-    """Take orthonormal directions out of a vector, or out of each row."""
+    """Take orthogonal directions out of a vector or of each row, by their squared lengths."""
     return unit(rows - rows @ directions.T @ directions) if directions.size else rows
 
 

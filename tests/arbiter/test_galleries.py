@@ -130,12 +130,15 @@ def test_learned_samples_bring_a_name_but_never_make_a_teacher():
     assert verdict(Origin.CONFIRMED).sure
 
 
-def test_a_visitor_who_enrolls_no_longer_counts_against_themselves():
+def test_learning_a_look_does_not_admit_strangers_who_share_it():
     world = World()
-    references, probe = world.references("ada"), world.sample("ada", FACE)
-    seen = {FACE: np.array([world.sample("ada", FACE) for _ in range(50)])}
-    with_strangers = fit(references, strangers=seen).judge_embedding(FACE, probe)
-    assert with_strangers == fit(references).judge_embedding(FACE, probe)
+
+    def in_a_hat(name):
+        return unit(1.1 * world.direction("hat", FACE) + world.sample(name, FACE))
+
+    learned = [Reference(-i, "ada", FACE, Origin.LEARNED, in_a_hat("ada")[None]) for i in range(10)]
+    galleries = fit(world.references("ada", 2) + learned)
+    assert names(galleries, [in_a_hat("visitor"), in_a_hat("ada")]) == [None, "ada"]
 
 
 def test_a_direction_that_all_children_share_does_not_make_them_one_person():

@@ -70,8 +70,8 @@ class World:
         return Utterance(0, 3, CLIP, self.sample(name, VOICE, cosine), frozenset(flaws))
 
 
-def fit(references, rejections=(), strangers=None):
-    return Galleries.fit(references, rejections, CALIBRATIONS, strangers)
+def fit(references, rejections=()):
+    return Galleries.fit(references, rejections, CALIBRATIONS)
 
 
 def encounter(utterance, talking=(), silent=()):

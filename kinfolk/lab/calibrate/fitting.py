@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from kinfolk.arbiter.gallery import CALIBRATED_PEOPLE
+from kinfolk.arbiter.odds import CALIBRATED_PEOPLE
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration, Gate, Weights
 from kinfolk.errors import BadInputError
@@ -32,9 +32,10 @@ class Aim:
     """How many effects of degrading a sample are removed."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.03, 8), Modality.VOICE: Aim(0.009, 0.05, 12)}
+AIMS = {Modality.FACE: Aim(0.002, 0.15, 8), Modality.VOICE: Aim(0.009, 0.1, 12)}
 CHILDREN_NAMED = 0.005
-STRANGERS_POSSIBLE = 0.25
+STRANGERS_POSSIBLE = 0.4
+CLEAN_TAKEN_FOR_POOR = 0.15
 
 
 def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Calibration:
@@ -63,7 +64,7 @@ def fit(
         groups.append((list(draw_trials(children, draft)), CHILDREN_NAMED))
     draft = replace(draft, weights=_weights([trials for trials, _ in groups]))
     gates = [_gates(trials, draft, named, aim.strangers_leaning) for trials, named in groups]
-    return replace(draft, **_strictest(gates))
+    return replace(draft, poor_shared=_poor_shared(everyone, draft), **_strictest(gates))
 
 
 def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calibration:
@@ -85,6 +86,12 @@ def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calib
         sames.append(threshold_at(cosines[~same], equal_error_rate(cosines[same], cosines[~same])))
         repeats.append(np.quantile(cosines[same], 0.98))
     return Calibration(_round(max(names)), _round(min(sames)), _round(max(repeats)))
+
+
+def _poor_shared(subjects: Sequence[Subject], calibration: Calibration) -> float:
+    clean = np.array([file[0].take.embedding for subject in subjects for file in subject.later])
+    directions = np.reshape(calibration.shared, (-1, clean.shape[1]))
+    return _round(threshold_at(np.linalg.norm(clean @ directions.T, axis=1), CLEAN_TAKEN_FOR_POOR))
 
 
 def _weights(groups: Sequence[Sequence[Trial]]) -> Weights:

@@ -40,7 +40,7 @@ class Learner:
         """Meet these encounters, then evolve."""
         if self._rule is Rule.NONE:
             return
-        galleries, strangers = self.galleries, None
+        galleries = self.galleries
         if self._rule is Rule.KINFOLK:
             outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
             strangers = self._arbiter.strangers()
@@ -60,9 +60,7 @@ class Learner:
             learned = [new[reference] for reference in references if reference in new]
         if learned:
             self.learned += learned
-            self._arbiter.galleries = Galleries.fit(
-                references, (), galleries.calibrations, strangers
-            )
+            self._arbiter.galleries = Galleries.fit(references, (), galleries.calibrations)
 
     def _unguarded(self, met: Staged) -> list[Lesson]:
         """As published, a modality is sure as soon as it gives a name."""
