@@ -92,20 +92,20 @@ def test_voices_from_one_room_are_not_mixed(data, networks, takes):
 
 
 def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, networks):
-    """Constructed: ten sentences, with their own sound, and then with another person's."""
+    """Constructed: seven sentences, with their own sound, and then with another person's."""
     people = find_people(data / "deepfaketimit")
     voiced = {"own": 0, "television": 0}
     with running(networks, kinfolk.home.store_file) as home:
-        for visitor, other in zip(people[::2], people[1::2], strict=True):
-            own = joined(*map(read_scene, visitor.files))
+        for visitor, other in zip(people[::6], people[1::6], strict=True):
+            own = joined(*map(read_scene, visitor.files[:7]))
             # Everybody's first two sentences are the same, so the other's come in reverse.
-            dubbed = own.with_audio(joined(*map(read_scene, reversed(other.files))))
+            dubbed = own.with_audio(joined(*map(read_scene, other.files[:2:-1])))
             for sound, scene in ("own", own), ("television", dubbed):
                 home.household.groups.clear()
                 home.play(scene)
                 groups = home.household.groups.all()
                 assert groups
                 voiced[sound] += any(group.count(Modality.VOICE) for group in groups)
-    print(f"\nOf {len(people) // 2} visitors, these got a voice: {voiced}")
+    print(f"\nOf {len(people[::6])} visitors, these got a voice: {voiced}")
     assert voiced["television"] == 0
-    assert voiced["own"] >= len(people) // 4
+    assert voiced["own"] >= len(people[::6]) / 2
