@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from kinfolk.enrollment.likeness import across_files
+from kinfolk.enrollment.likeness import Bars
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.subjects import Subject
 from kinfolk.words import Modality
@@ -46,7 +46,7 @@ class Choice(Generic[File]):
 def choose(offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> Choice[File]:
     """The person is whoever is like their own samples or, with none, is in the most files."""
     choice = Choice[File]()
-    same = across_files(roster.calibrations[modality])
+    same = Bars.of(modality, roster.calibrations[modality]).across_files
     entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
     if not entries:
         return choice

@@ -1,12 +1,7 @@
-"""How alike two sets of samples are, and how alike is the same person.
-
-The bars follow each model's calibration. With the default models, 99% of a person's photos (LFW)
-reach 0.40 against the rest and 99% of strangers' stay below 0.27. For recordings that share a room
-and a microphone (DeepfakeTIMIT) the figures are 0.46 and 0.45, and no two people's enrollments
-pass 0.48.
-"""
+"""How alike two sets of samples are, and how alike is the same person."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,25 +9,36 @@ from numpy.typing import ArrayLike, NDArray
 from kinfolk.arbiter.vectors import without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Capture, Clip, Vector
+from kinfolk.words import Modality
 
 _TYPICAL_SPEECH_S = 3.0
 _NOISY_SPEECH_S = 0.8
 """The length of speech whose embedding is half speaker and half noise."""
+_SHARES = {Modality.FACE: (0.35, 0.7, 1.2), Modality.VOICE: (0.2, 0.5, 0.9)}
+"""Where the bars lie from a model's `same_similarity` to its `name_similarity`.
+
+For SFace that is 0.35, 0.38 and 0.43. Of 430 LFW photos 99% reach 0.36 against the person's others,
+and none passes 0.39 against somebody else's. For CAM++ it is 0.39, 0.47 and 0.57. In DeepfakeTIMIT,
+where all share a room and a microphone, every recording reaches 0.41 against the person's others,
+every part of one 0.48 against its rest, and none passes 0.54 against somebody else's.
+"""
 
 
-def across_files(calibration: Calibration) -> float:
-    """Return the likeness that a sample needs to join those of another day or sensor."""
-    return _between(calibration, 1 / 3)
+@dataclass(frozen=True)
+class Bars:
+    """The likeness that it takes to be one person."""
 
+    across_files: float
+    """To join the samples of another day or sensor."""
+    within_recording: float
+    """With the same sensor, minutes apart."""
+    same_member: float
+    """For a newcomer to be refused as a member."""
 
-def within_recording(calibration: Calibration) -> float:
-    """Return the likeness of one person to themselves with the same sensor, minutes apart."""
-    return _between(calibration, 2 / 3)
-
-
-def same_member(calibration: Calibration) -> float:
-    """Return the likeness at which a newcomer is taken for a member."""
-    return calibration.name_similarity
+    @classmethod
+    def of(cls, modality: Modality, calibration: Calibration) -> "Bars":
+        low, high = calibration.same_similarity, calibration.name_similarity
+        return cls(*(low + share * (high - low) for share in _SHARES[modality]))
 
 
 def portrait(embeddings: Vector, speech_s: Sequence[float], calibration: Calibration) -> Vector:
@@ -62,7 +68,3 @@ def speech_in(captures: Iterable[Capture]) -> float:
 
 def _speaker_share(speech_s: ArrayLike) -> NDArray[np.float64]:
     return np.divide(speech_s, np.add(speech_s, _NOISY_SPEECH_S), dtype=np.float64)
-
-
-def _between(calibration: Calibration, share: float) -> float:
-    return (1 - share) * calibration.same_similarity + share * calibration.name_similarity

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.faces import NewLooks, main_box, main_track
-from kinfolk.enrollment.likeness import portrait_of, speech_in, within_recording
+from kinfolk.enrollment.likeness import Bars, portrait_of, speech_in
 from kinfolk.enrollment.speech import pieces_of, tell_apart
 from kinfolk.enrollment.subjects import Crowd, Subject, main_of, varied
 from kinfolk.files import MediaFile
@@ -16,7 +16,7 @@ from kinfolk.sensing.looks import look_at
 from kinfolk.sensing.media import Photo, Recording, open_media
 from kinfolk.sensing.senses import Sensed, Senses
 from kinfolk.values import Box, Capture, Encounter, Look, Picture, Track
-from kinfolk.words import Flaw
+from kinfolk.words import Flaw, Modality
 
 MAX_READ_S = 600.0
 """Ten minutes hold far more than is kept, so the rest of a recording is not decoded."""
@@ -98,7 +98,9 @@ class _RecordingReader:
         self._senses = Senses(networks, "", offset)
         self._new_looks = NewLooks()
         calibration = networks.face.calibration
-        self._crowd = Crowd(calibration, within_recording(calibration), _MAX_FACES)
+        self._crowd = Crowd(
+            calibration, Bars.of(Modality.FACE, calibration).within_recording, _MAX_FACES
+        )
         self._as_main: Counter[Subject] = Counter()
         self._pieces: list[Capture] = []
 

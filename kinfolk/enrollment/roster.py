@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kinfolk.calibration import Calibration
-from kinfolk.enrollment.likeness import across_files, portrait, portrait_of, same_member
+from kinfolk.enrollment.likeness import Bars, portrait, portrait_of
 from kinfolk.enrollment.subjects import Subject
 from kinfolk.values import Capture, Reference, Vector
 from kinfolk.words import Modality, Origin
@@ -45,13 +45,13 @@ class Roster:
         )
 
     def mismatch(self, modality: Modality, subject: Subject) -> Mismatch | None:
-        calibration = self.calibrations[modality]
+        bars = Bars.of(modality, self.calibrations[modality])
         own = self.likeness(modality, subject)
         members = {n: float(p @ subject.portrait) for n, p in self._portraits[modality].items()}
         member = max(members, key=members.__getitem__, default=None)
-        if member and members[member] >= max(same_member(calibration), own or 0.0):
+        if member and members[member] >= max(bars.same_member, own or 0.0):
             return Mismatch(modality, member)
-        if own is not None and own < across_files(calibration):
+        if own is not None and own < bars.across_files:
             return Mismatch(modality, None)
         return None
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
-from kinfolk.enrollment.likeness import speech_in, within_recording
+from kinfolk.enrollment.likeness import Bars, speech_in
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.subjects import Crowd, Subject
@@ -82,7 +82,7 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
 def tell_apart(pieces: Iterable[Capture], networks: Networks) -> list[Subject]:
     """Return the voices in what one microphone heard, the one heard most first."""
     calibration = networks.voice.calibration
-    crowd = Crowd(calibration, within_recording(calibration), _MAX_PIECES)
+    crowd = Crowd(calibration, Bars.of(Modality.VOICE, calibration).within_recording, _MAX_PIECES)
     # Long pieces are the most telling, so they found the voices that short ones then join.
     for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
         crowd.add(piece)

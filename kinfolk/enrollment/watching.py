@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kinfolk.enrollment.faces import NewLooks, main_track
 from kinfolk.enrollment.light import Light
-from kinfolk.enrollment.likeness import within_recording
+from kinfolk.enrollment.likeness import Bars
 from kinfolk.enrollment.poses import Pose, Poses
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
@@ -23,7 +23,9 @@ class FaceCollector:
     def __init__(self, roster: Roster, source: str) -> None:
         self._roster, self._source = roster, source
         calibration = roster.calibrations[Modality.FACE]
-        self._crowd = Crowd(calibration, within_recording(calibration), len(Pose))
+        self._crowd = Crowd(
+            calibration, Bars.of(Modality.FACE, calibration).within_recording, len(Pose)
+        )
         self._poses: dict[Subject, Poses] = {}
         self._new_looks = NewLooks()
         self._light = Light()

@@ -9,7 +9,7 @@ import numpy as np
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
-from kinfolk.enrollment.likeness import portrait, within_recording
+from kinfolk.enrollment.likeness import Bars, portrait
 from kinfolk.indexing.observing import Appearance, Observations, Turn
 from kinfolk.values import Vector
 from kinfolk.words import Modality
@@ -62,7 +62,7 @@ def _faces(appearances: Mapping[int, Appearance], galleries: Galleries) -> dict[
     groups = _group(
         [portrait(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
         [appearances[i].looks for i in unknown],
-        within_recording(calibration),
+        Bars.of(Modality.FACE, calibration).within_recording,
         lambda new, group: appearances[unknown[new]].beside.isdisjoint(unknown[i] for i in group),
     )
     for number, group in enumerate(groups):
@@ -91,7 +91,7 @@ def _voices(
     groups = _group(
         [portrait(turn.embedding[None], [turn.speech_s], calibration) for turn in turns],
         [turn.speech_s for turn in turns],
-        within_recording(calibration),
+        Bars.of(Modality.VOICE, calibration).within_recording,
         lambda new, group: True,
     )
     for number, group in enumerate(groups):

@@ -206,5 +206,5 @@ def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data,
     ]
     counts = tally(harvest, people)
     assert counts["own files left out, of five each"] == 0
-    assert counts["second name refused"] >= 0.75 * len(people)
+    assert counts["second name refused"] >= 0.6 * len(people)
     assert counts["another's file left out"] >= 0.85 * len(people)
