@@ -80,7 +80,7 @@ def test_a_command_reaches_the_bus_the_broker_and_the_examples(kinfolk, enrolled
     assert not (tmp_path / "x").exists()
 
 
-@pytest.mark.parametrize("broker_is", ["frozen", "deaf"])
+@pytest.mark.parametrize("broker_is", [pytest.param("frozen", marks=pytest.mark.slow), "deaf"])
 def test_the_daemon_stops_though_broker_and_recogniser_hang(kinfolk, tmp_path, broker_is):
     with ExitStack() as stack:
         broker = stack.enter_context(Broker(tmp_path / "broker", tls=broker_is == "deaf"))
@@ -101,7 +101,7 @@ def test_the_daemon_stops_though_broker_and_recogniser_hang(kinfolk, tmp_path, b
         assert daemon.wait(STOP_WITHIN_S) == 0
 
 
-@pytest.mark.parametrize("library", ["aiomqtt", "wyoming"])
+@pytest.mark.parametrize("library", ["aiomqtt", pytest.param("wyoming", marks=pytest.mark.slow)])
 def test_a_missing_extra_is_one_line(kinfolk, library):
     rest = '[mqtt]\nhost = "127.0.0.1"\nport = 1\n[wyoming]\nrecogniser = "127.0.0.1:1"'
     kinfolk.configure(proxied("kitchen")[0] + rest)

@@ -16,6 +16,7 @@ from wyoming.info import Describe, Info, SelectProgram
 
 from kinfolk.daemon import ear, live, satellite
 from kinfolk.daemon.news import Topic
+from kinfolk.daemon.review.questions import questions
 from kinfolk.frontends.wyoming import proxy, relay
 from tests.support.broker import Broker
 from tests.support.samples import recording, speech
@@ -329,3 +330,11 @@ def test_the_port_is_on_loopback_and_is_taken_once_it_is_free(tmp_path, networks
         squatter.close()
         wait_for(lambda: accepts(port), "the port")
         socket.create_server(("127.0.0.2", port)).close()
+
+
+def test_an_unsure_command_is_offered_for_review(start, patient):
+    home = start()
+    for name in (FIRST, VISITOR):
+        say(home.port, speech(name, seconds=3))
+    (question,) = questions(home.household)
+    assert question.kind == "command"

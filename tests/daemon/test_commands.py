@@ -1,0 +1,128 @@
+"""Naming and learning from short commands, on scenes constructed from real clips."""
+
+from collections import Counter
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from kinfolk.arbiter.table import Reason
+from kinfolk.daemon.enrolling import enroll_files
+from kinfolk.daemon.news import Topic
+from kinfolk.files import find_files
+from kinfolk.words import Modality
+from tests.support.commands import CommandRoom, two_seconds
+from tests.support.samples import video
+from tests.support.scenes import read_scene
+from tests.support.whole_home import FIRST, open_household, proxied
+
+# The sensors are never opened: the scenes take their place.
+ROOMS = (
+    proxied("kitchen", camera="camera.mkv", microphone="microphone.wav")[0]
+    + proxied("study")[0]
+    + '[wyoming]\nrecogniser = "127.0.0.1:1"\n'
+)
+# The corpus's own sound is this much early, which adds to the lag that a scene is given.
+EARLY_S = 0.1
+LAGS_S = (1.5, 0.6)
+
+
+@contextmanager
+def kitchen_of(name, data, networks, folder):
+    """Enroll a person and their neighbour in the corpus. The next one's voice is the television."""
+    people = sorted((data / "deepfaketimit").iterdir())
+    at = [person.name for person in people].index(name)
+    own, other, television = (sorted(people[(at + n) % len(people)].iterdir()) for n in range(3))
+    folder.mkdir(exist_ok=True)
+    with open_household(folder, ROOMS, networks) as household:
+        for clips in (own, other):
+            enroll_files(household, clips[0].parent.name, find_files(map(str, clips[:3])), True)
+        scenes = [two_seconds(read_scene(clip)) for clip in own[3:]]
+        yield SimpleNamespace(
+            household=household,
+            near=scenes[:3],
+            far=lambda seed: [s.far_field(data, seed + n) for n, s in enumerate(scenes[3:])],
+            false=lambda first: [
+                scene.with_audio(two_seconds(read_scene(clip)))
+                for scene, clip in zip(scenes[3:], television[first:], strict=False)
+            ],
+        )
+
+
+def learn_through_a_reconnection(name, kitchen):
+    """Three commands from close by, then in turn a false one and a true one from across a room."""
+    room = CommandRoom(kitchen.household, LAGS_S[0] - EARLY_S)
+    for spell, lag_s in enumerate(LAGS_S):
+        counts = Counter()
+        for scene in kitchen.near:
+            room.command(scene)
+        room.learn()
+        counts["lag found"] = room.room.commands.offset.offset_s == pytest.approx(lag_s, abs=0.1)
+        for pair in zip(kitchen.false(3 + 3 * spell), kitchen.far(10 * spell), strict=True):
+            for kind, scene in zip(("false", "true"), pair, strict=True):
+                named = room.command(scene)
+                counts[f"{kind} commands"] += 1
+                counts[f"{kind} named"] += named == name
+                counts[f"{kind} learned"] += len(room.learn())
+        yield counts
+        room.reconnect(LAGS_S[1] - EARLY_S)
+
+
+def test_true_lessons_are_learned_and_false_ones_refused_as_the_lag_changes(
+    data, networks, tmp_path
+):
+    with kitchen_of("mccs0", data, networks, tmp_path) as kitchen:
+        for counts in learn_through_a_reconnection("mccs0", kitchen):
+            assert counts["lag found"]
+            assert counts["true learned"] > 0
+            assert counts["false learned"] == counts["false named"] == 0
+        learned = [s for s in kitchen.household.store.samples.all() if s.origin == "learned"]
+    assert {(s.person, s.modality, s.source, s.taught_by) for s in learned} == {
+        ("mccs0", Modality.VOICE, "satellite in kitchen", Modality.FACE)
+    }
+
+
+@pytest.mark.slow
+def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_path):
+    totals = [Counter() for _ in LAGS_S]
+    for name in ("fcft0", "fedw0", "fjre0", "mdbb0", "mmdb1", "mrgg0"):
+        with kitchen_of(name, data, networks, tmp_path / name) as kitchen:
+            for spell, counts in enumerate(learn_through_a_reconnection(name, kitchen)):
+                totals[spell].update(counts)
+    for lag_s, total in zip(LAGS_S, totals, strict=True):
+        print(f"{lag_s} s late: {dict(total)}")
+        assert total["true learned"] >= 4
+        assert total["false learned"] == total["false named"] == 0
+
+
+@pytest.mark.slow
+def test_a_camera_helps_and_teaches_only_in_its_own_room(data, networks, tmp_path):
+    with kitchen_of("mccs0", data, networks, tmp_path) as kitchen:
+        room, far = CommandRoom(kitchen.household, 0), kitchen.far(0)
+        for scene in kitchen.near[:2]:
+            room.command(scene)
+        room.learn()
+        next_door = [room.command(scene, heard_in="study") for scene in far]
+        assert not room.learn()
+        in_view = [room.command(scene) for scene in far]
+        assert room.learn()
+    assert in_view.count("mccs0") > next_door.count("mccs0")
+
+
+def test_a_face_is_nothing_to_a_command_in_another_room(enrolled, networks):
+    with open_household(enrolled.home.data_folder, ROOMS, networks) as household:
+        CommandRoom(household, 0).command(read_scene(video(FIRST, seconds=2)), heard_in="study")
+        household.live.learner.store_tally()
+        untaught = household.store.database.rows("SELECT reason FROM untaught")
+        assert household.live.last_command("study").modalities == (Modality.VOICE,)
+    assert untaught == [{"reason": Reason.NO_FACE}]
+
+
+def test_a_command_that_the_microphone_hears_too_is_told_once(enrolled, networks):
+    with open_household(enrolled.home.data_folder, ROOMS, networks) as household:
+        room, told = CommandRoom(household, 0), []
+        with household.news.listening(told.append):
+            room.command(read_scene(video(FIRST, seconds=2)), also_overheard=True)
+    spoken = [news.subject for news in told if news.topic is Topic.SPOKE]
+    assert [(speech.person, speech.command) for speech in spoken] == [(FIRST, True)]
+    assert spoken[0].modalities == (Modality.FACE, Modality.VOICE)
