@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -21,6 +21,8 @@ NOTABLE_SPEECH_S = 2.0
 """Less than this is left out without a word: it may be a laugh or a cough."""
 _SHORTEST_CLIP_S = 2.0
 _LONGEST_CLIP_S = 4.0
+_BRIEF_S = 6.0
+"""So little speech is seldom of two people, and its few pieces match each other by luck."""
 _MAX_PIECES = 200
 _LEAST_SHARE = 0.25
 
@@ -79,10 +81,11 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
     return _cut(utterance.clip.audio, source, networks)
 
 
-def tell_apart(pieces: Iterable[Capture], networks: Networks) -> list[Subject]:
+def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Subject]:
     """Return the voices in what one microphone heard, the one heard most first."""
-    calibration = networks.voice.calibration
-    crowd = Crowd(calibration, Bars.of(Modality.VOICE, calibration).within_recording, _MAX_PIECES)
+    bars = Bars.of(Modality.VOICE, networks.voice.calibration)
+    same = bars.across_files if speech_in(pieces) < _BRIEF_S else bars.within_recording
+    crowd = Crowd(networks.voice.calibration, same, _MAX_PIECES)
     # Long pieces are the most telling, so they found the voices that short ones then join.
     for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
         crowd.add(piece)
