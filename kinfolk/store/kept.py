@@ -68,8 +68,8 @@ class Kept:
         ]
 
     def add(self, group: KeptGroup) -> None:
-        row = asdict(group) | {"rooms": json.dumps(group.rooms)}
-        snippets = row.pop("snippets")
+        row = asdict(group)
+        snippets, row["rooms"] = row.pop("snippets"), json.dumps(group.rooms)
         with self._database.transaction() as db:
             db.table("kept_groups").insert(row)
             db.table("kept_snippets").insert_all(s | {"group_id": group.id} for s in snippets)
