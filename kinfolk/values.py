@@ -157,6 +157,8 @@ class Verdict:
     similarity: float = 0.0
     log_odds: Mapping[str, float] = field(default_factory=dict)
     """The evidence for each person, by id."""
+    poor: bool = False
+    """The sample is covered or degraded, so being unlike someone says little."""
 
 
 @dataclass(frozen=True, eq=False)

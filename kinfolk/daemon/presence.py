@@ -1,12 +1,14 @@
 """Who is in one room: verdicts smoothed into presence that does not flicker. Time is passed in."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinfolk.daemon.pipeline import Face
 from kinfolk.values import Verdict
 from kinfolk.words import Flaw, Modality
 
+# A track is one face, so once named it stays so while that is more likely than not.
+KEEPS_NAME_CONFIDENCE = 0.5
 # A member who walks in is often unknown for their first few looks.
 UNKNOWN_AFTER_S = 2.0
 # A member's "yes" is too short to name, and is no sign of a visitor.
@@ -38,7 +40,7 @@ class RoomPresence:
         self.speaking: Collection[str | None] = ()
         self._leave_after_s = leave_after_s
         self._speaking_until_s = 0.0
-        self._held: dict[int, Verdict] = {}
+        self._held: dict[int, str] = {}
         self._unknown_since_s: dict[int, float] = {}
 
     def see(self, faces: Sequence[Face], now_s: float) -> list[Face]:
@@ -51,17 +53,16 @@ class RoomPresence:
         for face in alive:
             track, verdict = face.track, face.verdict
             earlier = held.get(track.id)
-            # A track is one face, so a turned head keeps its name until the evidence points away.
-            if (
+            in_doubt = (
                 verdict.person_id is None
-                and earlier is not None
-                and earlier.person_id == verdict.nearest_id
-                and earlier.person_id not in named_now
-            ):
-                verdict = earlier
-            if verdict.person_id is not None:
-                self._held[track.id] = verdict
-                counted.append(Face(track, verdict))
+                and earlier in self.stays.keys() - named_now
+                and earlier == verdict.nearest_id
+            )
+            if person_id := earlier if in_doubt else verdict.person_id:
+                self._held[track.id] = person_id
+                # A face in more doubt than that is no visitor yet, but it lets the stay run out.
+                if not in_doubt or verdict.confidence >= KEEPS_NAME_CONFIDENCE:
+                    counted.append(Face(track, replace(verdict, person_id=person_id)))
             elif any(Flaw.DOUBTFUL not in look.flaws for look in track.looks):
                 first_s = self._unknown_since_s[track.id] = since_s.get(track.id, now_s)
                 if now_s - first_s >= UNKNOWN_AFTER_S:
@@ -101,7 +102,7 @@ class RoomPresence:
     def drop(self, person_id: str | None) -> None:
         """End a stay at once, and let no track keep that name without fresh evidence."""
         self.stays.pop(person_id, None)
-        self._held = {id: v for id, v in self._held.items() if v.person_id != person_id}
+        self._held = {id: held for id, held in self._held.items() if held != person_id}
 
     def _sensed(self, verdict: Verdict, modality: Modality, now_s: float) -> None:
         stay = self.stays.setdefault(verdict.person_id, Stay())

@@ -9,10 +9,10 @@ from kinfolk.words import Flaw, Modality
 ADA = Verdict("ada", 0.99, nearest_id="ada")
 
 
-def face(name, nearest=None, track=1, alive=True, size=100, flaws=()):
+def face(name, nearest=None, track=1, alive=True, size=100, flaws=(), confidence=0.6):
     box = Box(0, 0, size, size)
     look = Look(0, box, None, None, frozenset(flaws))
-    verdict = Verdict(name, 0.99 if name else 0.3, nearest_id=nearest or name)
+    verdict = Verdict(name, 0.99 if name else confidence, nearest_id=nearest or name)
     return Face(Track(track, 0, 0, box, (look,), alive), verdict)
 
 
@@ -37,6 +37,15 @@ def test_a_turned_head_keeps_its_name_and_is_no_visitor():
     presence = RoomPresence(30)
     watch(presence, [0], face("ada"))
     assert watch(presence, range(1, 100), face(None, nearest="ada")) == {"ada"}
+    assert presence.stays["ada"].confidence == 0.6
+
+
+def test_a_visitor_who_was_misnamed_once_does_not_keep_the_name():
+    presence, visitor = RoomPresence(30), face(None, nearest="ada", confidence=0.1)
+    watch(presence, [0], face("ada"))
+    assert presence.see([visitor], 1) == []
+    assert watch(presence, range(1, 29), visitor) == {"ada"}
+    assert watch(presence, range(29, 40), visitor) == {None}
 
 
 def test_a_name_is_not_kept_once_the_evidence_points_elsewhere():
