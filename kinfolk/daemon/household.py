@@ -52,8 +52,6 @@ class Household:
         self.switch = Switch(store, self.news)
         self.live: Live | None = None
         """The live driver, in the daemon."""
-        self.strangers: Mapping[Modality, Vector] = {}
-        """Unknown people met lately: negatives for the next refit. They stay in memory."""
         self.lock = threading.RLock()
         """Held from reading the samples to changing them. The pipeline never waits for it."""
         self._load_networks = load_networks
@@ -209,7 +207,7 @@ class Household:
 
         with self.lock:
             self._galleries = Galleries.fit(
-                self.references(), self.rejections(), self.networks.calibrations, self.strangers
+                self.references(), self.rejections(), self.networks.calibrations
             )
             return self._galleries
 

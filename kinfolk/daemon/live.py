@@ -1,6 +1,7 @@
 """The live driver: one thread steps every room's pipeline, and another evolves the galleries."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 TICK_S = 0.25
 # Counts and clock offsets can wait, and a memory card lasts longer if they do.
 BOOKKEEPING_EVERY_S = 600
+LOG_AGAIN_AFTER_S = 86_400
 
 
 class Live:
@@ -44,7 +46,7 @@ class Live:
         self._stepping = threading.RLock()
         self._switching = threading.Lock()
         self._stopped = threading.Event()
-        self._failures: dict[str, str] = {}
+        self._logged_s: dict[tuple[str, type], float] = {}
 
     def start(self) -> None:
         recall_kept(self._household)
@@ -86,8 +88,8 @@ class Live:
 
     def evolve(self) -> None:
         with self.stepping() as arbiter:
-            self._household.strangers = arbiter.strangers()
-        self.learner.evolve(self._household.strangers)
+            strangers = arbiter.strangers()
+        self.learner.evolve(strangers)
 
     def republish(self) -> None:
         with self.stepping():
@@ -119,31 +121,36 @@ class Live:
         with self._switching:
             paused, was_paused = switch.paused, self._paused
             self._paused = paused
+            off = paused or self._stopped.is_set()
+            wanted = {name for name in self.rooms if not (off or switch.is_lent(name))}
+            # The devices close before anything that could wait for the store, or fail with it.
+            closed = self._open.keys() - wanted
+            for name in closed:
+                self._open.pop(name).close()
             for name, live in self.rooms.items():
-                wanted = not (paused or switch.is_lent(name) or self._stopped.is_set())
-                if wanted and name not in self._open:
+                if name not in wanted:
+                    self._rest_room(live, name in closed, paused)
+                elif name not in self._open:
                     self._open_room(live)
-                elif not wanted:
-                    self._close_room(live, paused)
         if paused != was_paused:
             log.info("Paused: the sensors are closed." if paused else "Resumed.")
             self._household.news.tell(News(Topic.CHANGED))
 
     def _open_room(self, live: LiveRoom) -> None:
         with self.stepping():
-            live.restart()  # An enrollment in the meantime may have found the clock offset.
+            self._restart(live)  # An enrollment in the meantime may have found the clock offset.
             for modality in live.sensors:
                 live.set_state(modality, SensorState.STARTING)
             self._open[live.room.name] = Sensors(live.room, self._inbox)
 
-    def _close_room(self, live: LiveRoom, paused: bool) -> None:
-        sensors = self._open.pop(live.room.name, None)
-        if sensors is not None:
-            sensors.close()
+    def _restart(self, live: LiveRoom) -> None:
+        self._attempt(f"Restarting {live.room.name}", live.restart)
+
+    def _rest_room(self, live: LiveRoom, was_open: bool, paused: bool) -> None:
         with self.stepping():
-            if sensors is not None:
+            if was_open:
                 self._attempt("Bookkeeping", lambda: self._keep_offset(live))
-                live.restart()
+                self._restart(live)
             if paused:
                 live.empty()
             for modality in live.sensors:
@@ -172,7 +179,7 @@ class Live:
                 if sensors := self._open.get(name):
                     sensors.rest(live.looks_empty)
                 return True
-            self._attempt(f"Restarting {name}", live.restart)
+            self._restart(live)
             return False
 
     def _keep_evolving(self) -> None:
@@ -186,6 +193,7 @@ class Live:
 
     def _keep_books(self) -> None:
         self._household.groups.expire(now_s())
+        self._household.sightings.expire()
         self.learner.store_tally()
         self._household.store.history.expire()
         for name in list(self._open):
@@ -197,12 +205,13 @@ class Live:
             live.commands.keep_offset()
 
     def _attempt(self, what: str, work: Callable[[], object]) -> bool:
-        """Outlive a failure, and log it once rather than each time that it recurs."""
+        """Outlive a failure, and log it once a day rather than each time that it recurs."""
         try:
             work()
         except Exception as error:
-            if self._failures.get(what) != type(error).__name__:
-                self._failures[what] = type(error).__name__
+            failure = (what, type(error))
+            if now_s() - self._logged_s.get(failure, -math.inf) >= LOG_AGAIN_AFTER_S:
+                self._logged_s[failure] = now_s()
                 log.error(
                     "%s failed: %s", what, error, exc_info=not isinstance(error, KinfolkError)
                 )

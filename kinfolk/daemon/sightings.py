@@ -56,8 +56,13 @@ class Sightings:
 
     def all(self) -> list[Sighting]:
         """Return the sightings, the newest first."""
+        self.expire()
         with self._lock:
-            return [s for s in reversed(self._recent.values()) if now_s() - s.at_s < KEEP_S]
+            return list(reversed(self._recent.values()))
+
+    def expire(self) -> None:
+        with self._lock:
+            self._recent = {k: s for k, s in self._recent.items() if now_s() - s.at_s < KEEP_S}
 
     def get(self, id: str) -> Sighting:
         for sighting in self.all():
