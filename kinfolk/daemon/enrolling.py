@@ -64,6 +64,8 @@ def roster_for(household: Household, name: str, twin: bool = False) -> Roster:
             household.captures(person_id) if person_id else (),
             others,
             household.networks.calibrations,
+            person_id,
+            twin,
         )
 
 
@@ -140,7 +142,7 @@ def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> R
         for i, c in enumerate(captures)
     ]
     calibrations = household.networks.calibrations
-    galleries = Galleries.fit(references, household.rejections(), calibrations, household.strangers)
+    galleries = Galleries.fit(references, household.rejections(), calibrations)
     return lambda capture: galleries.judge(capture).person_id == person_id
 
 
@@ -152,7 +154,9 @@ def store_enrollment(
     notes: Sequence[str],
     recognised: Mapping[Modality, bool | None],
 ) -> Enrolled:
-    person_id = household.add(roster.name, captures) if captures else household.find(roster.name)
+    with household.lock:
+        roster = _brought_up_to_date(household, roster, captures)
+        person_id = household.add(roster.name, captures) if captures else roster.person_id
     faces = sum(capture.modality is Modality.FACE for capture in captures)
     return Enrolled(
         person=roster.name,
@@ -165,3 +169,16 @@ def store_enrollment(
         hint=hint(roster.name, [*roster.own, *captures]) if person_id else None,
         recognised=recognised,
     )
+
+
+def _brought_up_to_date(household: Household, old: Roster, captures: Sequence[Capture]) -> Roster:
+    """Others may have enrolled, renamed or forgotten somebody while the captures were taken."""
+    name = household.names().get(old.person_id) if old.person_id else old.name
+    if name is None:
+        raise RefusedError(f"{old.name} was forgotten in the meantime. Nothing was added.")
+    new = roster_for(household, name, old.twin)
+    for modality in Modality:
+        mismatch = new.mismatch_of(modality, captures)
+        if mismatch and not old.mismatch_of(modality, captures):
+            raise RefusedError(f"This {modality} {new.explain(mismatch)} Nothing was added.")
+    return new

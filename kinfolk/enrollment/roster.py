@@ -31,6 +31,9 @@ class Roster:
     others: Mapping[str, Sequence[Reference]]
     """Everybody else's samples, by name. Empty for a twin, who may resemble anyone."""
     calibrations: Mapping[Modality, Calibration]
+    person_id: str | None = None
+    """None for a newcomer."""
+    twin: bool = False
 
     def held(self, modality: Modality) -> list[Capture]:
         return [capture for capture in self.own if capture.modality is modality]
@@ -54,6 +57,12 @@ class Roster:
         if own is not None and own < bars.across_files:
             return Mismatch(modality, None)
         return None
+
+    def mismatch_of(self, modality: Modality, captures: Sequence[Capture]) -> Mismatch | None:
+        own = [capture for capture in captures if capture.modality is modality]
+        if not own:
+            return None
+        return self.mismatch(modality, Subject(portrait_of(own, self.calibrations[modality])))
 
     def condemns_face(self, voice: Mismatch) -> bool:
         """Whether a wrong voice is all there is to go by, so that the face with it is wrong too."""

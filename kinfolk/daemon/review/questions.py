@@ -9,8 +9,6 @@ from kinfolk.daemon.corrections import confirm_captures
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.review.group import KEEP_S, Group, Kind
 from kinfolk.daemon.review.groups import MAX_GROUPS
-from kinfolk.enrollment.likeness import portrait_of
-from kinfolk.enrollment.subjects import Subject
 from kinfolk.errors import BadInputError, NotFoundError, RefusedError
 from kinfolk.store.kept import Snippet
 from kinfolk.values import Capture, Encounter
@@ -201,8 +199,7 @@ def _checked(
     for modality in Modality:
         if not (own := [capture for capture in captures if capture.modality is modality]):
             continue
-        subject = Subject(portrait_of(own, roster.calibrations[modality]))
-        if (mismatch := roster.mismatch(modality, subject)) is None:
+        if (mismatch := roster.mismatch_of(modality, own)) is None:
             passed += own
         elif passed:
             whose = f"{mismatch.member}'s" if mismatch.member else f"unlike {roster.name}'s"
