@@ -1,5 +1,7 @@
 """From a detected face to a look: its crop, its embedding and its flaws."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ MIN_FACE_PX = 16
 
 _CROP_TIMES = 1.7
 _MAX_CROP_PX = 256
+_SAME_FACE = 0.5
+_BLANK = 128
 _CLOSE_LOOK_PX = 192
 _MIN_SCORE = 0.6
 _CLEAR_SCORE = 0.75
@@ -33,7 +37,8 @@ def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Loo
     rough = sorted(find_all(picture, networks.faces), key=lambda face: -face.box.area)
     close = (examine(picture, networks, face.box) for face in rough[:MAX_FACES_IN_PHOTO])
     faces = sorted(distinct(filter(None, close)), key=lambda face: -face.box.area)
-    return [take_look(picture, networks, face, at_s) for face in faces]
+    boxes = [face.box for face in rough]
+    return [take_look(picture, networks, face, at_s, boxes) for face in faces]
 
 
 def examine(picture: Picture, networks: Networks, box: Box) -> Detection | None:
@@ -42,12 +47,27 @@ def examine(picture: Picture, networks: Networks, box: Box) -> Detection | None:
     return face if face and face.score >= _MIN_SCORE and face.box.width >= MIN_FACE_PX else None
 
 
-def take_look(picture: Picture, networks: Networks, face: Detection, at_s: float) -> Look:
+def take_look(
+    picture: Picture, networks: Networks, face: Detection, at_s: float, private: Iterable[Box] = ()
+) -> Look:
+    """The crop may be stored, so other faces and ignored regions, the `private` boxes, go grey."""
     region = square_around(face.box, _CROP_TIMES)
     scale = min(1.0, _MAX_CROP_PX / region.width)
     landmarks = (face.landmarks - (region.x, region.y)) * scale
     crop = Crop(cut(picture, region, scale), landmarks.astype(np.float32))
-    return Look(at_s, face.box, crop, networks.face.embed(crop), _flaws(picture, face))
+    embedding = networks.face.embed(crop)
+
+    def part(box: Box) -> tuple[slice, slice]:
+        x, y = box.x - region.x, box.y - region.y
+        edges = np.rint(np.array([y, y + box.height, x, x + box.width]) * scale).clip(0).astype(int)
+        return slice(*edges[:2]), slice(*edges[2:])
+
+    own = crop.pixels[part(face.box)].copy()
+    for box in private:
+        if shared_area(box, face.box) < _SAME_FACE * max(box.area, face.box.area):
+            crop.pixels[part(box)] = _BLANK
+    crop.pixels[part(face.box)] = own
+    return Look(at_s, face.box, crop, embedding, _flaws(picture, face))
 
 
 def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:

@@ -18,7 +18,7 @@ from kinfolk.sensing.looks import examine, take_look
 from kinfolk.sensing.pixels import Grey
 from kinfolk.sensing.searching import Searcher
 from kinfolk.settings import Region
-from kinfolk.values import Box, Detection, Picture
+from kinfolk.values import Box, Detection, Look, Picture
 
 MAX_FACES = 24
 MAX_TALKERS = 6
@@ -43,6 +43,7 @@ class Tracker:
         self.faces: list[Face] = []
         self.gone: deque[Face] = deque(maxlen=MAX_FACES)
         self._candidates: list[Box] = []
+        self._ignored: list[Box] = []
         self._allowance: float = _LOOKS_AT_ONCE
         self._at_s = -math.inf
         self._view: tuple[Box, tuple[Region, ...]] | None = None
@@ -60,11 +61,11 @@ class Tracker:
             for face in list(self.faces):
                 self._let_go(face)
         height, width = grey.shape
-        ignored = [Box(x * width, y * height, w * width, h * height) for x, y, w, h in ignore]
+        self._ignored = [Box(x * width, y * height, w * width, h * height) for x, y, w, h in ignore]
         for face in sorted(self.faces, key=lambda face: face.looks[-1].at_s):
-            if not self._follow(face, grey, colour) or _is_inside(face.box, ignored):
+            if not self._follow(face, grey, colour) or _is_inside(face.box, self._ignored):
                 self._let_go(face)
-        self._admit(grey, colour, ignored)
+        self._admit(grey, colour)
         self.faces.sort(key=lambda face: -face.box.area)
         for rank, face in enumerate(self.faces):
             face.record(_GLIMPSES_S if rank < MAX_TALKERS else 0)
@@ -95,17 +96,17 @@ class Tracker:
         face.move_to(found, grey)
         if looking:
             self._allowance -= 1
-            look = take_look(colour(), self._networks, found, self._at_s)
+            look = self._look(colour(), found)
             if face.similarity(look) < self._threshold(_GOES_ON):
                 return False
             face.add_look(look)
         others = (other.box for other in self.faces if other is not face)
         return all(overlap(face.box, box) < _SAME_PLACE for box in others)
 
-    def _admit(self, grey: Grey, colour: Callable[[], Picture], ignored: list[Box]) -> None:
+    def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
         known = [square_around(face.box, 1.5) for face in self.faces]
         nobody = not any(face.liveness.alive for face in self.faces)
-        if found := self._searcher.search(self._at_s, grey, known + ignored, nobody):
+        if found := self._searcher.search(self._at_s, grey, known + self._ignored, nobody):
             boxes = [face.box for face in found]
             others = [
                 c for c in self._candidates if all(overlap(c, b) < _SAME_PLACE for b in boxes)
@@ -113,10 +114,10 @@ class Tracker:
             self._candidates = sorted(boxes + others, key=lambda box: -box.area)[: 2 * MAX_FACES]
         while self._candidates and self._allowance >= 1 and len(self.faces) < MAX_FACES:
             box = self._candidates.pop(0)
-            if not self._is_new(box, ignored):
+            if not self._is_new(box):
                 continue
             face = examine(colour(), self._networks, box)
-            if face and self._is_new(face.box, ignored):
+            if face and self._is_new(face.box):
                 self._allowance -= 1
                 self.faces.append(self._recognise(face, grey, colour()))
             else:
@@ -124,12 +125,12 @@ class Tracker:
                 if any(gone.box is box for gone in self.gone):
                     self._searcher.hurry()
 
-    def _is_new(self, box: Box, ignored: list[Box]) -> bool:
+    def _is_new(self, box: Box) -> bool:
         taken = any(overlap(box, face.box) >= _SAME_PLACE for face in self.faces)
-        return not taken and not _is_inside(box, ignored)
+        return not taken and not _is_inside(box, self._ignored)
 
     def _recognise(self, found: Detection, grey: Grey, picture: Picture) -> Face:
-        look = take_look(picture, self._networks, found, self._at_s)
+        look = self._look(picture, found)
         near = [
             f for f in self.gone if math.dist(centre(f.box), centre(look.box)) < 2 * side(f.box)
         ]
@@ -143,6 +144,10 @@ class Tracker:
         if face and not face.liveness.alive and overlap(face.box, look.box) > 0.8:
             new.liveness = face.liveness  # A portrait that somebody stood in front of.
         return new
+
+    def _look(self, picture: Picture, found: Detection) -> Look:
+        private = [*(face.box for face in self.faces), *self._candidates, *self._ignored]
+        return take_look(picture, self._networks, found, self._at_s, private)
 
     def _threshold(self, share: float) -> float:
         different = self._networks.face.calibration.same_similarity

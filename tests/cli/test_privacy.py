@@ -104,3 +104,12 @@ def test_forgetting_through_the_daemon_leaves_no_byte(kinfolk, tmp_path):
         assert found() == []
     for path in (kinfolk.home.store_file, kinfolk.home.lock_file):
         assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_bystander_is_not_stored_with_a_member(kinfolk, data, tmp_path):
+    photos = [data / f"lfw/members/p060/{number}.jpg" for number in (0, 1, 6)]
+    assert max(len(line["faces"]) for line in kinfolk.json("identify", *photos)) > 1
+    kinfolk("enroll", "Ada", *photos)
+    kinfolk("samples", "--export", tmp_path / "stored")
+    found = kinfolk.json("identify", tmp_path / "stored")
+    assert [[face["person"] for face in line["faces"]] for line in found] == [["Ada"]] * 3
