@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import sqlite_utils
 
@@ -30,6 +30,11 @@ def check_backup(backup: bytes, name: str) -> None:
         )
     if int.from_bytes(backup[_VERSION_AT]) > len(MIGRATIONS):
         raise BadInputError(f"{name} was made by a newer Kinfolk. Upgrade to restore it.")
+    with closing(sqlite3.connect(":memory:")) as connection, suppress(sqlite3.DatabaseError):
+        connection.deserialize(memoryview(backup)[:-_DIGEST_BYTES])
+        if connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+            return
+    raise BadInputError(f"{name} holds a damaged store. Nothing was restored.")
 
 
 def restore_backup(store: Store, backup: bytes, name: str) -> None:

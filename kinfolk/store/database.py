@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ class Database:
             try:
                 version = self._version()
                 if writable:
-                    self._check()
+                    self._check(connection)
                     path.chmod(0o600)
                 for pragma in _PRAGMAS:
                     self._db.execute(f"PRAGMA {pragma}")
@@ -74,8 +74,11 @@ class Database:
         self._finish_erasing()
 
     def serialize(self) -> bytes:
-        with self._lock, self._explained():
-            return self._db.conn.serialize()
+        """Return the whole file, unless it is damaged."""
+        with self._lock, self._explained(), closing(sqlite3.connect(":memory:")) as copy:
+            copy.deserialize(contents := self._db.conn.serialize())
+            self._check(copy)
+            return contents
 
     def replace_with(self, other: sqlite3.Connection) -> None:
         """Take on another database's contents, in one transaction."""
@@ -103,8 +106,8 @@ class Database:
             raise StoreError(f"{self.path} was written by a newer Kinfolk. Upgrade to open it.")
         return int(version)
 
-    def _check(self) -> None:
-        (finding,) = self._db.execute("PRAGMA quick_check(1)").fetchone()
+    def _check(self, connection: sqlite3.Connection) -> None:
+        (finding,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
             raise self._damaged(finding.splitlines()[-1])
 

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import unicodedata
 from dataclasses import dataclass
 
 from kinfolk.names import name_key
@@ -49,12 +50,23 @@ class People:
     def forget(self, person_id: str) -> None:
         """Delete all that is theirs, and the paths of other people's samples that name them."""
         with self._database.erasing() as db:
-            key = db.table("people").get(person_id)["name_key"]
-            whole_name = rf"(?<![a-z]){re.escape(key)}(?![a-z])"
+            name = db.table("people").get(person_id)["name"]
             db.table("people").delete(person_id)
             db.execute("DELETE FROM changes WHERE id NOT IN (SELECT change_id FROM steps)")
             for (source,) in db.execute("SELECT DISTINCT source FROM samples").fetchall():
-                if re.search(whole_name, name_key(source)):
+                if _mentions(source, name):
                     db.execute(
                         "UPDATE samples SET source = ? WHERE source = ?", (_NAMELESS_SOURCE, source)
                     )
+
+
+def _mentions(source: str, name: str) -> bool:
+    """Find Zoë Lee in zoe_lee.jpg and ZoeLeeAndBen.jpg, but not Ben in benchmark."""
+    words = re.findall(r"[^\W_]+", _unaccented(name))
+    letters = r"[\W_]*".join(re.escape(letter) for letter in "".join(words))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", source)
+    return bool(words and re.search(rf"(?<![a-z]){letters}(?![a-z])", _unaccented(spaced)))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(c for c in name_key(text) if not unicodedata.combining(c))

@@ -1,3 +1,4 @@
+import hashlib
 import sqlite3
 import stat
 import time
@@ -196,3 +197,35 @@ def test_one_changed_bit_in_a_backup_restores_nothing(store):
     with pytest.raises(BadInputError, match=r"old\.bak is damaged"):
         restore_backup(store, bytes(backup), "old.bak")
     assert len(store.people.all()) == 2
+
+
+def test_damage_is_neither_backed_up_nor_restored(store, tmp_path):
+    keep(store, store.people.add("Ada"), capture(1))
+    whole = store.database.serialize()
+    damaged = whole[:8192] + b"\xff" * 8192 + whole[16384:]
+    with pytest.raises(BadInputError, match="damaged store"):
+        restore_backup(store, damaged + hashlib.sha256(damaged).digest(), "old.bak")
+    assert store.database.serialize() == whole
+    store.database.path.write_bytes(damaged)
+    with store.database.transaction() as db:
+        db.execute("PRAGMA shrink_memory")
+    with pytest.raises(DamagedStoreError):
+        make_backup(store)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "kept"),
+    [
+        ("Ada Lovelace", "ada_lovelace-and-ben.jpg", False),
+        ("Zoë", "photos/ZoeAndBen2.jpg", False),
+        ("O'Brien", "obrien/1.jpg", False),
+        ("李明", "李明和我.jpg", False),
+        ("Ada", "canada/adam.jpg", True),
+        ("Guest 1", "guest2/1.jpg", True),
+        ("?", "who?.jpg", True),
+    ],
+)
+def test_forgetting_blanks_the_paths_that_name_the_person(store, name, source, kept):
+    keep(store, store.people.add("Ben"), capture(1, source=source))
+    store.people.forget(store.people.add(name))
+    assert (store.samples.all()[0].source == source) == kept
