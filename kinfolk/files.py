@@ -31,8 +31,10 @@ def find_files(paths: Iterable[str]) -> list[MediaFile]:
     """Return the files named and those in the folders named, without what systems leave there."""
     found: list[MediaFile] = []
     for path in paths:
+        if re.match(r"\w+://", path):  # Not repeated, for it may hold a password.
+            raise BadInputError("A URL is not a file. Give a stream to --camera or --microphone.")
         before = len(found)
-        for name in _walk(path) if Path(path).is_dir() else [path]:
+        for name in _walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112 - never raises
             found.append(MediaFile(os.fsencode(name).decode(errors="replace"), Path(name)))
             if len(found) > MAX_FILES:
                 raise BadInputError(f"{path} brings the count past {MAX_FILES:,} files.")
@@ -47,21 +49,24 @@ def open_contents(file: MediaFile) -> BinaryIO:
         raise BadInputError(file.unreadable)
     if not isinstance(file.contents, Path):
         return file.contents
-    if file.contents.is_dir():
-        raise BadInputError(f"{file.name} is a folder with no photos, recordings or videos.")
-    if file.contents.exists() and not file.contents.is_file():
-        raise BadInputError(f"{file.name} is a device or a pipe, not a file.")
     try:
+        if file.contents.is_dir():
+            os.scandir(file.contents).close()
+            raise BadInputError(f"{file.name} is a folder with no photos, recordings or videos.")
+        if file.contents.exists() and not file.contents.is_file():
+            raise BadInputError(f"{file.name} is a device or a pipe, not a file.")
         return file.contents.open("rb")
     except OSError as error:
         raise BadInputError(f"{file.name} cannot be read: {error.strerror}.") from error
 
 
 def _walk(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(filter(_is_wanted, folders), key=_natural)
         for name in sorted(filter(_is_wanted, names), key=_natural):
             yield os.path.join(parent, name)  # noqa: PTH118 - keeps the folder as it was typed
+    yield from (error.filename for error in closed)  # Opening one says why it cannot be read.
 
 
 def _is_wanted(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import resource
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -88,4 +89,6 @@ def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
 def _load_once(models: Models, cache: Path) -> "Networks":
     from kinfolk.embeddings.catalogue import load_networks
 
+    # A process with the networks sees faces and voices, which a core dump would put on the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     return load_networks(models, cache)

@@ -43,7 +43,8 @@ async def serve_control(api: Api, path: Path, *, shared: bool) -> AsyncIterator[
 
     listener = socket.socket(socket.AF_UNIX)
     try:
-        path.unlink(missing_ok=True)
+        if path.is_socket():
+            path.unlink()
         with socket_address(path) as address:
             listener.bind(address)
         path.chmod(0o666 if shared else 0o600)

@@ -9,7 +9,8 @@ import pexpect
 import pytest
 
 from kinfolk.cli.client import Client
-from kinfolk.errors import DeniedError
+from kinfolk.errors import DeniedError, RefusedError
+from kinfolk.files import find_files
 from kinfolk.frontends.operation import Right, find_operation
 from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.settings import Settings
@@ -197,3 +198,23 @@ def test_ctrl_c_leaves_nothing(kinfolk, tmp_path, with_daemon):
             lambda: "not available" in kinfolk("enroll", "Ben", *gone, status=1).err, "the room", 30
         )
         assert counts(kinfolk) == {}
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "name", "said"),
+    [
+        (("enroll", "Clio", "Cleo"), "Cleo", "enrolled already, as Clio"),
+        (("forget", "Ada", "--yes"), "Ada", "forgotten in the meantime"),
+    ],
+)
+def test_an_enrollment_is_checked_against_what_happened_while_it_ran(
+    enrolled, meanwhile, name, said
+):
+    def files():
+        yield from find_files([str(samples.photo(name))])
+        enrolled(*(samples.enrollment(word) if word == "Cleo" else word for word in meanwhile))
+
+    with enrolled.daemon(), mock.patch.dict(os.environ, enrolled.env):
+        with pytest.raises(RefusedError, match=said):
+            Client().call("enrolling.enroll", files(), name=name)
+        assert name not in [person["person"] for person in enrolled.json("people")]

@@ -9,6 +9,7 @@ import pytest
 
 from kinfolk.daemon import switch
 from kinfolk.daemon.news import Listeners
+from kinfolk.lab.bench.usage import family
 from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.bus import Bus
@@ -119,3 +120,19 @@ def test_a_full_disk_is_named_loses_nothing_and_still_lets_the_sensors_close(enr
         (small_disk / "filler").unlink()
         enrolled("enroll", "Cleo", samples.photo("Cleo"))
     assert len(enrolled.json("people")) == 3
+
+
+def test_a_store_that_fails_keeps_no_room_open_in_a_pause_or_closed_after_it(kinfolk):
+    def working():
+        sensors = kinfolk.call("presence.status")["sensors"]
+        return [sensor["state"] for sensor in sensors] == ["working"] * 2
+
+    with Mjpeg() as camera:
+        rooms = (f'[[rooms]]\nname = "{name}"\ncamera = "{camera.url}"\n' for name in "ab")
+        kinfolk.configure("".join(rooms))
+        with kinfolk.daemon() as daemon:
+            wait_for(working)
+            kinfolk.home.store_file.write_bytes(b"damage" * 1000)
+            assert "Paused, but" in kinfolk("pause", "--for", "3s", status=1).err
+            assert family(daemon.pid) == [daemon.pid]
+            wait_for(working, "the pause to run out")

@@ -62,3 +62,10 @@ def test_identifying_changes_nothing_and_always_answers_alike(enrolled):
     first, second = enrolled.json("identify", video, video)
     assert first == second
     assert enrolled.home.store_file.read_bytes() == before
+
+
+def test_an_impossible_path_spares_the_rest_and_a_url_is_not_repeated(enrolled):
+    bad, good = enrolled.json("identify", "x" * 300, samples.photo("Ben"), status=1)
+    assert "too long" in bad["error"]
+    assert good["person"] == "Ben"
+    assert "hunter2" not in str(enrolled("identify", "rtsp://me:hunter2@127.0.0.1/", status=1))

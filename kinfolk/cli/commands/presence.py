@@ -1,6 +1,7 @@
 """The commands that ask who is here, and that close and reopen the sensors."""
 
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
@@ -65,6 +66,8 @@ def pause(
     """
     if command and duration:
         raise typer.BadParameter("give either --for or a command")
+    if command and not shutil.which(command[0]):
+        raise typer.BadParameter(f"{command[0]!r} is no command. To pause for a time, use --for.")
     if command:
         raise typer.Exit(_lend(command))
     status = Client().call("presence.pause", seconds=0 if duration is None else _seconds(duration))
