@@ -13,11 +13,11 @@ from kinfolk.lab.bench.usage import family
 from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.bus import Bus
+from tests.support.clients import SERVICE, ask
 from tests.support.mjpeg import Mjpeg
 from tests.support.pulse import Pulse
 from tests.support.scenes import read_scene
 from tests.support.servers import wait_for
-from tests.support.watching import SERVICE, ask
 
 
 def states(kinfolk):

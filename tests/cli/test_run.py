@@ -8,10 +8,10 @@ import pytest
 
 from tests.support import samples
 from tests.support.bus import Bus
+from tests.support.clients import SERVICE, ask, lines_of, read, signals
 from tests.support.pulse import Pulse
 from tests.support.scenes import joined, read_scene
 from tests.support.servers import wait_for
-from tests.support.watching import SERVICE, ask, lines_of, read, signals
 
 QUICK_TO_LEAVE = "[presence]\nleave_after_s = 2\n[learning]\nevery_s = 1\n"
 
