@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, log_prior, rank
+from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, Unlike, log_prior, rank
 from kinfolk.arbiter.svm import Machines
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
@@ -93,7 +93,7 @@ class Gallery:
         probes = without(self.removed, embeddings)
         lengths_s = np.reshape(speech_s, (-1, 1))
         shortness = (lengths_s > 0) / lengths_s.clip(*SPEECH_RANGE_S)
-        poorness = np.linalg.norm(embeddings @ self.shared.T, axis=1, keepdims=True)
+        poorness = self._poorness(embeddings)[:, None]
         similarities, decisions = probes @ self.means.T, self.machines.decide(probes)
         terms = 1.0, similarities, decisions, 1 / self.counts, shortness, poorness
         return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
@@ -109,7 +109,9 @@ class Gallery:
         rows, rejections = np.nonzero(probes @ self.rejected.T > bar)
         evidence[rows, self.rejected_as[rejections]] = RULED_OUT
         anchored = without(self.shared, embeddings) @ self.anchors.T
-        return list(map(self._verdict, evidence.tolist(), similarities.tolist(), anchored.tolist()))
+        poor = self._poorness(embeddings) > self.calibration.poor_shared
+        scores = evidence, similarities, anchored, poor
+        return list(map(self._verdict, *(score.tolist() for score in scores)))
 
     def confusions(self) -> list[tuple[str, str, float]]:
         """Return the pairs who are easily confused, with the cosine between their means."""
@@ -117,8 +119,11 @@ class Gallery:
         pairs = np.argwhere(np.triu(similarities >= self.calibration.name_similarity, k=1))
         return [(self.people[a], self.people[b], float(similarities[a, b])) for a, b in pairs]
 
+    def _poorness(self, embeddings: Vector) -> NDArray[np.float32]:
+        return np.asarray(np.linalg.norm(embeddings @ self.shared.T, axis=1))
+
     def _verdict(
-        self, evidence: list[float], similarities: list[float], anchored: list[float]
+        self, evidence: list[float], similarities: list[float], anchored: list[float], poor: bool
     ) -> Verdict:
         log_odds = dict(zip(self.people, evidence, strict=True))
         ranking = rank(log_odds)
@@ -128,7 +133,7 @@ class Gallery:
         # Guard 1: learned samples never vouch for further ones.
         own, gate = anchored.pop(best), self.calibration.sure
         clear = own - max(anchored, default=0) >= SURE_MARGIN * (1 - gate.similarity)
-        return Verdict(
+        return (Verdict if poor or evidence[best] >= 0 else Unlike)(
             person_id=ranking.best_id if named else None,
             confidence=ranking.confidence,
             sure=named and clear and gate.passes(ranking.confidence, own),

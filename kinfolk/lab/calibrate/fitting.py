@@ -32,7 +32,7 @@ class Aim:
     """How many effects of degrading a sample are removed."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.15, 8), Modality.VOICE: Aim(0.009, 0.1, 12)}
+AIMS = {Modality.FACE: Aim(0.002, 0.15, 8), Modality.VOICE: Aim(0.008, 0.1, 12)}
 CHILDREN_NAMED = 0.005
 STRANGERS_POSSIBLE = 0.4
 CLEAN_TAKEN_FOR_POOR = 0.15
