@@ -201,20 +201,16 @@ def test_ctrl_c_leaves_nothing(kinfolk, tmp_path, with_daemon):
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "name", "said"),
-    [
-        (("enroll", "Clio", "Cleo"), "Cleo", "enrolled already, as Clio"),
-        (("forget", "Ada", "--yes"), "Ada", "forgotten in the meantime"),
-    ],
+    ("name", "said"), [("Cleo", "enrolled already, as Clio"), ("Ada", "forgotten in the meantime")]
 )
-def test_an_enrollment_is_checked_against_what_happened_while_it_ran(
-    enrolled, meanwhile, name, said
-):
+def test_an_enrollment_is_checked_against_what_happened_while_it_ran(enrolled, name, said):
     def files():
         yield from find_files([str(samples.photo(name))])
-        enrolled(*(samples.enrollment(word) if word == "Cleo" else word for word in meanwhile))
+        client.call("enrolling.enroll", find_files([str(samples.photo("Cleo", 1))]), name="Clio")
+        client.call("people.forget", name="Ada")
 
-    with enrolled.daemon(), mock.patch.dict(os.environ, enrolled.env):
+    with mock.patch.dict(os.environ, enrolled.env):
+        client = Client()
         with pytest.raises(RefusedError, match=said):
-            Client().call("enrolling.enroll", files(), name=name)
-        assert name not in [person["person"] for person in enrolled.json("people")]
+            client.call("enrolling.enroll", files(), name=name)
+    assert counts(enrolled).keys() == {"Ben", "Clio"}
