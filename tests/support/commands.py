@@ -23,6 +23,12 @@ class CommandRoom:
         self._live = household.live = Live(household)
         self.room = self._live.rooms[household.settings.room().name]
         self._lag_s, self._now_s = lag_s, 1000.0
+        self._live.learner.take = self._take = mock.Mock(wraps=self._live.learner.take)
+
+    @property
+    def outcome(self):
+        """Why the latest command taught nothing, or None if it offered a lesson."""
+        return self._take.call_args.args[0].reason
 
     def reconnect(self, lag_s):
         for state in (SensorState.UNAVAILABLE, SensorState.WORKING):

@@ -50,7 +50,8 @@ class Proxy:
         try:
             return await asyncio.start_server(self._serve, host, port)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "No such address"
+            number = error.errno or 0
+            cause = os.strerror(number) if number > 0 else "No such address"
             raise UnavailableError(
                 f"The proxy of {self._room.name} cannot listen on {host}, port {port}: {cause}."
             ) from error
