@@ -42,7 +42,9 @@ def list_devices() -> Iterator[Finding]:
 
 
 def _listed(check: str, lines: list[str]) -> Finding:
-    return Finding(check, Result.OK if lines else Result.NOTE, "\n".join(lines) or "None here.")
+    return Finding(
+        check, Result.OK if lines else Result.NOTE, "\n".join(lines) or "None is free to use."
+    )
 
 
 @dataclass
