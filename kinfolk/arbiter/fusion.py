@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinfolk.arbiter.odds import MIN_LEAD, Unlike, log_prior, log_total, rank
+from kinfolk.arbiter.odds import MIN_LEAD, log_prior, log_total, rank
 from kinfolk.values import Verdict
 
 FUSED_CONFIDENCE = 0.9
@@ -22,8 +22,10 @@ def fuse(subject: Verdict, witness: Verdict, doubt: float) -> Verdict:
     The doubt bounds what the witness can add or take away. So however clear it is, it neither
     lends its name to a clear stranger nor takes the name of a clear member.
     """
-    if isinstance(subject, Unlike) or not subject.log_odds or not witness.log_odds:
+    if not subject.log_odds or not witness.log_odds:
         return subject
+    if max(subject.log_odds.values()) < 0 and not subject.poor:
+        return subject  # More likely a stranger, and with no cover or noise to excuse it.
     apart = math.log(doubt / 2) + log_total(witness.log_odds)
     together = math.log(1 - doubt)
     prior = log_prior(len(witness.log_odds))  # The subject's odds hold it already.

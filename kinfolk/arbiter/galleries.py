@@ -36,7 +36,6 @@ class Galleries:
         references: Sequence[Reference],
         rejections: Sequence[Rejection],
         calibrations: Mapping[Modality, Calibration],
-        strangers: Mapping[Modality, Vector] | None = None,
     ) -> Self:
         fitted = {
             modality: Gallery.fit(

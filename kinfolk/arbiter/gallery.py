@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, Unlike, log_prior, rank
+from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, log_prior, rank
 from kinfolk.arbiter.svm import Machines
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
@@ -17,7 +17,7 @@ CONFUSED_LEAD = 2 * MIN_LEAD
 """The wider margin between members who are easily confused."""
 SURE_MARGIN = 0.25
 """A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
-CHANGE_REMOVED = 0.6
+CHANGE_REMOVED = 0.8
 """The share of the main change that is removed. The rest may be the person's own."""
 SPEECH_RANGE_S = (0.5, 6.0)
 """The lengths that the weights are fitted on."""
@@ -133,13 +133,14 @@ class Gallery:
         # Guard 1: learned samples never vouch for further ones.
         own, gate = anchored.pop(best), self.calibration.sure
         clear = own - max(anchored, default=0) >= SURE_MARGIN * (1 - gate.similarity)
-        return (Verdict if poor or evidence[best] >= 0 else Unlike)(
+        return Verdict(
             person_id=ranking.best_id if named else None,
             confidence=ranking.confidence,
             sure=named and clear and gate.passes(ranking.confidence, own),
             nearest_id=ranking.best_id,
             similarity=similarities[best],
             log_odds=log_odds,
+            poor=poor,
         )
 
     def _lead_needed(self, best: int, runner_up_id: str | None) -> float:

@@ -4,22 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kinfolk.values import Verdict
-
 CALIBRATED_PEOPLE = 5
 """The household that the weights are fitted on. A larger one shares the same prior out."""
 RULED_OUT = -30.0
 """The log-odds of someone whom it cannot be."""
 MIN_LEAD = 2.0
 """In log-odds over the runner-up. Anything closer is a near tie, and so unknown."""
-
-
-class Unlike(Verdict):
-    """The verdict on a good sample that is more likely a stranger's than its best match's.
-
-    A covered face or a muffled voice has an excuse for that, and may take its name from the
-    other modality. This has none.
-    """
 
 
 @dataclass(frozen=True)

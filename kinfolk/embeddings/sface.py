@@ -8,6 +8,10 @@ from kinfolk.embeddings.runtime import Network, unit
 from kinfolk.embeddings.standard_face import standard_face
 from kinfolk.values import Crop, Vector
 
+_LENS = np.array([0.52, 0.42])
+"""Half its width and height, in distances between the eyes."""
+_LENS_COLOUR = (15, 15, 20)
+
 
 class SFace:
     key = "sface-1"
@@ -21,4 +25,9 @@ class SFace:
         return unit(self._network(np.asarray(planes, np.float32))[0])
 
     def simulate(self, media: Crop) -> list[Crop]:
-        return []
+        """Return the face behind dark glasses."""
+        pixels, eyes = media.pixels.copy(), media.landmarks[:2]
+        lens = np.rint(np.linalg.norm(eyes[1] - eyes[0]) * _LENS).astype(int).tolist()
+        for eye in np.rint(eyes).astype(int).tolist():
+            cv2.ellipse(pixels, eye, lens, 0, 0, 360, _LENS_COLOUR, cv2.FILLED)
+        return [Crop(pixels, media.landmarks)]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -46,3 +48,9 @@ def test_someone_enrolled_by_voice_alone_is_named_in_a_video():
     galleries = fit(WORLD.references("ada") + WORLD.references("cy", modalities=[VOICE]))
     face = galleries.judge_embedding(FACE, WORLD.sample("cy", FACE))
     assert main_person(face, galleries.judge_voice(WORLD.utterance("cy"))).person_id == "cy"
+
+
+def test_only_a_covered_face_takes_its_name_from_the_voice_against_its_own_odds():
+    face = Verdict(None, 0.2, False, "ada", 0.3, {"ada": -1.4, "bea": -9.0})
+    assert main_person(face, judged(VOICE, "ada")).person_id is None
+    assert main_person(replace(face, poor=True), judged(VOICE, "ada")).person_id == "ada"

@@ -23,7 +23,7 @@ def evaluate(
         Path, typer.Option(metavar="DIR", help="Where the JSON, the tables and the plots go.")
     ] = Path("evaluation"),
     households: Annotated[int, typer.Option(min=1, max=100, help="How many learn.")] = 12,
-    months: Annotated[int, typer.Option(min=1, max=60, help="Of 100 encounters each.")] = 6,
+    months: Annotated[int, typer.Option(min=1, max=60, help="Of 300 encounters each.")] = 6,
     seed: Annotated[int, typer.Option(min=0, help="Chooses households and encounters.")] = 0,
     json: Json = False,
     models: ModelsFolder = None,

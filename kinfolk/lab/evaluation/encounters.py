@@ -57,12 +57,13 @@ def stage(
     kinds = list(MIX.values())
     while True:
         kind = kinds[rng.choice(len(kinds), p=[kind.share for kind in kinds])]
-        seen = heard = _any(members if kind.member_seen else strangers, rng)
-        if not kind.one_person:
-            speakers = members if kind.member_heard else strangers
-            if not (others := [shot for shot in speakers if shot.person != seen.person]):
-                continue
-            heard = _any(others, rng)
+        seen = _any(members if kind.member_seen else strangers, rng)
+        speakers = members if kind.member_heard else strangers
+        # The voice comes from any file, or a few files would make the same encounters for months.
+        fitting = [shot for shot in speakers if (shot.person == seen.person) == kind.one_person]
+        if not fitting:
+            continue
+        heard = _any(fitting, rng)
         look, speech = _any(list(seen.looks), rng), _any(list(heard.speech.values()), rng)
         rates = TRUE_PAIRS_PASSED if kind.one_person else FALSE_PAIRS_PASSED
         passed = rng.random() < np.interp(speech.speech_s, TALKING_SPEECH_S, rates)

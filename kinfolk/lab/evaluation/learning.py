@@ -18,7 +18,7 @@ from kinfolk.lab.evaluation.scores import Figures, Mark, judge, roc_points
 from kinfolk.values import Verdict
 from kinfolk.words import Modality
 
-ENCOUNTERS_A_MONTH = 100
+ENCOUNTERS_A_MONTH = 300
 EVOLUTIONS_A_MONTH = 2
 BOTH = "both"
 """Face and voice together, one of them in a changed condition."""
