@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,7 +104,7 @@ def _proxy(home: Path, recogniser_port: int) -> Iterator[int]:
 
 
 async def _recognise(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(writer):
+    with closing(writer), suppress(asyncio.CancelledError):
         while event := await async_read_event(reader):
             if AudioStop.is_type(event.type):
                 await async_write_event(Transcript("lights on").event(), writer)
