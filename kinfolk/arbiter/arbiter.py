@@ -44,7 +44,7 @@ class Arbiter:
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
         self._waiting = {m: WaitingRoom(m, galleries.calibrations) for m in Modality}
-        self._strangers = {m: deque[Vector](maxlen=MAX_STRANGERS) for m in Modality}
+        self._visitors: deque[dict[Modality, Vector]] = deque(maxlen=MAX_STRANGERS)
         self._drift = Drift()
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
@@ -86,13 +86,16 @@ class Arbiter:
             self._note_visitor(encounter, faces, voice)
             return Outcome(reason=Reason.NEITHER_SURE, true_pair=own)
         taught = teach(encounter, faces, voice, sources, self.galleries, self._waiting)
-        return (
-            Outcome((), taught, own) if isinstance(taught, Reason) else Outcome(taught, None, own)
-        )
+        if isinstance(taught, Reason):
+            return Outcome(reason=taught, true_pair=own)
+        return Outcome(taught, true_pair=own)
 
     def strangers(self) -> Mapping[Modality, Vector]:
         """Return the visitors met lately, who were strangers by both face and voice."""
-        return {m: np.array(seen) for m, seen in self._strangers.items() if seen}
+        judge = self.galleries.judge_embedding
+        # One who is now sure has enrolled since.
+        unknown = [v for v in self._visitors if not any(judge(m, v[m]).sure for m in Modality)]
+        return {m: np.array([visitor[m] for visitor in unknown]) for m in Modality if unknown}
 
     def drifting(self) -> Mapping[str, Sequence[Capture]]:
         """Return who needs a confirmation, with the captures to confirm."""
@@ -119,8 +122,8 @@ class Arbiter:
             if verdict.nearest_id is None or self.galleries.leans(modality, verdict):
                 return
         if not encounter.utterance.flaws and encounter.is_talking(track):
-            self._strangers[Modality.FACE].append(pooled(track))
-            self._strangers[Modality.VOICE].append(encounter.utterance.embedding)
+            heard = encounter.utterance.embedding
+            self._visitors.append({Modality.FACE: pooled(track), Modality.VOICE: heard})
 
 
 def _face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:

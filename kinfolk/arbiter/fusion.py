@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinfolk.arbiter.odds import MIN_LEAD, log_prior, log_total, rank
+from kinfolk.arbiter.odds import CONFUSED_LEAD, log_prior, log_total, rank
 from kinfolk.values import Verdict
 
 FUSED_CONFIDENCE = 0.9
@@ -40,10 +40,12 @@ def fuse(subject: Verdict, witness: Verdict, doubt: float) -> Verdict:
     ranking = rank(log_odds)
     alone = subject.person_id == ranking.best_id
     agreed = alone and witness.person_id == ranking.best_id
-    # A near tie that the subject could not settle is settled only by a witness with a name.
     backed = subject.nearest_id == witness.nearest_id or witness.person_id == ranking.best_id
-    clear = ranking.confidence >= FUSED_CONFIDENCE and ranking.lead >= MIN_LEAD
-    named = agreed or (alone and subject.sure) or (clear and (alone or backed))
+    # What the subject could not settle may be a tie between two who are easily confused.
+    settled = alone or (backed and ranking.lead >= CONFUSED_LEAD)
+    named = (
+        agreed or (alone and subject.sure) or (settled and ranking.confidence >= FUSED_CONFIDENCE)
+    )
     return replace(
         subject,
         person_id=ranking.best_id if named else None,

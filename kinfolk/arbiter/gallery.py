@@ -6,15 +6,20 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE, MIN_LEAD, RULED_OUT, log_prior, rank
+from kinfolk.arbiter.odds import (
+    CALIBRATED_PEOPLE,
+    CONFUSED_LEAD,
+    MIN_LEAD,
+    RULED_OUT,
+    log_prior,
+    rank,
+)
 from kinfolk.arbiter.svm import Machines
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Reference, Rejection, Vector, Verdict
 from kinfolk.words import Origin
 
-CONFUSED_LEAD = 2 * MIN_LEAD
-"""The wider margin between members who are easily confused."""
 SURE_MARGIN = 0.25
 """A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
 CHANGE_REMOVED = 0.8

@@ -10,6 +10,8 @@ RULED_OUT = -30.0
 """The log-odds of someone whom it cannot be."""
 MIN_LEAD = 2.0
 """In log-odds over the runner-up. Anything closer is a near tie, and so unknown."""
+CONFUSED_LEAD = 2 * MIN_LEAD
+"""The wider margin between members who are easily confused."""
 
 
 @dataclass(frozen=True)

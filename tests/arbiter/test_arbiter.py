@@ -57,7 +57,8 @@ def test_a_television_neither_inherits_the_viewers_name_nor_teaches(world, arbit
 
 
 def test_a_faint_voice_is_named_only_if_its_face_is_seen_to_talk(world, arbiter):
-    utterance, face = world.utterance("ada", 0.45), world.track("ada")
+    faint = world.near(arbiter.galleries.fitted[VOICE].means[0], 0.46)
+    utterance, face = replace(world.utterance("ada"), embedding=faint), world.track("ada")
     assert arbiter.hear(encounter(utterance, silent=[face])).verdict.person_id is None
     speaker = arbiter.hear(encounter(utterance, [face]))
     assert (speaker.verdict.person_id, speaker.voice.person_id) == ("ada", None)
@@ -152,6 +153,13 @@ def test_only_a_bounded_number_of_talking_visitors_are_remembered_as_strangers(w
     for visitor in range(2 * MAX_STRANGERS):
         consider(arbiter, world.utterance(visitor), [world.track(visitor)])
     assert {len(seen) for seen in arbiter.strangers().values()} == {MAX_STRANGERS}
+
+
+def test_a_visitor_who_enrolls_is_a_stranger_no_longer(world, arbiter):
+    consider(arbiter, world.utterance("cy"), [world.track("cy")])
+    assert arbiter.strangers()
+    arbiter.galleries = world.galleries("ada", "bea", "cy")
+    assert not arbiter.strangers()
 
 
 def test_someone_long_named_but_never_sure_needs_a_confirmation_until_sure_again(world, arbiter):

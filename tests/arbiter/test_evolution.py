@@ -45,7 +45,7 @@ def test_the_most_redundant_learned_sample_makes_room(modality):
 def test_lessons_that_would_admit_a_known_stranger_fail_the_trial_and_others_pass():
     world = World()
     galleries = world.galleries("ada", "bea")
-    world.resemble("visitor", "ada", 0.3)
+    world.resemble("visitor", "ada", 0.45)
     poison = [lesson("ada", world.sample("visitor", FACE)) for _ in range(10)]
     sound = lesson("bea", world.sample("bea", FACE, 0.6))
     strangers = {FACE: np.array([world.sample("visitor", FACE)])}

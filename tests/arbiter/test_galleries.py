@@ -118,7 +118,7 @@ def test_a_rejection_makes_similar_samples_unknown_while_the_real_person_still_m
 
 def test_learned_samples_bring_a_name_but_never_make_a_teacher():
     world = World()
-    world.resemble("ada in glasses", "ada", 0.4)
+    world.resemble("ada in glasses", "ada", 0.5)
     learned = world.references("ada in glasses", 10, [FACE], Origin.LEARNED)
     probe = world.sample("ada in glasses", FACE)
 
