@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import cv2
 
-from kinfolk.arbiter.arbiter import MAX_FACES_CHECKED
+from kinfolk.arbiter.teaching import MAX_FACES_CHECKED
 from kinfolk.daemon.pipeline import Face, Pipeline, Voice
 from kinfolk.indexing.screen import Cuts, held
 from kinfolk.sensing.events import Frame, Sound
@@ -14,6 +14,8 @@ from kinfolk.sensing.geometry import shrink
 from kinfolk.values import Look, Vector, Verdict
 
 _THUMBNAIL_PX = 72
+_FIRST_PAIRS, _THEN_EVERY = 8, 5
+"""The utterances that may show how far this recording's picture lags its sound. Each is costly."""
 _FIRST_LOOKS, _LOOK_AGAIN_S = 4, 2.0
 """A late name is as good as an early one here, so an unknown face is looked at less than live."""
 
@@ -78,7 +80,10 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations
                 seen.beside.update(other.track.id for other in faces if other is not face)
                 if seen.looks >= _FIRST_LOOKS and seen.end_s < seen.latest_look_s + _LOOK_AGAIN_S:
                     pipeline.senses.settle(face.track.id, steady=True)
-        found.turns += [_hear(voice, pipeline) for voice in consequences.voices]
+        for voice in consequences.voices:
+            if len(found.turns) < _FIRST_PAIRS or len(found.turns) % _THEN_EVERY == 0:
+                _time_lips(voice, pipeline)
+            found.turns.append(_hear(voice))
     return found
 
 
@@ -100,13 +105,16 @@ def _see(found: Observations, face: Face, cuts: Cuts) -> Appearance:
     return seen
 
 
-def _hear(voice: Voice, pipeline: Pipeline) -> Turn:
+def _time_lips(voice: Voice, pipeline: Pipeline) -> None:
+    for track in voice.encounter.tracks:
+        if track.id == voice.speaker.track_id and voice.speaker.voice.sure:
+            pipeline.senses.note_true_pair(voice.encounter, track)
+
+
+def _hear(voice: Voice) -> Turn:
     encounter, speaker = voice.encounter, voice.speaker
     tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
     talker = speaker.track_id
-    for track in tracks:
-        if track.id == talker and speaker.voice.sure:
-            pipeline.senses.note_true_pair(encounter, track)
     if talker is None and speaker.verdict.person_id is None:
         talking = [track.id for track in tracks[:MAX_FACES_CHECKED] if encounter.is_talking(track)]
         talker = talking[0] if len(talking) == 1 else None

@@ -124,5 +124,5 @@ def test_constructed_programmes_get_the_right_names(kinfolk, data, tmp_path, cas
 @pytest.mark.slow
 def test_the_benchmark_reports_speed_and_memory(kinfolk):
     figures = kinfolk.json("lab", "bench-index", samples.video("Ada"), "--minutes", "0.2")
-    assert [figure["unit"] for figure in figures] == ["× real time", "MB"]
+    assert [figure["unit"] for figure in figures] == ["× real time", "× real time", "MB"]
     assert all(figure["value"] > 0 for figure in figures)

@@ -25,9 +25,9 @@ def index_cost(
     _encode(talk, once)
     for minutes in lengths_min:
         length_s = _loop(once, len(talk) / FRAMES_PER_S, minutes * 60, looped)
-        command = [sys.executable, "-m", "kinfolk", "index", looped, "-o", home / "index.html"]
+        command = [sys.executable, "-m", "kinfolk", "index", str(looped), f"-o{home}/index.html"]
         environment = os.environ | {"KINFOLK_HOME": str(home)}
-        before_s, peak_kb = _children_cpu_s(), 0
+        began_s, before_s, peak_kb = time.monotonic(), _children_cpu_s(), 0
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
             # The peak that `getrusage` gives for a child includes that of its parent.
             while process.poll() is None:
@@ -39,6 +39,8 @@ def index_cost(
         if process.returncode:
             raise KinfolkError("`kinfolk index` failed, so it was not measured.")
         speed = length_s / (_children_cpu_s() - before_s)
+        by_clock = length_s / (time.monotonic() - began_s)
+        yield Figure(f"index of {minutes:g} minutes: speed by the clock", by_clock, "× real time")
         yield Figure(f"index of {minutes:g} minutes: speed on one core", speed, "× real time")
         yield Figure(f"index of {minutes:g} minutes: peak memory", peak_kb * 1024 / 1e6, "MB")
 
