@@ -107,13 +107,16 @@ def _voices(
 
 
 def _speaker(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Who | None:
-    """The member named for most of a voice's speech, or else the stranger seen to talk most."""
+    """The member named for most of a voice's speech, or else whoever was seen to talk most.
+
+    Lips can match by chance, so a member's count only where the voice had their name as well.
+    """
     named: defaultdict[str | None, float] = defaultdict(float)
     talkers: Counter[Who] = Counter()
     for turn in voice:
         named[turn.verdict.person_id] += turn.speech_s
         face = None if turn.talker is None else faces.get(turn.talker)
-        if face and isinstance(face.who, Stranger):
+        if face and (isinstance(face.who, Stranger) or face.who == turn.verdict.person_id):
             talkers[face.who] += 1
     return max(named, key=named.__getitem__) or next((w for w, _ in talkers.most_common(1)), None)
 

@@ -76,6 +76,16 @@ def test_a_members_unclear_turn_is_named_by_their_other_turns():
     assert programme.labels() == ["Ada"] * 3
 
 
+def test_one_turn_with_both_lips_and_name_vouches_for_a_members_other_turns():
+    programme = Programme()
+    seen = programme.found.appearances[face := programme.face("ada")]
+    seen.votes, seen.confidences = Counter({"ada": 1}), {"ada": 0.9}
+    programme.turn("ada", "ada", talker=face)
+    for _ in range(2):
+        programme.turn("ada")
+    assert programme.labels() == ["Ada"] * 4
+
+
 def test_a_stranger_who_once_sounds_like_a_member_stays_unknown():
     programme = Programme()
     for named in None, "ada", None:
