@@ -9,25 +9,37 @@ NOT_RUNNING = "Kinfolk is not running. Start it with `kinfolk run`."
 class KinfolkError(Exception):
     """A failure that is shown as its message alone, with no traceback."""
 
+    http_status = 500
+
 
 class BadInputError(KinfolkError):
     """A file, a name or a setting cannot be used. The message names it and the cause."""
+
+    http_status = 400
 
 
 class NotFoundError(KinfolkError):
     """No such person, sample, room or change."""
 
+    http_status = 404
+
 
 class RefusedError(KinfolkError):
     """A well-formed request that would do harm, or that lies past a limit."""
+
+    http_status = 409
 
 
 class DeniedError(KinfolkError):
     """The caller lacks the right."""
 
+    http_status = 403
+
 
 class UnavailableError(KinfolkError):
     """A model, a sensor, a library or the daemon cannot be had."""
+
+    http_status = 503
 
 
 class StoreError(KinfolkError):

@@ -10,16 +10,14 @@ from contextlib import suppress
 from typing import Any
 
 from aiohttp import BodyPartReader, MultipartReader, web
+from aiohttp.http import HttpProcessingError
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
 from kinfolk.errors import (
     BadInputError,
-    DeniedError,
     KinfolkError,
-    NotFoundError,
     RefusedError,
-    UnavailableError,
 )
 from kinfolk.files import MAX_FILES, MAX_UPLOAD_BYTES, MediaFile
 from kinfolk.frontends.operation import Blob, Right, find_operation
@@ -32,13 +30,6 @@ REQUESTS_PER_S = 200
 REQUEST_BURST = 1000
 MAX_RUNNING = 64
 MAX_ARGUMENT_BYTES = 65_536
-_STATUS: dict[type[Exception], int] = {
-    BadInputError: 400,
-    DeniedError: 403,
-    NotFoundError: 404,
-    RefusedError: 409,
-    UnavailableError: 503,
-}
 _END = object()
 
 
@@ -57,7 +48,8 @@ class Api:
                 raise RefusedError(f"Too many requests: at most {MAX_RUNNING} may run at once.")
             return await self._answer(request, caller)
         except Exception as error:
-            return web.json_response(_failure(error), status=_STATUS.get(type(error), 500))
+            status = error.http_status if isinstance(error, KinfolkError) else 500
+            return web.json_response(_failure(error), status=status)
         finally:
             self._running[caller] -= 1
 
@@ -122,7 +114,7 @@ def _uploads(
                 return None
             name = (part.filename or "upload").encode(errors="replace").decode()[-1000:]
             contents = await _read(lambda: part.read_chunk(1 << 18), MAX_UPLOAD_BYTES, name)
-        except (ConnectionError, ValueError, AssertionError) as error:
+        except (ConnectionError, HttpProcessingError, ValueError, AssertionError) as error:
             raise RefusedError("The upload was cut short.") from error
         if part.name == "unreadable":
             return MediaFile(name, contents, contents.getvalue().decode(errors="replace"))

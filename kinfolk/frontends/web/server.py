@@ -14,10 +14,8 @@ from aiohttp import web
 
 from kinfolk.errors import (
     BadInputError,
-    DeniedError,
     KinfolkError,
     NotFoundError,
-    RefusedError,
     UnavailableError,
 )
 from kinfolk.files import MediaFile
@@ -26,7 +24,6 @@ from kinfolk.frontends.web.gate import Gate
 from kinfolk.frontends.web.uploads import (
     MAX_UPLOAD_BYTES,
     MAX_UPLOAD_FILES,
-    TooLargeError,
     read_files,
 )
 
@@ -56,14 +53,6 @@ _TYPES = {
     ".svg": "image/svg+xml",
 }
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg", b"RI": "audio/wav"}
-_STATUS = {
-    TooLargeError: 413,
-    BadInputError: 400,
-    DeniedError: 403,
-    NotFoundError: 404,
-    RefusedError: 409,
-    UnavailableError: 503,
-}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -137,12 +126,11 @@ class _Page:
         except web.HTTPException:
             raise
         except Exception as error:
-            status = next((s for kind, s in _STATUS.items() if isinstance(error, kind)), 500)
-            message = str(error)
-            if not isinstance(error, KinfolkError):
-                log.exception("A request failed")
-                message = "Something went wrong. The terminal of `kinfolk ui` says more."
-            return web.Response(text=message, status=status)
+            if isinstance(error, KinfolkError):
+                return web.Response(text=str(error), status=error.http_status)
+            log.exception("A request failed")
+            message = "Something went wrong. The terminal of `kinfolk ui` says more."
+            return web.Response(text=message, status=500)
 
     async def _enter(self, request: web.Request) -> web.Response:
         raise web.HTTPSeeOther(f"/{self._gate.token}/")

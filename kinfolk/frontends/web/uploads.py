@@ -13,6 +13,8 @@ MAX_UPLOAD_FILES = 100
 
 
 class TooLargeError(RefusedError):
+    http_status = 413
+
     def __init__(self) -> None:
         super().__init__(
             f"The page takes up to {MAX_UPLOAD_FILES} files and {MAX_UPLOAD_BYTES // 10**6} MB "
