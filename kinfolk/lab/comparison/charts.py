@@ -21,7 +21,8 @@ def roc_curves(methods: Sequence[MethodResult]) -> bytes:
         axes.set(xscale="log", xlim=(_LEAST_SHARE, 1), xlabel="strangers accepted")
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         accepted, recognised = np.array([*figures.roc, (1, figures.roc[-1][1])]).T
-        return accepted.clip(min=_LEAST_SHARE / 2), recognised
+        # In steps, because no threshold gives a point between two of these.
+        return accepted.clip(min=_LEAST_SHARE / 2).repeat(2)[1:], recognised.repeat(2)[:-1]
 
     return _lines(methods, "members recognised", draw)
 
@@ -60,6 +61,7 @@ def _lines(
                 ("-", "--", ":")[style],
                 color="black" if ours else _COLOURS[colour],
                 linewidth=2.5 if ours else 1.2,
+                zorder=3 if ours else 2,
                 label=method.name,
             )
         axes.set(title=condition, ylim=(0, 1.02))

@@ -99,10 +99,12 @@ def train(
             # Its votes are mostly unanimous, so only the distance can tell a stranger.
             nearest = classifier.kneighbors(probe, 1)[0][0, 0]
             return np.asarray(classifier.predict_proba(probe)[0] * (2 - nearest))
+        if isinstance(classifier, GaussianNB):  # Its probabilities round to 1 for anybody.
+            return np.asarray(classifier.predict_joint_log_proba(probe)[0])
         if hasattr(classifier, "predict_proba"):
             return np.asarray(classifier.predict_proba(probe)[0])
         margins = classifier.decision_function(probe)[0]
-        return np.array([-margins, margins] if np.isscalar(margins) else margins)
+        return np.array([-margins, margins] if margins.ndim == 0 else margins)
 
     return score
 

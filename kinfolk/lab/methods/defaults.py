@@ -52,7 +52,7 @@ def train(models: dict[Modality, Model[Any]], enrolled: Enrolled) -> Scorer:
 
     def score(specimen: Specimen) -> Array:
         odds = main_person(*(judge(specimen, modality) for modality in BOTH)).log_odds
-        return np.array([odds[str(i)] for i in range(len(enrolled.members))]) - log_total(odds)
+        return np.array([odds[str(i)] - log_total(odds) for i in range(len(enrolled.members))])
 
     return score
 

@@ -67,7 +67,8 @@ def vowels(formants_hz: Array, reach: float) -> Array:
     offsets = (formants_hz[:, None] - _VOWELS_HZ[:, 0]) / _VOWELS_HZ[:, 1]
     vowel = np.abs(offsets).max(axis=2).argmin(axis=1)
     nearest = offsets[np.arange(len(vowel)), vowel]
-    return np.column_stack([nearest, vowel * _APART])[np.abs(nearest).max(axis=1) <= reach]
+    rows = np.column_stack([nearest, vowel * _APART])
+    return np.asarray(rows[np.abs(nearest).max(axis=1) <= reach])
 
 
 def train(reach: float, tolerance: float, enrolled: Enrolled) -> Scorer:

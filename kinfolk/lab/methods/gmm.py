@@ -48,7 +48,9 @@ def train(coefficients: int, mixtures: int, covariance: str, enrolled: Enrolled)
 
     def score(specimen: Specimen) -> Array:
         frames = cepstra(specimen)[:, :coefficients]
-        return np.array([model.score(frames) for model in models]) - float(anyone.score(frames))
+        return np.asarray(
+            np.subtract([model.score(frames) for model in models], anyone.score(frames))
+        )
 
     return score
 
