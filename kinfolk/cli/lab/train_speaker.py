@@ -11,6 +11,9 @@ from kinfolk.home import Home
 
 app = typer.Typer()
 
+_USABLE_ERROR_RATE = 0.05
+"""A rule of thumb. A network at 11% named strangers as members."""
+
 
 @app.command()
 def train_speaker(
@@ -67,6 +70,8 @@ def train_speaker(
     model, trained = (output / "speakernet.onnx").absolute(), training.validate()
     training.export(model)
     write_thresholds(model, unseen, networks, home.cache_folder)
+    if trained > _USABLE_ERROR_RATE:
+        note("This network will give wrong names in a home. It needs more speakers, or more steps.")
     if json:
         rates = {"equal_error_rate": trained, "untrained_equal_error_rate": untrained}
         people = {"speakers": len(seen), "unseen_speakers": len(unseen)}
