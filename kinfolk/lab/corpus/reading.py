@@ -49,7 +49,7 @@ def read_looks(
 ) -> list[Look]:
     """Return the main face of a photo, or a few looks at a video's. A missed face gives none."""
     looks = []
-    for picture, face in _main_faces(path, networks):
+    for picture, face in _main_faces(path, path.stat().st_mtime_ns, networks):
         match condition:
             case Condition.DIM:
                 picture = degrade.dim(picture, _rng(path))
@@ -69,7 +69,7 @@ def read_speech(
     acoustics: degrade.Acoustics | None = None,
 ) -> Clip:
     """Return the speech at the start of a file, without its pauses. It may be empty."""
-    audio = _sound(path)
+    audio = _sound(path, path.stat().st_mtime_ns)
     if audio.any() and condition is Condition.FAR_FIELD:
         audio = (acoustics.far_field if acoustics else across_a_room)(audio, _rng(path))
     elif audio.any() and condition is Condition.NARROW_BAND:
@@ -83,8 +83,10 @@ def _rng(path: Path) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(bytes(Path(*path.parts[-2:]))))
 
 
-@lru_cache(1)  # A file is read in one condition after another.
-def _main_faces(path: Path, networks: Networks) -> list[tuple[Picture, Detection]]:
+@lru_cache(1)  # A file is read in one condition after another, unless it is modified.
+def _main_faces(
+    path: Path, modified_ns: int, networks: Networks
+) -> list[tuple[Picture, Detection]]:
     return [(p, face) for p in _pictures(path) if (face := _main_face(p, networks))]
 
 
@@ -102,7 +104,7 @@ def _pictures(path: Path) -> list[Picture]:
 
 
 @lru_cache(1)
-def _sound(path: Path) -> Audio:
+def _sound(path: Path, modified_ns: int) -> Audio:
     with open_media(MediaFile(str(path), path)) as media:
         events = () if isinstance(media, Photo) else media.events()
         early = takewhile(lambda event: event.at_s < MAX_SOUND_S, events)
