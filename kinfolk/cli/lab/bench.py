@@ -48,7 +48,9 @@ def bench(
     if models is not None:
         os.environ["KINFOLK_MODELS"] = str(models.absolute())
     with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
-        for figure in _measure(data, Home.at(Path(folder)), only or Part, seconds, peers, hours):
+        for figure in _measure(
+            data, Home.at(Path(folder)), only or list(Part), seconds, peers, hours
+        ):
             text = f"{figure.value:9.2f} {figure.unit:<12} {figure.measure}"
             emit(asdict(figure)) if json else say(text)
 
