@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from kinfolk.arbiter.arbiter import Speaker
 from kinfolk.clock import now_s
@@ -18,13 +18,22 @@ from kinfolk.values import Utterance
 UNDER_WAY_S = 0.4
 """A command that has run this long takes the last one's name down. Until then it may be read."""
 
-_armed: dict[str, Callable[[Utterance], object]] = {}
+
+@dataclass
+class Arming:
+    """It runs out by itself, so that a client that hangs cannot hold the room's commands."""
+
+    take: Callable[[Utterance], object]
+    until_s: float
+
+
+_armed: dict[str, Arming] = {}
 
 
 @contextmanager
-def armed(room: Room, take: Callable[[Utterance], object]) -> Iterator[None]:
-    """Have what is said to a room's satellite given to `take`, and to nobody else."""
-    _armed[room.name] = take
+def armed(room: Room, arming: Arming) -> Iterator[None]:
+    """Have what is said to a room's satellite given to the arming, and to nobody else."""
+    _armed[room.name] = arming
     try:
         yield
     finally:
@@ -38,16 +47,23 @@ class Satellite:
 
     @property
     def is_armed(self) -> bool:
-        return self.room.name in _armed
+        return self._arming() is not None
 
     def enrolling(self) -> Ear | None:
         """Return what takes a stream that begins now, if an enrollment is waiting for it."""
-        if (take := _armed.get(self.room.name)) is None:
+        if (arming := self._arming()) is None:
             return None
-        return Ear(self._household.networks, lambda parts: [take(p.utterance) for p in parts])
+        return Ear(
+            self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts]
+        )
 
     def command(self) -> "Command":
         return Command(self._household, self.room.name)
+
+    def _arming(self) -> Arming | None:
+        arming = _armed.get(self.room.name)
+        lasts = arming and now_s() <= arming.until_s and not self._household.switch.paused
+        return arming if lasts else None
 
 
 class Command:
@@ -109,9 +125,8 @@ class Command:
 
     def _identify(self, heard: Iterator[Part]) -> None:
         try:
-            parts: list[Part] = []
-            for part in heard:
-                parts.append(part)
+            # Only the whole command has a speaker: its last part may be somebody else's.
+            if parts := list(heard):
                 galleries = self._household.galleries
                 command = as_one(parts, galleries)
                 self._best = command, by_voice(command, galleries)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from kinfolk.clock import now_s
 from kinfolk.daemon.enrolling import Enrolled, only_sitting, roster_for, store_enrollment
 from kinfolk.daemon.household import Household
-from kinfolk.daemon.satellite import armed
+from kinfolk.daemon.satellite import Arming, armed
 from kinfolk.enrollment.progress import Progress, Step
 from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError
@@ -41,12 +41,13 @@ def enroll_by_satellite(
     )
     heard: queue.SimpleQueue[Utterance] = queue.SimpleQueue()
     advice = None
-    with only_sitting(room) as stop, armed(room, heard.put):
-        began_s = spoke_s = now_s()
+    latest_s = now_s() + ARMED_S
+    arming = Arming(heard.put, min(latest_s, now_s() + QUIET_S))
+    with only_sitting(room) as stop, armed(room, arming):
         while collector.speech_s < WANTED_SPEECH_S and not (stop.is_set() and heard.empty()):
             if household.switch.paused:
                 raise RefusedError("Kinfolk is paused, so it hears nobody. Run `kinfolk resume`.")
-            if now_s() > min(began_s + ARMED_S, spoke_s + QUIET_S):
+            if now_s() > arming.until_s:
                 raise RefusedError(
                     f"The enrollment ran out of time, and nothing was stored. Commands in "
                     f"{room.name} work again. Check that its satellite uses Kinfolk's proxy."
@@ -54,7 +55,8 @@ def enroll_by_satellite(
             yield _progress(collector.speech_s, advice)
             with suppress(queue.Empty):
                 advice = collector.hear(heard.get(timeout=_PROGRESS_EVERY_S))
-                spoke_s = now_s() if advice is None else spoke_s
+                if advice is None:
+                    arming.until_s = min(latest_s, now_s() + QUIET_S)
             if collector.mismatch and collector.left_out_s >= WANTED_SPEECH_S:
                 break
         yield _progress(collector.speech_s, advice)  # To notice a client that has gone.

@@ -1,6 +1,7 @@
 import asyncio
 import io
 import logging
+import math
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -124,6 +125,31 @@ def test_no_command_inherits_the_name_of_the_one_before(start, patient):
         home.watcher.until(SPEAKER, FIRST)
         assert say(home.port, nameless) == TEXT
         assert home.watcher.until(SPEAKER, UNKNOWN)["person"] is None
+
+
+def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
+    home, release, seen = start("prefix = true"), threading.Event(), []
+    embed = ear.make_utterances
+
+    def stuck_after_the_first(stretch, model):
+        seen.append(stretch)
+        if stretch.span_s[0] > len(first) / 16_000 - 0.6:
+            release.wait(30)
+        return embed(stretch, model)
+
+    monkeypatch.setattr(ear, "make_utterances", stuck_after_the_first)
+    home.recogniser.answer = lambda writer: wait_for(lambda: len(seen) > 1) and transcript(writer)
+    first = speech(FIRST, seconds=2)
+    assert say(home.port, np.concatenate([first, speech(VISITOR, seconds=3)])) == TEXT
+    release.set()
+
+
+def test_an_arming_whose_client_hangs_runs_out(start):
+    home = start()
+    with satellite.armed(home.household.settings.room(), arming := satellite.Arming(id, math.inf)):
+        assert say(home.port, SILENCE) == ""
+        arming.until_s = 0
+        assert say(home.port, SILENCE) == TEXT
 
 
 def test_a_name_is_taken_down_when_the_next_command_is_under_way(start, patient, monkeypatch):
