@@ -79,6 +79,6 @@ def test_later_sessions_among_strangers_from_the_same_room(data, takes):
             member = name if name in names else None
             by_voice.append(Mark.of(voice, member))
             by_both.append(Mark.of(main_person(face, voice), member))
-    print(Figures.of(by_voice), Figures.of(by_both))
+    print(f"\nBy voice: {Figures.of(by_voice)}\nBy both: {Figures.of(by_both)}")
     assert_within(Figures.of(by_both), right=0.99, strangers_named=0.003)
     assert_within(Figures.of(by_voice), right=0.9, strangers_named=0.015)

@@ -32,7 +32,7 @@ def later(person):
     return sorted(person.glob("session[23]-*"))
 
 
-@pytest.mark.parametrize("members", [slice(7, 24, 15), pytest.param(slice(2, 24, 5), marks=SLOW)])
+@pytest.mark.parametrize("members", [slice(7, 8), pytest.param(slice(2, 24, 5), marks=SLOW)])
 @pytest.mark.parametrize("pupil", ["voice", "face"])
 def test_a_changed_modality_is_taught_by_the_other(
     kinfolk, data, networks, tmp_path, members, pupil

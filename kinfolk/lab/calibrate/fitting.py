@@ -1,6 +1,6 @@
 """From labelled people to a Calibration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import SupportsFloat
 
@@ -63,8 +63,13 @@ def fit(
         children = [life.as_child() for life in lives]
         groups.append((list(draw_trials(children, draft)), CHILDREN_NAMED))
     draft = replace(draft, weights=_weights([trials for trials, _ in groups]))
-    gates = [_gates(trials, draft, named, aim.strangers_leaning) for trials, named in groups]
-    return replace(draft, poor_shared=_poor_shared(everyone, draft), **_strictest(gates))
+    gates = [_gates(trials, draft, share, aim.strangers_leaning) for trials, share in groups]
+    named, sure, leaning, possible = (
+        Gate(max(gate.confidence for gate in alike), max(gate.similarity for gate in alike))
+        for alike in zip(*gates, strict=True)
+    )
+    draft = replace(draft, named=named, sure=sure, leaning=leaning, possible=possible)
+    return replace(draft, poor_shared=_poor_shared(everyone, draft))
 
 
 def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calibration:
@@ -111,7 +116,8 @@ def _weights(groups: Sequence[Sequence[Trial]]) -> Weights:
 
 def _gates(
     trials: Sequence[Trial], calibration: Calibration, named: float, leaning: float
-) -> dict[str, Gate]:
+) -> tuple[Gate, Gate, Gate, Gate]:
+    """Return the gates named, sure, leaning and possible, as one corpus would set them."""
     full = max(len(trial.gallery.people) for trial in trials)
     trials = [trial for trial in trials if len(trial.gallery.people) == full]
     verdicts = [verdict for trial in trials for verdict in trial.verdicts(calibration)]
@@ -128,20 +134,12 @@ def _gates(
     # A teacher stands halfway between the most alike strangers and a member on an ordinary day.
     rare = threshold_at(similarity[stranger], named)
     sure = Gate(_round((3 + name.confidence) / 4), _round(max(rare, (rare + usual) / 2)))
-    pupil = {"leaning": gate(leaning, 0.05), "possible": gate(STRANGERS_POSSIBLE, 0.001)}
-    return {"named": name, "sure": sure, **pupil}
+    return name, sure, gate(leaning, 0.05), gate(STRANGERS_POSSIBLE, 0.001)
 
 
 def _lowest(similarity: NDArray[np.float64], passing: NDArray[np.bool_]) -> float:
     """The gate that stops a high confidence that rests on the SVM alone."""
     return float(np.quantile(similarity[passing], 0.002) if passing.any() else similarity.max())
-
-
-def _strictest(gates: Sequence[Mapping[str, Gate]]) -> dict[str, Gate]:
-    return {
-        name: Gate(max(g[name].confidence for g in gates), max(g[name].similarity for g in gates))
-        for name in gates[0]
-    }
 
 
 def _round(number: SupportsFloat) -> float:

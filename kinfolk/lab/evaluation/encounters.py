@@ -84,4 +84,4 @@ def encounter_of(looks: Sequence[Take], speech: Take, talking: bool) -> Encounte
 
 
 def _any(items: Sequence[Item], rng: np.random.Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]

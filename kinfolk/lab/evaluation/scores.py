@@ -32,7 +32,7 @@ class Mark:
     @classmethod
     def of(cls, verdict: Verdict, member: str | None) -> Self:
         odds = verdict.log_odds
-        own = math.exp(odds[member] - log_total(odds)) if member in odds else 0.0
+        own = math.exp(odds[member] - log_total(odds)) if member and member in odds else 0.0
         right = member is not None and verdict.nearest_id == member
         score = odds.get(verdict.nearest_id or "", -math.inf)
         return cls(bool(member), bool(verdict.person_id), right, verdict.confidence, score, own)
