@@ -88,22 +88,23 @@ def _voices(
     turns: Sequence[Turn], faces: Mapping[int, Span], calibration: Calibration
 ) -> Iterator[Span]:
     """Within one recording a voice is very like itself, so its turns vouch for one another."""
-    groups = _group(
-        [portrait(turn.embedding[None], [turn.speech_s], calibration) for turn in turns],
-        [turn.speech_s for turn in turns],
-        Bars.of(Modality.VOICE, calibration).within_recording,
-        lambda new, group: True,
-    )
-    for number, group in enumerate(groups):
-        voice = [turns[i] for i in group]
-        speaker = _speaker(voice, faces) or Stranger(Modality.VOICE, number)
-        named = [turn.verdict.confidence for turn in voice if turn.verdict.person_id == speaker]
-        for turn in voice:
-            verdict = turn.verdict
-            who, confidence = speaker, min(named, default=0.0)
-            if verdict.person_id and (verdict.sure or isinstance(speaker, str)):
+    bars = Bars.of(Modality.VOICE, calibration)
+    portraits = [portrait(turn.embedding[None], [turn.speech_s], calibration) for turn in turns]
+    weights = [turn.speech_s for turn in turns]
+    for number, group in enumerate(_group(portraits, weights, bars.within_recording)):
+        stranger = Stranger(Modality.VOICE, number)
+        speaker = _speaker([turns[i] for i in group], faces) or stranger
+        named = [i for i in group if turns[i].verdict.person_id == speaker]
+        known = np.mean([portraits[i] for i in named], axis=0) if named else None
+        least = min((turns[i].verdict.confidence for i in named), default=0.0)
+        for i in group:
+            verdict = turns[i].verdict
+            who, confidence = speaker, least
+            if verdict.person_id and (verdict.sure or named):
                 who, confidence = verdict.person_id, verdict.confidence
-            yield Span(who, Modality.VOICE, turn.start_s, turn.end_s, confidence)
+            elif known is not None and known @ portraits[i] < bars.same_member:
+                who, confidence = stranger, 0.0  # A name is lent on more than a number is.
+            yield Span(who, Modality.VOICE, turns[i].start_s, turns[i].end_s, confidence)
 
 
 def _speaker(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Who | None:
@@ -125,7 +126,7 @@ def _group(
     portraits: Sequence[Vector],
     weights: Sequence[float],
     same_likeness: float,
-    may_join: Callable[[int, Sequence[int]], bool],
+    may_join: Callable[[int, Sequence[int]], bool] = lambda new, group: True,
 ) -> list[list[int]]:
     """Each joins the group that it is most like. The weightiest go first, and found the groups."""
     groups: list[list[int]] = []
