@@ -87,7 +87,7 @@ def test_bad_calls_are_refused_before_any_work_and_overwrite_nothing(enrolled, t
 
 
 def _deepfaketimit(data, half):
-    """The thresholds were chosen on the even half. Sessions 2 and 3 are what is indexed."""
+    """The method was developed on the even half. Sessions 2 and 3 are what is indexed."""
     people = sorted((data / "deepfaketimit").iterdir())[1::2]
     members = {person.name: sorted(person.glob("session1-*")) for person in people[half::2][:5]}
     clips = [
