@@ -76,7 +76,7 @@ def confirm_captures(household: Household, name: str, captures: Sequence[Capture
         household.store.history.record(steps)
 
 
-def undo(household: Household, since: float | None) -> list[Change]:
+def undo(household: Household, since: float | None, expected: int | None) -> list[Change]:
     """Take back the latest change, or all that were made since a time."""
     history = household.store.history
     if since is not None and since < time.time() - (UNDO_DAYS + 1) * DAY_S:
@@ -90,6 +90,8 @@ def undo(household: Household, since: float | None) -> list[Change]:
                 f"Nothing was learned or corrected {span}, so there is nothing to undo. "
                 "`kinfolk reject` and `kinfolk forget` take back what was enrolled."
             )
+        if expected not in (None, len(changes)):
+            raise RefusedError("The history has changed since it was shown. Nothing was undone.")
         with household.changing():
             history.undo(changes)
         if household.live:

@@ -36,9 +36,11 @@ def history(household: Household, name: str | None = None, limit: int = 50) -> d
 
 
 @operation(Right.MANAGE)
-def undo(household: Household, since: float | None = None) -> list[dict[str, object]]:
+def undo(
+    household: Household, since: float | None = None, expected: int | None = None
+) -> list[dict[str, object]]:
     with household.lock:
-        return [_told(household, change) for change in corrections.undo(household, since)]
+        return [_told(household, change) for change in corrections.undo(household, since, expected)]
 
 
 def _told(household: Household, change: Change) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from kinfolk.daemon import corrections
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.review.questions import dismiss_kept
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.store.people import Person
 from kinfolk.store.samples import Sample
@@ -26,8 +27,11 @@ def rename(household: Household, old: str, new: str) -> Person:
 
 
 @operation(Right.MANAGE)
-def forget(household: Household, name: str) -> None:
-    household.forget(name)
+def forget(household: Household, name: str) -> dict[str, bool]:
+    with household.lock:
+        dismiss_kept(household, household.require(name))
+        household.forget(name)
+    return {"broker_waits": bool(household.settings.mqtt.host and not household.live)}
 
 
 @operation(Right.MANAGE, writes=False)

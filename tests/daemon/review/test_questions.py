@@ -179,3 +179,14 @@ def test_a_member_who_drifts_is_confirmed_with_what_the_user_was_shown(home, net
             home.call("review.keep", {"id": question["id"]})
         assert name(home, question["id"], "Ada")["faces"] == 2
         assert not waiting(home)
+
+
+def test_forgetting_someone_deletes_what_was_kept_of_them_as_a_visitor(home, networks):
+    id = home.visitor("Eli")
+    piece = home.call("review.media", {"id": id, "number": 1})[1000:1040]
+    home.call("review.keep", {"id": id})
+    store = home.household.store.database.path
+    home.household.add("Eli", [face_of("Eli", take, networks) for take in range(2, 5)])
+    assert piece in store.read_bytes()
+    home.call("people.forget", {"name": "Eli"})
+    assert piece not in store.read_bytes()

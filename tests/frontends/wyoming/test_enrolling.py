@@ -60,13 +60,16 @@ def test_a_voice_is_enrolled_without_others_and_nothing_is_run(home):
 @pytest.mark.parametrize("end", ["abandoned", "ARMED_S", "QUIET_S", "paused"])
 def test_an_enrollment_that_is_not_finished_stores_nothing_and_disarms(home, monkeypatch, end):
     household, _, port, _ = home
+    if end == "ARMED_S":
+        monkeypatch.setattr(satellite_enrolling, "QUIET_S", 1e6)
     with armed(household, THIRD) as items:
         say(port, speech(THIRD, seconds=3))
         until(items, lambda progress: progress.speech_s > 2)
         if end == "paused":
             household.switch.pause(0)
         elif end != "abandoned":
-            monkeypatch.setattr(satellite_enrolling, end, 0)
+            later_s = satellite_enrolling.now_s() + getattr(satellite_enrolling, end)
+            monkeypatch.setattr(satellite_enrolling, "now_s", lambda: later_s)
         if end != "abandoned":
             with pytest.raises(RefusedError, match=r"out of time|paused"):
                 list(items)

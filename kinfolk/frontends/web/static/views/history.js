@@ -99,7 +99,7 @@ function undo(change, later) {
     doing: "Undoing",
     danger: true,
     async run() {
-      const undone = await call("learning.undo", { since: change.at });
+      const undone = await call("learning.undo", { since: change.at, expected: later + 1 });
       return `Undid ${count(undone.length, "change")}.`;
     },
   });
