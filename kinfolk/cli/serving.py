@@ -47,7 +47,7 @@ def serve(
     logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     log.setLevel(logging.INFO)
     with wiring.open_home(home, models, settings=settings) as household:
-        if isinstance(household, Remote):
+        if isinstance(household, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
         live = Live(household)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.

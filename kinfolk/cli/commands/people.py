@@ -65,7 +65,8 @@ def forget(
         if not sys.stdin.isatty():
             raise RefusedError(f"Forgetting {name} cannot be undone. Add --yes to go ahead.")
         typer.confirm(harmless(f"Forget {name} and their {held} for good?"), abort=True, err=True)
-    client.call("people.forget", name=name)
+    if client.call("people.forget", name=name)["broker_waits"]:
+        note("The MQTT broker keeps the name until Kinfolk next runs.")
     emit(person) if json else say(f"Forgot {name} and their {held}.")
 
 
