@@ -16,6 +16,7 @@ from kinfolk.cli.remote import Remote
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import Learned, News, Presence
+from kinfolk.embeddings.runtime import hold_little_memory
 from kinfolk.errors import RefusedError
 from kinfolk.frontends import home_assistant, systemd
 from kinfolk.frontends.api import Api
@@ -49,6 +50,7 @@ def serve(
     with wiring.open_home(home, models, settings=settings) as household:
         if isinstance(household, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
+        hold_little_memory()
         live = Live(household)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kinfolk.values import Vector
 
 _ERRORS_ONLY = 3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Network:
@@ -31,6 +32,16 @@ class Network:
 def release_memory() -> None:
     """Loading copies the weights several times, and the C library would keep what that freed."""
     ctypes.CDLL(None).malloc_trim(0)
+
+
+def hold_little_memory() -> None:
+    """Have the C library return the networks' large buffers at once, which it otherwise keeps.
+
+    That spares the daemon 30 MB, for half a percent of a core while somebody talks.
+    """
+    library = ctypes.CDLL(None)
+    library.mallopt(_M_MMAP_THRESHOLD, 1_500_000)
+    library.mallopt(_M_TRIM_THRESHOLD, 6_000_000)
 
 
 def unit(output: NDArray[np.float32]) -> Vector:

@@ -37,7 +37,7 @@ def pipeline_cost(household: Household, name: str, moments: Sequence[Moment]) ->
     start_s, from_s = time.process_time(), feeder.at_s
     feeder.play(scene, 40)
     share = (time.process_time() - start_s) / (feeder.at_s - from_s)
-    yield Figure(f"{name}: CPU of the pipeline alone", 100 * share, "% of a core")
+    yield Figure(f"{name}: CPU of the pipeline at full speed", 100 * share, "% of a core")
 
 
 def soak(

@@ -99,10 +99,17 @@ def _main(scene: Path, models: Path, cache: Path) -> None:
     for name, (see, hear) in peers.items():
         see(pictures[0])  # Both warm up first.
         hear(audio[: _BLOCK_S * SAMPLE_RATE_HZ])
-        start_s = time.process_time()
-        if not (sum(map(see, pictures)) and hear(audio)):
-            sys.exit(f"{name} found no face or no speech, so its time means nothing.")
-        shares[name] = (time.process_time() - start_s) * SAMPLE_RATE_HZ / len(audio)
+        # Work that comes in small pieces costs more, so each of our figures has its like here.
+        for pace, every_s in (("at full speed", 0), ("in real time", 1 / LOOKS_PER_S)):
+            start_s, faces = time.process_time(), 0
+            for picture in pictures:
+                due_s = time.monotonic() + every_s
+                faces += see(picture)
+                time.sleep(max(0, due_s - time.monotonic()))
+            if not (faces and hear(audio)):
+                sys.exit(f"{name} found no face or no speech, so its time means nothing.")
+            spent_s = time.process_time() - start_s
+            shares[f"{name} {pace}"] = spent_s * SAMPLE_RATE_HZ / len(audio)
     print(json.dumps(shares))
 
 
