@@ -155,7 +155,7 @@ async def _entries(address: str, call: Message) -> list[dict[str, Any]]:
 
 def _with_a_cold(voice: Audio) -> Audio:
     """Lower, slower and muffled."""
-    return narrow_band(signal.resample_poly(voice, 27, 25))
+    return narrow_band(signal.resample_poly(voice, 29, 25))
 
 
 def _named(found: dict[str, Any]) -> str:
