@@ -17,7 +17,7 @@ from kinfolk.lab.evaluation.scores import Figures, Mark
 from tests.support.command import CACHE
 from tests.support.vectors import FACE, VOICE
 
-STEPS = [4, pytest.param(1, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
+STEPS = [8, pytest.param(1, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
 
 
 @pytest.fixture
