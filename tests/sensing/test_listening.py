@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from kinfolk.lab.degrade import narrow_band
 from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
-from kinfolk.sensing.listening import MAX_STRETCH_S
+from kinfolk.sensing.listening import MAX_STRETCH_S, Listener
 from kinfolk.sensing.media import read_sound
 from kinfolk.sensing.pixels import ArrayPixels
 from kinfolk.sensing.senses import Senses
@@ -105,3 +106,9 @@ def test_burst_of_sound_ends_when_no_more_follows(senses, next_event):
     sensed = senses.step(next_event)
     assert [e.utterance.end_s for e in sensed.heard] == [pytest.approx(102, abs=0.25)]
     assert not sensed.speaking
+
+
+def test_narrow_band_speech_after_a_rooms_noise_is_found(networks, data):
+    for file in sorted(data.glob("deepfaketimit/*/session2*"))[::2]:
+        listener = Listener(networks.speech)
+        assert listener.hear(Sound(0, narrow_band(read_sound(file)))) + listener.finish(), file
