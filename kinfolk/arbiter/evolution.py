@@ -9,6 +9,7 @@ import numpy as np
 
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.gallery import Gallery
+from kinfolk.arbiter.odds import RULED_OUT
 from kinfolk.arbiter.table import Reason
 from kinfolk.values import Clip, Lesson, Reference, Vector
 from kinfolk.words import Modality, Origin
@@ -104,6 +105,7 @@ class _Trial:
         self._enrolled = [(r.embeddings[0], r.speech_s, r.person_id) for r in enrolled]
         self._strangers = [(s, 0.0, None) for s in (() if strangers is None else strangers)]
         self._before = galleries.fitted.get(modality)
+        self._stored = set(galleries.references)
 
     def run(
         self, present: list[Reference], proposals: Mapping[str, list[Reference]]
@@ -120,12 +122,19 @@ class _Trial:
 
     def _passes(self, references: Sequence[Reference]) -> bool:
         after = Gallery.fit(references, self._rejections, self._calibration)
-        rejected = [(r.embedding, 0.0, r.person_id) for r in self._rejections]
         return (
             self._spoiled(after, self._enrolled) == 0
             and self._spoiled(after, self._strangers) <= STRANGERS_TOLERATED * len(self._strangers)
-            and not any(_as_labelled(after, rejected))
+            and not any(map(self._was_rejected, set(references) - self._stored))
         )
+
+    def _was_rejected(self, new: Reference) -> bool:
+        """A gallery always refuses what was rejected, but only for a person whom it holds."""
+        own = [r.embedding for r in self._rejections if r.person_id == new.person_id]
+        if own and self._before and new.person_id in self._before.people:
+            verdict = self._before.judge(new.embeddings[:1], new.speech_s)[0]
+            return verdict.log_odds[new.person_id] <= RULED_OUT
+        return any(e @ new.embeddings[0] > self._calibration.same_similarity for e in own)
 
     def _spoiled(self, after: Gallery, probes: Sequence[_Probe]) -> int:
         """Count the probes that are judged rightly now, and would not be."""

@@ -5,7 +5,7 @@ import pytest
 
 from kinfolk.arbiter.evolution import QUOTA, evolve
 from kinfolk.arbiter.table import Reason
-from kinfolk.values import Capture, Lesson
+from kinfolk.values import Capture, Lesson, Rejection
 from kinfolk.words import Modality, Origin
 from tests.support.vectors import CLIP, CROP, FACE, VOICE, World, fit
 
@@ -66,3 +66,13 @@ def test_a_lesson_does_not_bring_back_someone_forgotten():
     world = World()
     late = lesson("bea", world.sample("bea", FACE))
     assert evolve(world.galleries("ada"), [late], {}).refused == ((late, Reason.FORGOTTEN),)
+
+
+@pytest.mark.parametrize("enrolled_by", [[FACE], [FACE, VOICE]])
+def test_a_rejected_voice_is_not_learned_again_but_the_real_one_is(enrolled_by):
+    world = World()
+    rejection = Rejection("ada", VOICE, world.sample("television", VOICE))
+    galleries = fit(world.references("ada", modalities=enrolled_by), [rejection])
+    for speaker, learned in (("television", 0), ("ada", 1)):
+        offered = lesson("ada", world.sample(speaker, VOICE, 0.7), VOICE)
+        assert len(evolve(galleries, [offered], {}).learned) == learned

@@ -106,10 +106,9 @@ def live_through(
     calibrations: Mapping[Modality, Calibration],
     months: int,
     rng: np.random.Generator,
-    rules: Sequence[Rule] = tuple(Rule),
 ) -> list[Course]:
     """Half of everyone's files are met and half examined. Half of the strangers never visit."""
-    ledgers = {rule: [_Ledger() for _ in range(months + 1)] for rule in rules}
+    ledgers = {rule: [_Ledger() for _ in range(months + 1)] for rule in Rule}
     for members in households:
         shots = {a: [a.shots[i] for i in rng.permutation(len(a.shots))] for a in actors}
         others = [actors[i] for i in rng.permutation(len(actors)) if actors[i] not in members]
@@ -120,7 +119,7 @@ def live_through(
         )
         exam = _Exam([shot for actor in actors for shot in shots[actor][1::2]], members)
         enrolled = Galleries.fit([r for m in members for r in m.references], (), calibrations)
-        learners = {rule: Learner(rule, enrolled) for rule in rules}
+        learners = {rule: Learner(rule, enrolled) for rule in Rule}
         for month in range(months + 1):
             for _ in range(EVOLUTIONS_A_MONTH if month else 0):
                 encounters = list(islice(staged, ENCOUNTERS_A_MONTH // EVOLUTIONS_A_MONTH))
