@@ -167,7 +167,8 @@ def test_a_visitor_is_named_by_keyboard_while_the_page_updates(browser, home):
     wait_for(lambda: len(browser.all(".question")) == 2, "a second card")
     browser.press("i", Keys.ENTER)
     browser.sees("Enrolled Eli, with 2 faces and 1 voice clip.")
-    wait_for(lambda: browser.focused.tag_name == "main", "focus to stay in the page")
+    focused = "return document.activeElement.tagName"  # In one step: the old element may go.
+    wait_for(lambda: browser.driver.execute_script(focused) == "MAIN", "focus to stay in the page")
 
     browser.click("Keep for later")
     browser.find(".badge", "Kept on disk")
