@@ -53,6 +53,8 @@ def running(folder, toml, networks):
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             for task in tasks:
-                task.cancel()
+                # Python 3.11's wait_for, which aiomqtt uses, can swallow a cancellation.
+                while task.cancel():
+                    loop.run_until_complete(asyncio.wait([task], timeout=2))
                 with suppress(asyncio.CancelledError):
-                    loop.run_until_complete(task)
+                    task.result()
