@@ -29,6 +29,15 @@ def compare(
     speakernet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A network from `lab train-speaker`.")
     ] = None,
+    enroll_at_random: Annotated[
+        int | None,
+        typer.Option(
+            min=5,
+            metavar="FILES",
+            help="Enroll so many of each person's files, drawn from them all as in the papers. "
+            "By default the first 5 to 10 enroll, as in a home.",
+        ),
+    ] = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure the published methods and Kinfolk's on the same people.
@@ -51,14 +60,14 @@ def compare(
     output.mkdir(parents=True, exist_ok=True)
     results: list[CorpusResult] = []
     for number, folder in enumerate(corpora.find_corpora(data)):
-        for result in corpora.compare(folder, chosen, networks, own, track):
+        for result in corpora.compare(folder, chosen, networks, own, enroll_at_random, track):
             results[number:] = [result]
             report.write_json(results, output / "comparison.json")
         say(f"{result.name}: {result.skipped or report.summary(result)}")
-        if rows := [report.cells(method) for method in result.methods if not method.skipped]:
-            table(report.HEADINGS, rows)
-        for reason in report.reasons(result):
-            say(reason)
+        if measured := [method for method in result.methods if not method.skipped]:
+            table(report.HEADINGS, map(report.cells, measured))
+        for line in report.draws(measured) + report.reasons(result):
+            say(line)
         report.write_html(results, output / "report.html")
     note(f"Wrote {output / 'comparison.json'} and {output / 'report.html'}.")
     raise typer.Exit(all(method.skipped for result in results for method in result.methods))

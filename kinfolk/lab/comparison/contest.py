@@ -1,20 +1,17 @@
 """Tunes each method on some people, and measures it on the others."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-import numpy as np
-from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import TSNE
 
 from kinfolk.embeddings.interface import Model, Networks
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.comparison.results import Figures, MethodResult
-from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS, Household, Split
+from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS, Split
+from kinfolk.lab.comparison.trials import Trials, likely_range
 from kinfolk.lab.measures import equal_error_rate, recognition_at, roc
-from kinfolk.lab.methods.defaults import embedder, model_of
-from kinfolk.lab.methods.interface import Array, Enrolled, Method, Scorer, Trainer, Tuned
+from kinfolk.lab.methods.defaults import FAMILY, embedder, model_of
+from kinfolk.lab.methods.interface import Enrolled, Method, Trainer, Tuned
 from kinfolk.lab.methods.remembering import cpu_s, remembered
 from kinfolk.values import Clip
 from kinfolk.words import Modality
@@ -23,50 +20,18 @@ GROWTH_PEOPLE = (2, 5, 10, 20)
 _MAP_PEOPLE = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Trials:
-    """Scores as trials × members."""
+@dataclass(frozen=True)
+class Draw:
+    """How many households a method is trained on. A smaller draw is the start of a larger one."""
 
-    members: Array
-    truth: Array
-    strangers: Array
+    tuning: int
+    testing: int
+    growth: int
+    """For each other size of household."""
 
     @classmethod
-    def run(
-        cls, train: Trainer, households: Sequence[Household], condition: str, strangers: bool = True
-    ) -> "Trials":
-        own, truth, others = [], [], []
-        for household in households:
-            score = train(household.enrolled)
-            for position, member in enumerate(household.members):
-                own += [score(probe) for probe in member.probes[condition]]
-                truth += [position] * len(member.probes[condition])
-            for stranger in household.strangers if strangers else ():
-                others += [score(probe) for probe in stranger.probes[condition]]
-        size = len(households[0].members)
-        return cls(np.reshape(own, (-1, size)), np.array(truth), np.reshape(others, (-1, size)))
-
-    def best_scores(self) -> tuple[Array, Array]:
-        """Return the members' and the strangers'. A wrong name, or a tie, scores minus infinity."""
-        best = self.members.max(axis=1)
-        leaders = self.members == best[:, None]
-        right = leaders[np.arange(len(best)), self.truth] & (leaders.sum(axis=1) == 1)
-        return np.where(right, best, -np.inf), self.strangers.max(axis=1)
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.isfinite(self.best_scores()[0]).mean())
-
-    def confidence(self, scores: Array) -> Array:
-        """Return the chance that each score is a member's own, going by these trials."""
-        return np.asarray(self._logistic.predict_proba(scores[:, None])[:, 1])
-
-    @cached_property
-    def _logistic(self) -> LogisticRegression:
-        own = np.arange(self.members.shape[1]) == self.truth[:, None]
-        scores = np.append(self.members, self.strangers)[:, None]
-        truth = np.append(own, np.zeros_like(self.strangers, bool))
-        return LogisticRegression(C=10 / scores.var(), class_weight="balanced").fit(scores, truth)
+    def of(cls, method: Method) -> "Draw":
+        return cls(1, 2, 1) if method.costly else cls(5, 20, 5)
 
 
 class Contest:
@@ -77,7 +42,7 @@ class Contest:
     def tuned(self, method: Method) -> Tuned:
         """Choose the setting that best names members and refuses strangers, in clean trials."""
         if method not in self._tuned:
-            households = self._split.tuning.households()
+            households = self._split.tuning.households(Draw.of(method).tuning)
             candidates = ((key, _sparing(train)) for key, train in method.candidates(self).items())
             tried = (
                 (key, train, Trials.run(train, households, CLEAN)) for key, train in candidates
@@ -96,12 +61,17 @@ class Contest:
             tuned = self.tuned(method)
         except UnavailableError as error:
             return replace(result, skipped=str(error))
-        households = self._split.testing.households()
+        households = self._split.testing.households(Draw.of(method).testing)
         began_s = cpu_s()
         scorers = {h.enrolled: tuned.train(h.enrolled) for h in households}
         training_s = (cpu_s() - began_s) / len(households)
-        conditions = {c: self._figures(tuned.train, scorers, c) for c in CONDITIONS}
-        return replace(result, setting=tuned.setting, training_s=training_s, conditions=conditions)
+        return replace(
+            result,
+            setting=tuned.setting,
+            households=len(households),
+            training_s=training_s,
+            conditions={c: self._figures(method, scorers.__getitem__, c) for c in CONDITIONS},
+        )
 
     def maps(self) -> dict[str, list[tuple[float, float, int]]]:
         """Lay out the clean trials of a few test people, for each network."""
@@ -122,26 +92,37 @@ class Contest:
             ]
         return maps
 
-    def _figures(self, train: Trainer, scorers: dict[Enrolled, Scorer], condition: str) -> Figures:
-        testing = self._split.testing
+    def _figures(self, method: Method, trained: Trainer, condition: str) -> Figures:
+        households = self._split.testing.households(Draw.of(method).testing)
         began_s = cpu_s()
-        trials = Trials.run(scorers.__getitem__, testing.households(), condition)
+        trials = Trials.run(trained, households, condition)
         spent_s = cpu_s() - began_s
         members, strangers = trials.best_scores()
-        curve = roc(members, strangers)
-        sizes = [size for size in GROWTH_PEOPLE if size <= len(testing.members)]
+        curve, redrawn, lead = roc(members, strangers), trials.redrawn(), None
+        for ours, tuned in self._tuned.items():
+            if ours.family == FAMILY != method.family and ours.modalities == method.modalities:
+                beside = Trials.run(tuned.train, households, condition)
+                lead = likely_range(redrawn - beside.redrawn())
         return Figures(
             trials.accuracy,
             recognition_at(members, strangers),
+            likely_range(redrawn),
+            lead,
             len(members),
             len(strangers),
-            {
-                size: Trials.run(train, [testing.household(0, size)], condition, False).accuracy
-                for size in sizes
-            },
-            1000 * spent_s / (len(members) + len(strangers)),
+            self._growth(method, condition),
+            1000 * spent_s / len(trials.scores),
             list(zip(curve.strangers_accepted.round(4), curve.recognised.round(4), strict=True)),
         )
+
+    def _growth(self, method: Method, condition: str) -> dict[int, float]:
+        testing, draw, accuracies = self._split.testing, Draw.of(method), {}
+        for size in GROWTH_PEOPLE:
+            count = draw.testing if size == testing.household_size else draw.growth
+            if households := testing.households(count, size):
+                trials = Trials.run(self.tuned(method).train, households, condition, False)
+                accuracies[size] = trials.accuracy
+        return accuracies
 
 
 def _sparing(train: Trainer) -> Trainer:

@@ -29,10 +29,12 @@ def compare(
     methods: Sequence[Method],
     networks: Networks,
     speakernet: Model[Clip] | None,
+    at_random: int | None,
     track: Callable[[Sequence[Any], str], Iterable[Any]],
 ) -> Iterator[CorpusResult]:
     """Yield the result so far after each method, so that an interrupted run keeps its work."""
-    name, reader = folder.resolve().name, SpecimenReader(networks, acoustics_beside(folder))
+    name = folder.resolve().name
+    reader = SpecimenReader(networks, acoustics_beside(folder), at_random)
     try:
         split = reader.split(
             find_people(folder),
@@ -42,14 +44,14 @@ def compare(
     except BadInputError as error:
         yield CorpusResult(name, skipped=str(error))
         return
-    contest, households = Contest(split, networks, speakernet), split.testing.households()
+    contest = Contest(split, networks, speakernet)
     result = CorpusResult(
         name,
         modalities=split.modalities,
         tuning_people=len(split.tuning.subjects),
         test_people=len(split.testing.subjects),
-        households=len(households),
-        household_size=len(households[0].members),
+        household_size=split.testing.household_size,
+        enrolled_at_random=at_random,
         unusable_readings=reader.unusable,
         maps=contest.maps(),
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from kinfolk.errors import needs_extra
-from kinfolk.lab.comparison.results import CorpusResult, MethodResult
+from kinfolk.lab.comparison.results import CorpusResult, Figures, MethodResult
 from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS
 
 with needs_extra("lab", "Comparing methods"):
@@ -22,6 +22,7 @@ HEADINGS = (
     "at 1%",
     "degraded",
     "degraded at 1%",
+    "beside Kinfolk",
     "training s",
     "naming ms",
 )
@@ -67,17 +68,35 @@ def cells(method: MethodResult) -> list[str]:
     return [
         method.name,
         method.published,
-        *(f"{share:.1%}" for f in figures for share in (f.accuracy, f.recognised_at_1_percent)),
+        *(cell for f in figures for cell in (f"{f.accuracy:.1%}", _at_1_percent(f))),
+        ", ".join(_standing(*f.lead_at_1_percent) for f in figures if f.lead_at_1_percent),
         f"{method.training_s:.2f}",
         f"{method.conditions[CLEAN].identification_ms:.1f}",
     ]
 
 
 def summary(corpus: CorpusResult) -> str:
+    count = corpus.enrolled_at_random
     return (
         f"Tuned on {corpus.tuning_people} people. Measured on {corpus.test_people} others, in "
-        f"{corpus.households} × {corpus.household_size} members with the rest as strangers."
+        f"households of {corpus.household_size} with the rest as strangers."
+        + (f" Each enrolled {count} files drawn at random." if count else "")
     )
+
+
+def draws(methods: Sequence[MethodResult]) -> list[str]:
+    """Say how many trials the figures rest on: first for most methods, then for the exceptions."""
+    names = defaultdict(list)
+    for method in methods:
+        trials = (
+            f"{f.member_trials} {condition} trials of members and {f.stranger_trials} of strangers"
+            for condition, f in method.conditions.items()
+        )
+        names[f"{method.households} households, with {'; '.join(trials)}."].append(method.name)
+    return [
+        f"For {', '.join(some)}: the first {draw}" if number else draw
+        for number, (draw, some) in enumerate(names.items())
+    ]
 
 
 def reasons(corpus: CorpusResult) -> list[str]:
@@ -87,6 +106,15 @@ def reasons(corpus: CorpusResult) -> list[str]:
         if method.skipped:
             names[method.skipped].append(method.name)
     return [f"{reason} Skipped: {', '.join(skipped)}." for reason, skipped in names.items()]
+
+
+def _at_1_percent(figures: Figures) -> str:
+    low, high = figures.range_at_1_percent
+    return f"{figures.recognised_at_1_percent:.0%} ({100 * low:.0f}-{100 * high:.0f})"
+
+
+def _standing(low: float, high: float) -> str:
+    return "ahead" if low > 0 else "behind" if high < 0 else "level"
 
 
 def _corpus(corpus: CorpusResult) -> Iterator[str]:
@@ -109,11 +137,7 @@ def _corpus(corpus: CorpusResult) -> Iterator[str]:
 
 
 def _table(methods: Sequence[MethodResult]) -> Iterator[str]:
-    counts = (
-        f"{f.member_trials} {condition} trials of members and {f.stranger_trials} of strangers."
-        for condition, f in methods[0].conditions.items()
-    )
-    yield f"<p>{' '.join(counts)}</p><div><table>"
+    yield f"<p>{escape(' '.join(draws(methods)))}</p><div><table>"
     yield f"<tr>{''.join(f'<th>{heading}</th>' for heading in (*HEADINGS, 'setting'))}</tr>"
     for method in methods:
         row = "".join(f"<td>{escape(cell)}</td>" for cell in (*cells(method), method.setting or ""))

@@ -27,6 +27,7 @@ ENROLLED_FILES = range(5, 11)
 MAX_PROBES = 15
 SPEECH_RANGE_S = (0.5, 4.0)
 CLEAN, DEGRADED = CONDITIONS = ("clean", "degraded")
+_DEALS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +51,20 @@ class Side:
     def __init__(self, subjects: Sequence[Subject]) -> None:
         self.subjects = subjects
         self.members = [subject for subject in subjects if subject.enrolled]
-        self.household = cache(self._household)
+        self.household_size = min(HOUSEHOLD, len(self.members), len(subjects) - 1)
+        self._household = cache(self._gather)
 
-    def households(self) -> list[Household]:
-        """Nobody is a member twice, and each household meets everyone else as a stranger."""
-        size = min(HOUSEHOLD, len(self.members), len(self.subjects) - 1)
-        return [self.household(i, size) for i in range(0, len(self.members) - size + 1, size)]
+    def households(self, most: int, size: int | None = None) -> list[Household]:
+        """Deal the members into households, and shuffle and deal again. No two are the same."""
+        size, rng = size or self.household_size, np.random.default_rng(0)
+        order, dealt = list(range(len(self.members))), []
+        for _ in range(_DEALS):
+            dealt += [sorted(order[i : i + size]) for i in range(0, len(order) - size + 1, size)]
+            rng.shuffle(order)
+        return [self._household(chosen) for chosen in list(dict.fromkeys(map(tuple, dealt)))[:most]]
 
-    def _household(self, first: int, size: int) -> Household:
-        members = self.members[first : first + size]
+    def _gather(self, chosen: tuple[int, ...]) -> Household:
+        members = [self.members[i] for i in chosen]
         strangers = [subject for subject in self.subjects if subject not in members]
         return Household(members, strangers, Enrolled(tuple(m.enrolled for m in members)))
 
@@ -74,21 +80,23 @@ class Split:
         """Give a third of the members, and a third of the strangers, to tuning."""
         members = [subject for subject in subjects if subject.enrolled]
         strangers = [subject for subject in subjects if not subject.enrolled]
-        if len(members) < MIN_MEMBERS:
-            raise BadInputError(
-                f"A comparison needs {MIN_MEMBERS} people with {ENROLLED_FILES.start + 1} usable "
-                f"files each, and there are {len(members)}."
-            )
         few, some = max(len(members) // 3, MIN_MEMBERS // 2), len(strangers) // 3
         tuning, testing = members[:few] + strangers[:some], members[few:] + strangers[some:]
         return cls(modalities, Side(tuning), Side(testing))
 
 
 class SpecimenReader:
-    """A file counts only if it has every modality, so that all methods meet the same trials."""
+    """A file counts only if it has every modality, so that all methods meet the same trials.
 
-    def __init__(self, networks: Networks, acoustics: Acoustics | None) -> None:
-        self._networks, self._acoustics = networks, acoustics
+    With `at_random`, so many of a person's files enroll, from anywhere among them.
+    """
+
+    def __init__(
+        self, networks: Networks, acoustics: Acoustics | None, at_random: int | None = None
+    ) -> None:
+        self._networks, self._acoustics, self._at_random = networks, acoustics, at_random
+        self._fewest_files = (at_random or ENROLLED_FILES.start) + 1
+        self._rng = np.random.default_rng(0)
         self.unusable = 0
 
     def split(
@@ -98,7 +106,7 @@ class SpecimenReader:
         track: Callable[[Sequence[Person]], Iterable[Person]] = iter,
     ) -> Split:
         shuffled = [people[i] for i in np.random.default_rng(0).permutation(len(people))]
-        able = [p for p in shuffled if p.may_enroll and len(p.files) > ENROLLED_FILES.start]
+        able = [p for p in shuffled if p.may_enroll and len(p.files) >= self._fewest_files]
         members = able[:MAX_MEMBERS]
         strangers = [person for person in shuffled if not person.may_enroll][:MAX_STRANGERS]
         tried = [person.files[0] for person in members[:5]]
@@ -110,11 +118,19 @@ class SpecimenReader:
         )
         readable = members + strangers if modalities else []
         subjects = [self._subject(person, modalities) for person in track(readable)]
-        return Split.of(modalities, [subject for subject in subjects if subject.probes[CLEAN]])
+        usable = [subject for subject in subjects if subject.probes[CLEAN]]
+        if (found := sum(bool(subject.enrolled) for subject in usable)) < MIN_MEMBERS:
+            raise BadInputError(
+                f"A comparison needs {MIN_MEMBERS} people with {self._fewest_files} usable files "
+                f"each, and there are {found}."
+            )
+        return Split.of(modalities, usable)
 
     def _subject(self, person: Person, modalities: Sequence[Modality]) -> Subject:
         count = np.clip(len(person.files) // 2, ENROLLED_FILES.start, ENROLLED_FILES[-1])
         files, enrolled = list(person.files), list[Specimen]()
+        if self._at_random:
+            count, files = self._at_random, [files[i] for i in self._rng.permutation(len(files))]
         while person.may_enroll and files and len(enrolled) < count:
             enrolled += self._specimens([files.pop(0)], modalities, CLEAN)
         spread = np.linspace(0, len(files) - 1, min(len(files), MAX_PROBES)).round().astype(int)

@@ -26,6 +26,8 @@ from kinfolk.lab.methods.remembering import remembered
 from kinfolk.values import Capture, Reference, Vector, Verdict
 from kinfolk.words import Modality, Origin
 
+FAMILY = "kinfolk"
+
 
 def model_of(networks: Networks, modality: Modality) -> Model[Any]:
     return networks.face if modality is Modality.FACE else networks.voice
@@ -84,7 +86,7 @@ def _kinfolk(modalities: tuple[Modality, ...], bench: Bench) -> Candidates:
 
 
 METHODS = (
-    Method("kinfolk-face", "kinfolk", FACE, partial(_kinfolk, FACE)),
-    Method("kinfolk-voice", "kinfolk", VOICE, partial(_kinfolk, VOICE)),
-    Method("kinfolk-fused", "kinfolk", BOTH, partial(_kinfolk, BOTH)),
+    Method("kinfolk-face", FAMILY, FACE, partial(_kinfolk, FACE)),
+    Method("kinfolk-voice", FAMILY, VOICE, partial(_kinfolk, VOICE)),
+    Method("kinfolk-fused", FAMILY, BOTH, partial(_kinfolk, BOTH)),
 )

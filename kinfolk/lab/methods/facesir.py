@@ -111,6 +111,8 @@ def _fused(bench: Bench) -> Candidates:
     return {"mean": partial(train_fused, [bench.tuned(FACE_CNN), bench.tuned(VOICE_CNN)])}
 
 
-FACE_CNN = Method("facesir-face", "facesir", FACE, partial(_heads, train_face), "94%")
-VOICE_CNN = Method("facesir-voice", "facesir", VOICE, partial(_heads, train_voice), "98%")
-METHODS = (VOICE_CNN, FACE_CNN, Method("facesir-fused", "facesir", BOTH, _fused))
+FACE_CNN = Method("facesir-face", "facesir", FACE, partial(_heads, train_face), "94%", costly=True)
+VOICE_CNN = Method(
+    "facesir-voice", "facesir", VOICE, partial(_heads, train_voice), "98%", costly=True
+)
+METHODS = (VOICE_CNN, FACE_CNN, Method("facesir-fused", "facesir", BOTH, _fused, costly=True))

@@ -81,6 +81,8 @@ class Method:
     """Raises UnavailableError, with the reason, if the method cannot run."""
     published: str = ""
     """The accuracy that its paper reports, on the paper's own corpus."""
+    costly: bool = False
+    """Training takes so long that it is done for the first few households only."""
 
 
 def only(member: int, score: float, members: int) -> Array:

@@ -19,12 +19,20 @@ def test_real_faces_are_compared_and_voice_methods_skipped(kinfolk, data, tmp_pa
     (corpus,) = json.loads((tmp_path / "comparison.json").read_text())["corpora"]
     ours, eigenfaces, gmm = corpus["methods"]
     assert ours["conditions"]["clean"]["recognised_at_1_percent"] == 1
-    assert eigenfaces["conditions"]["degraded"]["member_trials"] == 2
+    assert eigenfaces["conditions"]["degraded"]["member_trials"] == 3 * 2
     assert gmm["skipped"] == "This corpus has no voices to measure."
     assert corpus["unusable_readings"] == 1
     assert len(corpus["maps"]["Kinfolk's faces"]) == 3 * 6
     assert "eigenfaces" in out
     assert "eigenfaces" in (tmp_path / "report.html").read_text()
+
+
+def test_files_drawn_at_random_enroll_and_the_rest_are_tried(kinfolk, data, tmp_path):
+    for person in sorted((data / "lfw" / "members").iterdir())[:6]:
+        shutil.copytree(person, tmp_path / "faces" / person.name)
+    words = "lab", "compare", tmp_path / "faces", "--output", tmp_path, "--methods", "eigenfaces"
+    assert "with 6 clean trials of members" in kinfolk(*words, "--enroll-at-random", 9).out
+    assert "with 11 usable files" in kinfolk(*words, "--enroll-at-random", 10, status=1).out
 
 
 @pytest.mark.parametrize(

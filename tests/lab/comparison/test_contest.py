@@ -3,13 +3,12 @@ import sys
 from functools import partial
 
 import numpy as np
-import pytest
 
-from kinfolk.errors import BadInputError
 from kinfolk.lab.comparison import report
-from kinfolk.lab.comparison.contest import Contest, Trials
+from kinfolk.lab.comparison.contest import Contest
 from kinfolk.lab.comparison.results import CorpusResult
 from kinfolk.lab.comparison.splits import CONDITIONS, Split, Subject
+from kinfolk.lab.comparison.trials import Trials, likely_range
 from kinfolk.lab.methods.catalogue import choose
 from kinfolk.lab.methods.interface import BOTH, FACE, VOICE, Method, Specimen
 from tests.support import voices
@@ -40,14 +39,46 @@ def test_nobody_is_on_both_sides_and_nobody_is_their_own_stranger():
     split = Split.of(FACE, labelled(16, strangers=9))
     assert (len(split.tuning.subjects), len(split.testing.subjects)) == (5 + 3, 11 + 6)
     assert not set(split.tuning.subjects) & set(split.testing.subjects)
-    first, second = split.testing.households()
+    first, second = split.testing.households(2)
     assert not set(first.members) & (set(second.members) | set(first.strangers))
     assert set(second.members) < set(first.strangers)
 
 
-def test_too_few_people_are_refused_with_the_count():
-    with pytest.raises(BadInputError, match=r"needs 6 people.*there are 5"):
-        Split.of(FACE, labelled(5, strangers=20))
+def test_households_differ_overlap_and_come_in_the_same_order_however_many_are_drawn():
+    split = Split.of(FACE, labelled(16))
+    households = split.testing.households(20)
+    assert len({frozenset(household.members) for household in households}) == 20
+    assert {m for household in households for m in household.members} == set(split.testing.members)
+    assert split.testing.households(2) == households[:2]
+    assert len(split.tuning.households(20)) == 5  # Each of five is the stranger once.
+    assert split.testing.households(20, size=12) == []
+
+
+def test_a_costly_method_is_set_beside_kinfolk_in_its_own_few_households():
+    def method(family, sign, costly=False):
+        return Method(
+            family, family, FACE, lambda _: {"": partial(reader, sign, set())}, "", costly
+        )
+
+    contest = Contest(Split.of(FACE, labelled(15)), None, None)
+    alone, ours, slow = map(
+        contest.measure, [method("a", 1), method("kinfolk", 1), method("slow", -1, costly=True)]
+    )
+    assert (ours.households, slow.households) == (20, 2)
+    assert alone.conditions["clean"].lead_at_1_percent is None
+    assert slow.conditions["clean"].lead_at_1_percent == (-1, -1)
+    assert "behind, level" in report.cells(slow)
+    assert report.draws([ours, slow])[1].startswith("For slow: the first 2 households, with 20 ")
+
+
+def test_trying_the_same_people_again_does_not_narrow_the_range():
+    def likely(times):
+        """Half of ten people always score above the strangers, and half never do."""
+        scores = [(person % 2, -1) for person in range(10)] + [(0.5, -1)] * 10
+        columns = scores, [0] * 10 + [-1] * 10, [*range(10)] * 2
+        return likely_range(Trials(*(np.repeat(c, times, axis=0) for c in columns)).redrawn())
+
+    assert likely(1) == likely(50) == (0.2, 0.8)
 
 
 def test_the_best_setting_is_chosen_on_other_people_than_are_measured():
@@ -60,14 +91,14 @@ def test_the_best_setting_is_chosen_on_other_people_than_are_measured():
     assert wrong <= set(range(5))
     assert right >= set(range(5, 15))
     assert (clean.accuracy, clean.recognised_at_1_percent) == (1, 1)
-    assert (clean.member_trials, clean.stranger_trials) == (20, 20)
+    assert (clean.member_trials, clean.stranger_trials) == (20 * 5 * 2, 20 * 5 * 2)
     assert clean.accuracy_by_people == {2: 1, 5: 1, 10: 1}
     assert (degraded.accuracy, degraded.recognised_at_1_percent) == (0, 0)
 
 
 def test_a_wrong_name_a_tie_and_no_answer_all_count_as_misses():
     scores = np.array([(0.9, 0.1), (0.1, 0.9), (0.5, 0.5), (-np.inf, -np.inf)])
-    assert Trials(scores, np.zeros(4, int), scores).accuracy == 0.25
+    assert Trials(scores, np.zeros(4, int), np.arange(4)).accuracy == 0.25
 
 
 def test_a_method_that_cannot_run_is_skipped_with_the_reason(monkeypatch):
