@@ -136,7 +136,8 @@ class BusService:
                 try:
                     kind = BusType.SYSTEM if self._bus == "system" else BusType.SESSION
                     bus = MessageBus(bus_type=kind)
-                    await asyncio.wait_for(self._take_name(bus), CONNECT_TIMEOUT_S)
+                    async with asyncio.timeout(CONNECT_TIMEOUT_S):
+                        await self._take_name(bus)
                     log.info("Answering as %s on the %s bus.", NAME, self._bus)
                     available = True
                     self.tried.set()

@@ -53,8 +53,6 @@ def running(folder, toml, networks):
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             for task in tasks:
-                # Python 3.11's wait_for, which aiomqtt uses, can swallow a cancellation.
-                while task.cancel():
-                    loop.run_until_complete(asyncio.wait([task], timeout=2))
+                task.cancel()
                 with suppress(asyncio.CancelledError):
-                    task.result()
+                    loop.run_until_complete(task)

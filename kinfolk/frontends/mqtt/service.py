@@ -15,7 +15,7 @@ from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import News
 from kinfolk.errors import BadInputError
 from kinfolk.frontends.mqtt.device import Device
-from kinfolk.frontends.mqtt.session import OFFLINE, Session
+from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
 from kinfolk.frontends.threads import in_thread
 from kinfolk.settings import Mqtt
 
@@ -51,8 +51,10 @@ class MqttService:
             while True:
                 began_s = loop.time()
                 try:
-                    await self._connect()
+                    # Before Python 3.13, a TaskGroup that fails leaves its task as if cancelled.
+                    await asyncio.create_task(self._connect())
                 except Exception as error:
+                    heed_cancellation()
                     if self._available is not False:
                         log.warning(
                             "The MQTT broker at %s is unavailable (%s). Everything else works, "

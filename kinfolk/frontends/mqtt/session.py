@@ -31,6 +31,12 @@ BIRTH_EVERY_S = 1.0
 MAX_EVENTS = 100
 
 
+def heed_cancellation() -> None:
+    """aiomqtt loses a cancellation that comes with the broker's answer, or with an error."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 class Session:
     def __init__(
         self, client: aiomqtt.Client, device: Device, household: Household, live: Live
@@ -141,6 +147,7 @@ class Session:
     async def _send(self, topic: str, value: Mapping[str, object] | str, *, retain: bool) -> None:
         payload = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         await self._client.publish(topic, payload, qos=1, retain=retain)
+        heed_cancellation()
 
     async def _listen(self) -> None:
         async for message in self._client.messages:
