@@ -4,7 +4,7 @@ import json
 import sys
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -36,6 +36,23 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for line in lines:
         cells = (c + " " * (w - _width(c)) for c, w in zip(line, widths, strict=True))
         print("  ".join(cells).rstrip())
+
+
+def listing(
+    items: Sequence[Item],
+    json: bool,
+    headings: Sequence[str],
+    row: Callable[[Item], Sequence[object]],
+    if_empty: Callable[[], None],
+) -> None:
+    """Print a line of JSON for each item, or else a table, or say why there is nothing."""
+    if json:
+        for item in items:
+            emit(item)
+    elif items:
+        table(headings, map(row, items))
+    else:
+        if_empty()
 
 
 def person(name: str | None) -> str:

@@ -6,7 +6,7 @@ import typer
 
 from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import emit, say, table
+from kinfolk.cli.output import listing, say
 
 app = typer.Typer()
 
@@ -33,17 +33,13 @@ def ignore(
         client.call("cameras.watch", number=remove, room=room)
     if region is not None:
         client.call("cameras.ignore", region=region, room=room)
-    listed = client.call("cameras.ignored", room=room)
-    if json:
-        for entry in listed:
-            emit(entry)
-    elif listed:
-        table(
-            ("Room", "Number", "X", "Y", "Width", "Height"),
-            ((e["room"], e["number"] or "config.toml", *e["region"]) for e in listed),
-        )
-    else:
-        say("No region is ignored. Draw one in `kinfolk ui`, or use --add.")
+    listing(
+        client.call("cameras.ignored", room=room),
+        json,
+        ("Room", "Number", "X", "Y", "Width", "Height"),
+        lambda entry: (entry["room"], entry["number"] or "config.toml", *entry["region"]),
+        lambda: say("No region is ignored. Draw one in `kinfolk ui`, or use --add."),
+    )
 
 
 def _region(typed: str) -> list[float]:

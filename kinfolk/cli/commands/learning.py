@@ -10,7 +10,7 @@ import typer
 from kinfolk.cli.client import Client
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
-from kinfolk.cli.output import count, emit, note, say, table, track, when
+from kinfolk.cli.output import count, emit, listing, note, say, track, when
 from kinfolk.files import find_files
 
 app = typer.Typer()
@@ -137,20 +137,13 @@ def sightings(json: Json = False) -> None:
 
     Example: kinfolk sightings
     """
-    recent = Client().call("presence.sightings")
-    if json:
-        for sighting in recent:
-            emit(sighting)
-    elif recent:
-        table(
-            ("Id", "When", "Person", "Room", "Modality"),
-            (
-                (s["id"], when(s["last_seen"]), s["person"], s["room"], s["modality"])
-                for s in recent
-            ),
-        )
-    else:
-        say("Nobody was named in the last hour.")
+    listing(
+        Client().call("presence.sightings"),
+        json,
+        ("Id", "When", "Person", "Room", "Modality"),
+        lambda s: (s["id"], when(s["last_seen"]), s["person"], s["room"], s["modality"]),
+        lambda: say("Nobody was named in the last hour."),
+    )
 
 
 def _say_change(change: Mapping[str, Any], remark: str) -> None:

@@ -9,7 +9,7 @@ import typer
 from kinfolk.cli.client import Client
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json
-from kinfolk.cli.output import count, emit, harmless, note, say, table, when
+from kinfolk.cli.output import count, emit, harmless, listing, note, say, when
 from kinfolk.errors import RefusedError
 
 app = typer.Typer()
@@ -21,20 +21,13 @@ def people(json: Json = False) -> None:
 
     Example: kinfolk people
     """
-    everyone = Client().call("people.everyone")
-    if json:
-        for person in everyone:
-            emit(person)
-    elif everyone:
-        table(
-            ("Person", "Faces", "Voices", "Speech", "Learned"),
-            (
-                (p["person"], p["faces"], p["voices"], f"{p['speech_s']:.0f} s", p["learned"])
-                for p in everyone
-            ),
-        )
-    else:
-        say("Nobody is enrolled. Start with: kinfolk enroll NAME")
+    listing(
+        Client().call("people.everyone"),
+        json,
+        ("Person", "Faces", "Voices", "Speech", "Learned"),
+        lambda p: (p["person"], p["faces"], p["voices"], f"{p['speech_s']:.0f} s", p["learned"]),
+        lambda: say("Nobody is enrolled. Start with: kinfolk enroll NAME"),
+    )
     mention_unconfirmed()
 
 
@@ -85,20 +78,14 @@ def samples(
     """
     client = Client()
     stored = client.call("people.samples", name=name)
-    if json:
-        for sample in stored:
-            emit(sample)
-    elif stored:
-        columns = ("id", "person", "modality", "origin")
-        table(
-            ("Id", "Person", "Modality", "Origin", "Taught by", "Added", "Source"),
-            (
-                (*map(s.get, columns), s["taught_by"] or "", when(s["added_at"]), s["source"])
-                for s in stored
-            ),
-        )
-    else:
-        say("There are no samples.")
+    columns = ("id", "person", "modality", "origin")
+    listing(
+        stored,
+        json,
+        ("Id", "Person", "Modality", "Origin", "Taught by", "Added", "Source"),
+        lambda s: (*map(s.get, columns), s["taught_by"] or "", when(s["added_at"]), s["source"]),
+        lambda: say("There are no samples."),
+    )
     if export is not None:
         export.mkdir(mode=0o700, parents=True, exist_ok=True)
         for sample in stored:

@@ -12,7 +12,7 @@ import typer
 
 from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import emit, note, person, say, table, when
+from kinfolk.cli.output import emit, listing, note, person, say, when
 from kinfolk.cli.remote import DaemonGoneError, Remote
 from kinfolk.home import Home
 
@@ -40,13 +40,8 @@ def who(
             emit(event) if json else say(_tell(event))
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
-    if json:
-        for entry in present:
-            emit(entry)
-    elif present:
-        table(("Person", "Room", "Confidence", "By", "Last noticed", ""), map(_row, present))
-    else:
-        _say_nobody(Client().call("presence.status"))
+    headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
+    listing(present, json, headings, _row, _say_nobody)
 
 
 @app.command()
@@ -129,7 +124,8 @@ def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _say_nobody(status: Mapping[str, Any]) -> None:
+def _say_nobody() -> None:
+    status = Client().call("presence.status")
     say(_paused(status) if status["paused"] else "Nobody is here.")
     for sensor in status["sensors"]:
         if sensor["state"] not in ("working", "paused"):

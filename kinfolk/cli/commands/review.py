@@ -8,7 +8,7 @@ import typer
 
 from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import count, emit, note, say, table, when
+from kinfolk.cli.output import count, emit, listing, note, say, when
 from kinfolk.cli.remote import Remote
 from kinfolk.home import Home
 
@@ -32,17 +32,10 @@ def review(
     """
     client = Client()
     waiting = client.call("review.waiting")
-    if json:
-        for question in waiting:
-            emit(question)
-    elif waiting:
-        headings = ("Id", "Who", "Visits", "Last seen", "Rooms", "Faces", "Voices", "Until")
-        table(headings, map(_row, waiting))
+    headings = ("Id", "Who", "Visits", "Last seen", "Rooms", "Faces", "Voices", "Until")
+    listing(waiting, json, headings, _row, lambda: _say_nobody(client))
+    if waiting and not json:
         note("Answer with `kinfolk name ID NAME` or `kinfolk dismiss ID`. `kinfolk ui` shows them.")
-    elif client.call("presence.status")["running"]:
-        say("Nobody is waiting for a name.")
-    else:
-        say("Nobody was kept. The others are known only while `kinfolk run` is running.")
     if export is not None and waiting:
         export.mkdir(mode=0o700, parents=True, exist_ok=True)
         shown = [(question["id"], s) for question in waiting for s in question["snippets"]]
@@ -107,6 +100,13 @@ def mention_unconfirmed() -> None:
     if remote := Remote.dial(Home.find()):
         for person in remote.call("review.unconfirmed", {}):
             note(f"{person} has not been surely recognised lately. Confirm them: kinfolk review")
+
+
+def _say_nobody(client: Client) -> None:
+    if client.call("presence.status")["running"]:
+        say("Nobody is waiting for a name.")
+    else:
+        say("Nobody was kept. The others are known only while `kinfolk run` is running.")
 
 
 def _row(question: Mapping[str, Any]) -> tuple[object, ...]:
