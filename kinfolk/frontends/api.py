@@ -1,25 +1,20 @@
 """The control API's HTTP side: `POST /api/MODULE.FUNCTION` runs an operation."""
 
 import asyncio
-import io
 import json
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Any
 
 from aiohttp import BodyPartReader, MultipartReader, web
-from aiohttp.http import HttpProcessingError
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
-from kinfolk.errors import (
-    BadInputError,
-    KinfolkError,
-    RefusedError,
-)
+from kinfolk.errors import BadInputError, KinfolkError, RefusedError
 from kinfolk.files import MAX_FILES, MAX_UPLOAD_BYTES, MediaFile
+from kinfolk.frontends.bodies import read_arguments, read_file, uploading
 from kinfolk.frontends.operation import Blob, Right, find_operation
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
@@ -29,7 +24,6 @@ log = logging.getLogger(__name__)
 REQUESTS_PER_S = 200
 REQUEST_BURST = 1000
 MAX_RUNNING = 64
-MAX_ARGUMENT_BYTES = 65_536
 _END = object()
 
 
@@ -60,14 +54,10 @@ class Api:
             parts = await request.multipart()
             if not isinstance(first := await parts.next(), BodyPartReader):
                 raise BadInputError("An upload starts with a part that holds the arguments.")
-            body = await _read(first.read_chunk, MAX_ARGUMENT_BYTES, "The request")
+            arguments = await read_arguments(first.read_chunk)
             files = _uploads(request, parts, asyncio.get_running_loop())
         else:
-            body = await _read(request.content.readany, MAX_ARGUMENT_BYTES, "The request")
-        try:
-            arguments = json.loads(body.getvalue() or "{}")
-        except (ValueError, RecursionError) as error:
-            raise BadInputError(f"The arguments are not JSON: {error}") from error
+            arguments = await read_arguments(request.content.readany)
         result = await in_thread(lambda: operation.run(self._household, caller, arguments, files))
         if isinstance(result, Blob):
             return web.Response(body=result.contents, content_type=result.content_type)
@@ -103,38 +93,22 @@ async def _stream(request: web.Request, items: Generator[Any]) -> web.StreamResp
 def _uploads(
     request: web.Request, parts: MultipartReader, loop: asyncio.AbstractEventLoop
 ) -> Iterator[MediaFile]:
-    """Give an operation's thread one file at a time. It stays in memory: it may show a visitor."""
+    """Give an operation's thread one file at a time."""
 
     async def receive() -> MediaFile | None:
-        try:
+        with uploading():
             part = await parts.next()
             if _has_gone(request):
                 raise ConnectionResetError
             if not isinstance(part, BodyPartReader):
                 return None
-            name = (part.filename or "upload").encode(errors="replace").decode()[-1000:]
-            contents = await _read(lambda: part.read_chunk(1 << 18), MAX_UPLOAD_BYTES, name)
-        except (ConnectionError, HttpProcessingError, ValueError, AssertionError) as error:
-            raise RefusedError("The upload was cut short.") from error
-        if part.name == "unreadable":
-            return MediaFile(name, contents, contents.getvalue().decode(errors="replace"))
-        return MediaFile(name, contents)
+            return await read_file(part, MAX_UPLOAD_BYTES)
 
     for _ in range(MAX_FILES + 1):
         if (file := asyncio.run_coroutine_threadsafe(receive(), loop).result()) is None:
             return
         yield file
     raise RefusedError(f"At most {MAX_FILES:,} files can be sent at once.")
-
-
-async def _read(read: Callable[[], Awaitable[bytes]], limit: int, what: str) -> io.BytesIO:
-    contents = io.BytesIO()
-    while chunk := await read():
-        if contents.tell() + len(chunk) > limit:
-            raise RefusedError(f"{what} is larger than the limit of {limit:,} bytes.")
-        contents.write(chunk)
-    contents.seek(0)
-    return contents
 
 
 def _has_gone(request: web.Request) -> bool:

@@ -1,7 +1,6 @@
 """Serves the page on loopback, and passes its requests on to the household."""
 
 import errno
-import json
 import logging
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
@@ -12,20 +11,12 @@ from typing import Any
 
 from aiohttp import web
 
-from kinfolk.errors import (
-    BadInputError,
-    KinfolkError,
-    NotFoundError,
-    UnavailableError,
-)
+from kinfolk.errors import BadInputError, KinfolkError, NotFoundError, UnavailableError
 from kinfolk.files import MediaFile
+from kinfolk.frontends.bodies import read_arguments
 from kinfolk.frontends.threads import in_thread
 from kinfolk.frontends.web.gate import Gate
-from kinfolk.frontends.web.uploads import (
-    MAX_UPLOAD_BYTES,
-    MAX_UPLOAD_FILES,
-    read_files,
-)
+from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, read_files
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +35,6 @@ OFFERED = frozenset(
 )
 """The page gets no more than it uses: no backup, and no sensor of its own choosing."""
 
-_MAX_ARGUMENT_BYTES = 65_536
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {
     ".html": "text/html",
@@ -102,7 +92,7 @@ class _Page:
             for path in _STATIC.rglob("*")
             if path.suffix in _TYPES
         }
-        self.app = web.Application(middlewares=[self._guard], client_max_size=_MAX_ARGUMENT_BYTES)
+        self.app = web.Application(middlewares=[self._guard])
         self.app.on_response_prepare.append(_add_headers)
         self.app.add_routes(
             [
@@ -143,10 +133,7 @@ class _Page:
     async def _ask(self, request: web.Request) -> web.Response:
         if (name := request.match_info["name"]) not in OFFERED:
             raise NotFoundError("The page has no such operation.")
-        try:
-            arguments = json.loads(await request.read() or "{}")
-        except (ValueError, RecursionError) as error:
-            raise BadInputError(f"The arguments are not JSON: {error}") from error
+        arguments = await read_arguments(request.content.readany)
         if not isinstance(arguments, dict) or "files" in arguments:
             raise BadInputError("The arguments are a JSON object, and hold no files.")
         return web.json_response(await in_thread(lambda: self._call(name, arguments, None)))

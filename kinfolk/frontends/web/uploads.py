@@ -1,12 +1,10 @@
-"""Files that the page sends. They stay in memory, because a photo may show a visitor."""
-
-import io
+"""Files that the page sends."""
 
 from aiohttp import BodyPartReader, web
-from aiohttp.http import HttpProcessingError
 
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
+from kinfolk.frontends.bodies import read_file, uploading
 
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_UPLOAD_FILES = 100
@@ -28,17 +26,10 @@ async def read_files(request: web.Request) -> list[MediaFile]:
     if request.content_length > MAX_UPLOAD_BYTES:
         raise TooLargeError
     files: list[MediaFile] = []
-    try:
+    with uploading():
         parts = await request.multipart()
         while isinstance(part := await parts.next(), BodyPartReader):
             if len(files) == MAX_UPLOAD_FILES:
                 raise TooLargeError
-            contents = io.BytesIO()
-            while chunk := await part.read_chunk(1 << 18):
-                contents.write(chunk)
-            contents.seek(0)
-            name = (part.filename or "upload").encode(errors="replace").decode()
-            files.append(MediaFile(name, contents))
-    except (ConnectionError, HttpProcessingError, ValueError, AssertionError) as error:
-        raise BadInputError("The upload was cut short. Nothing was added.") from error
+            files.append(await read_file(part, MAX_UPLOAD_BYTES))
     return files
