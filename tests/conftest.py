@@ -2,14 +2,21 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from kinfolk.settings import Models
 from tests.support.command import CACHE, Kinfolk
 
 pytest_plugins = ["tests.support.households"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    max_examples=50,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 

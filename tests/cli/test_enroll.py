@@ -1,6 +1,8 @@
 import os
 import shutil
+import signal
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from types import SimpleNamespace
 from unittest import mock
 
@@ -29,7 +31,11 @@ def counts(kinfolk):
 def terminal(kinfolk, *words, **environment):
     env = os.environ | kinfolk.env | {"TERM": "xterm-256color"} | environment
     words = [*COMMAND[1:], *map(str, words)]
-    child = pexpect.spawn(COMMAND[0], words, env=env, dimensions=(24, 80), encoding="utf-8")
+    # A test run that a script started in the background would hand down a deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    child = pexpect.spawn(
+        COMMAND[0], words, env=env, dimensions=(24, 80), encoding="utf-8", preexec_fn=listen
+    )
     child.timeout = 120
     with child:
         yield child

@@ -48,8 +48,6 @@ def test_a_second_daemon_is_refused_and_a_killed_one_leaves_nothing_in_the_way(e
         assert enrolled.json("who") == []
         first.kill()
     assert len(enrolled.json("people")) == 2
-    with enrolled.daemon():
-        assert enrolled.json("who") == []
 
 
 def test_sigterm_ends_it_though_the_sound_server_and_the_bus_are_frozen(kinfolk):

@@ -3,12 +3,15 @@
 import subprocess
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 
 import pytest
 
 from tests.support import samples
 from tests.support.bus import Bus
 from tests.support.clients import SERVICE, ask, lines_of, read, signals
+from tests.support.mjpeg import Mjpeg
 from tests.support.pulse import Pulse
 from tests.support.scenes import joined, read_scene
 from tests.support.servers import wait_for
@@ -88,10 +91,16 @@ def test_misuse_of_the_bus_gets_named_errors(kinfolk, bus):
         assert read(bus, "Paused") is False
 
 
-def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, tmp_path):
-    video = read_scene(samples.video("Ada", talking=False)).sized(320, 240)
-    camera = joined(*[video] * 20).write(tmp_path / "ada.mkv")
-    words = ("--camera", camera, "--microphone", "none")
+@pytest.fixture
+def watching_ada():
+    """A camera's address. Unlike a file, it never runs out on a slow machine."""
+    frames = read_scene(samples.video("Ada", talking=False)).sized(320, 240).frames
+    with Mjpeg(partial(next, cycle(frames + frames[::-1]))) as camera:
+        yield camera.url
+
+
+def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, watching_ada):
+    words = ("--camera", watching_ada, "--microphone", "none")
 
     def next_is(event, person, reason=None):
         told = wait_for(lambda: events and events.pop(0), event)

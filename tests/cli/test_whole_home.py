@@ -31,7 +31,8 @@ def test_a_command_reaches_the_bus_the_broker_and_the_examples(kinfolk, enrolled
         broker, bus = (stack.enter_context(s) for s in (Broker(tmp_path / "broker"), Bus()))
         recogniser, watcher = (stack.enter_context(s) for s in (Recogniser(), broker.watch()))
         kitchen, port = proxied("kitchen")
-        kinfolk.configure(kitchen + broker.settings + recogniser.settings)
+        staying = "[presence]\nleave_after_s = 600\n"
+        kinfolk.configure(kitchen + staying + broker.settings + recogniser.settings)
         kinfolk.env |= bus.env | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         daemon = stack.enter_context(kinfolk.daemon())
 

@@ -14,6 +14,7 @@ def run_demo(kinfolk, tmp_path, command=COMMAND):
     return subprocess.run([*command, "demo"], env=env, capture_output=True, text=True), scratch
 
 
+@pytest.mark.slow
 def test_demo_shows_every_scene_and_leaves_nothing(kinfolk, tmp_path):
     kinfolk.configure("[learning]\nenabled = false")  # The user's own settings must not matter.
     done, scratch = run_demo(kinfolk, tmp_path)

@@ -73,7 +73,8 @@ def kill_repeatedly(tmp_path, kills):
         shutil.copy(start, store)
 
     rng, seen = random.Random(0), Counter()
-    while seen["killed"] < kills:
+    while seen["killed"] < kills or not seen["mid_transaction"]:
+        assert seen["rounds"] < 10 * kills, seen
         words, takes_s, after = commands[seen["rounds"] % 3]
         # Most of a command's time goes on the networks, so most kills aim at the writing.
         aimed = rng.random() < 0.75
@@ -87,7 +88,6 @@ def kill_repeatedly(tmp_path, kills):
         store.with_name("household.db-journal").unlink(missing_ok=True)
         shutil.copy(start, store)
     print(dict(seen))
-    assert seen["mid_transaction"]
 
 
 if __name__ == "__main__":

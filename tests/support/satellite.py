@@ -12,6 +12,8 @@ from wyoming.client import AsyncTcpClient
 from wyoming.event import read_event, write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info, TtsProgram
 
+from tests.support.servers import free_port
+
 TEXT = "what is on my calendar"
 _ABOUT = {"attribution": Attribution("", ""), "installed": True, "description": "", "version": "1"}
 INFO = Info(
@@ -27,11 +29,11 @@ def transcript(writer):
 class Recogniser:
     """Calls `answer(writer)`, which can be replaced, at the event that `answers_at` names."""
 
-    def __init__(self, port=0):
+    def __init__(self, port=None):
         self.answer, self.answers_at = transcript, "audio-stop"
         self.heard = []
-        self._listener = socket.create_server(("127.0.0.1", port))
-        self.port = self._listener.getsockname()[1]
+        self.port = port or free_port()
+        self._listener = socket.create_server(("127.0.0.1", self.port))
         self.settings = f'[wyoming]\nrecogniser = "tcp://127.0.0.1:{self.port}"\n'
 
     @property

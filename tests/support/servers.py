@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 
 def wait_for(condition, what="the condition", within_s=40):
@@ -15,9 +16,24 @@ def wait_for(condition, what="the condition", within_s=40):
     return value
 
 
+def _own_ports():
+    """These lie below the ports that the kernel hands out, in blocks that one process holds."""
+    for first in range(20_000, 32_000, 100):
+        with suppress(OSError):
+            (lock := socket.socket(socket.AF_UNIX)).bind(f"\0kinfolk-test-ports-{first}")
+            _locks.append(lock)
+            yield from range(first, first + 100)
+
+
+_locks, _ports = [], _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Return a port that no other test, and no outgoing connection, takes before it is used."""
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def accepts(address):

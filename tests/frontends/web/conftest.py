@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 
 import pytest
@@ -24,5 +23,6 @@ def served(tmp_path_factory):
 @pytest.fixture
 def ui(served, enrolled):
     """The same, with Ada and Ben freshly enrolled."""
-    shutil.copy(enrolled.home.store_file, served[0].home.store_file)
+    # In one step, because the server may still be answering the test before.
+    enrolled.home.store_file.replace(served[0].home.store_file)
     return served

@@ -103,11 +103,12 @@ def test_two_satellites_at_once_each_get_their_own_speaker(start, patient):
 
 
 def test_an_overtaken_command_has_its_own_speaker_when_its_transcript_comes(start, patient):
-    home, overtaken = start(), threading.Event()
-    home.recogniser.answer = lambda writer: overtaken.wait(30) and transcript(writer)
+    home, held, overtaken = start(), threading.Event(), threading.Event()
+    home.recogniser.answer = lambda writer: (held.set(), overtaken.wait(30), transcript(writer))
     slow = threading.Thread(target=say, args=(home.port, speech(FIRST, seconds=2)))
     slow.start()
     home.watcher.until(SPEAKER, FIRST)
+    assert held.wait(30)
     home.recogniser.answer = transcript
     say(home.port, speech(SECOND, seconds=2))
     home.watcher.until(SPEAKER, SECOND)
@@ -207,6 +208,7 @@ def test_transcript_does_not_wait_for_a_stuck_network_or_a_frozen_broker(start, 
 
 def test_the_voice_alone_names_a_command_while_the_pipeline_is_busy(start, monkeypatch):
     home, judged, by_voice = start("prefix = true"), threading.Event(), satellite.by_voice
+    monkeypatch.setattr(relay, "IDENTIFY_WITHIN_S", 1.0)
     monkeypatch.setattr(satellite, "by_voice", lambda *given: (by_voice(*given), judged.set())[0])
     home.recogniser.answer = lambda writer: judged.wait(30) and transcript(writer)
     with home.household.live.stepping():
@@ -318,7 +320,9 @@ BAD_CLIENTS = {
 }
 
 
-def test_each_bad_client_is_cut_off_with_one_line_and_disturbs_nobody(start, caplog, monkeypatch):
+def test_each_bad_client_is_cut_off_with_one_line_and_disturbs_nobody(
+    start, patient, caplog, monkeypatch
+):
     home = start()
     with socket.create_connection(("127.0.0.1", home.port)) as good:
         stream = good.makefile("rwb")
