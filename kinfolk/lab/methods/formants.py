@@ -71,10 +71,15 @@ def vowels(formants_hz: Array, reach: float) -> Array:
     return np.asarray(rows[np.abs(nearest).max(axis=1) <= reach])
 
 
-def train(reach: float, tolerance: float, enrolled: Enrolled) -> Scorer:
-    """A vowel scores +1 if the member has one with all three formants within tolerance, or -1."""
+def train(reach: float, tolerance: float, means: bool, enrolled: Enrolled) -> Scorer:
+    """A vowel scores +1 if the member has one with all three formants within tolerance, or -1.
+
+    The thesis keeps one set of formants for each of a member's vowels, which `means` does.
+    Otherwise every frame is kept.
+    """
     rows, owners = enrolled.rows(lambda specimen: vowels(_formants_of(specimen), reach))
-    trees = [spatial.KDTree(rows[owners == member]) for member in range(len(enrolled.members))]
+    kept = (rows[owners == member] for member in range(len(enrolled.members)))
+    trees = [spatial.KDTree(_vowel_means(own) if means else own) for own in kept]
 
     def score(specimen: Specimen) -> Array:
         heard = vowels(_formants_of(specimen), reach)
@@ -86,6 +91,11 @@ def train(reach: float, tolerance: float, enrolled: Enrolled) -> Scorer:
     return score
 
 
+def _vowel_means(rows: Array) -> Array:
+    means = [rows[rows[:, -1] == vowel].mean(axis=0) for vowel in np.unique(rows[:, -1])]
+    return np.reshape(means, (-1, rows.shape[1]))
+
+
 @remembered
 def _formants_of(specimen: Specimen) -> Array:
     return formants(specimen.voice.audio)
@@ -93,11 +103,12 @@ def _formants_of(specimen: Specimen) -> Array:
 
 def _candidates(_: Bench) -> Candidates:
     return {
-        f"vowels within {reach} deviations, matched within {tolerance}": partial(
-            train, reach, tolerance
+        f"{kept} within {reach} deviations of a vowel, matched within {tolerance}": partial(
+            train, reach, tolerance, kept == "means"
         )
-        for reach in (2, 4, 8, 16)
-        for tolerance in (0.2, 0.35, 0.5, 0.75, 1, 1.5)
+        for kept, tolerances in (("means", (0.5, 1, 2)), ("frames", (0.2, 0.35, 0.5, 0.75, 1)))
+        for reach in (2, 4, 8)
+        for tolerance in tolerances
     }
 
 

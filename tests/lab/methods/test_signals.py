@@ -34,11 +34,19 @@ def test_only_formants_near_a_vowel_are_kept():
     assert kept.tolist() == [[1, 0, 0, 0]]
 
 
-def test_a_vowel_scores_one_for_a_match_and_minus_one_for_none():
+@pytest.mark.parametrize("means", [True, False])
+def test_a_vowel_scores_one_for_a_match_and_minus_one_for_none(means):
     mine, theirs = (voices.vowel(hz) for hz in voices.VOWELS_HZ[:2])
-    score = formants.train(2, 0.5, Enrolled(((heard(mine),), (heard(theirs),))))
+    score = formants.train(2, 0.5, means, Enrolled(((heard(mine),), (heard(theirs),))))
     assert score(heard(mine)).tolist() == [1, -1]
     assert score(heard(np.zeros(8000))).tolist() == [-np.inf, -np.inf]
+
+
+def test_a_vowel_between_two_enrolled_ones_matches_their_mean_and_neither_frame():
+    low, middle, high = (heard(voices.vowel((569, 1965 + hz, 2636))) for hz in (-100, 0, 100))
+    enrolled = Enrolled(((low, high), (heard(np.zeros(8000)),)))
+    assert formants.train(2, 0.4, True, enrolled)(middle).tolist() == [1, -1]
+    assert formants.train(2, 0.4, False, enrolled)(middle).tolist() == [-1, -1]
 
 
 @pytest.mark.parametrize("hz", [280, 1280, 6780])
