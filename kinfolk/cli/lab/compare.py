@@ -59,15 +59,18 @@ def compare(
     networks = load(models)
     output.mkdir(parents=True, exist_ok=True)
     results: list[CorpusResult] = []
-    for number, folder in enumerate(corpora.find_corpora(data)):
-        for result in corpora.compare(folder, chosen, networks, own, enroll_at_random, track):
-            results[number:] = [result]
-            report.write_json(results, output / "comparison.json")
-        say(f"{result.name}: {result.skipped or report.summary(result)}")
-        if measured := [method for method in result.methods if not method.skipped]:
-            table(report.HEADINGS, map(report.cells, measured))
-        for line in report.draws(measured) + report.reasons(result):
-            say(line)
-        report.write_html(results, output / "report.html")
-    note(f"Wrote {output / 'comparison.json'} and {output / 'report.html'}.")
+    try:
+        for number, folder in enumerate(corpora.find_corpora(data)):
+            for result in corpora.compare(folder, chosen, networks, own, enroll_at_random, track):
+                results[number:] = [result]
+                report.write_json(results, output / "comparison.json")
+            say(f"{result.name}: {result.skipped or report.summary(result)}")
+            if measured := [method for method in result.methods if not method.skipped]:
+                table(report.HEADINGS, map(report.cells, measured))
+            for line in report.draws(measured) + report.reasons(result):
+                say(line)
+    finally:
+        if results:  # An interrupted run keeps the methods that it has measured.
+            report.write_html(results, output / "report.html")
+            note(f"Wrote {output / 'comparison.json'} and {output / 'report.html'}.")
     raise typer.Exit(all(method.skipped for result in results for method in result.methods))

@@ -11,6 +11,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from kinfolk.lab.comparison.results import Figures, MethodResult
 from kinfolk.lab.comparison.splits import CONDITIONS
+from kinfolk.lab.methods.defaults import FAMILY
 
 _COLOURS = colormaps["tab10"](range(10))
 _LEAST_SHARE = 0.003
@@ -50,12 +51,12 @@ def _lines(
     label: str,
     draw: Callable[[Axes, Figures], tuple[np.ndarray, np.ndarray]],
 ) -> bytes:
-    figure = Figure((11, 4), layout="constrained")
+    figure = Figure((11, 3.4), layout="constrained")
     panels = figure.subplots(1, len(CONDITIONS), sharey=True)
     for axes, condition in zip(panels, CONDITIONS, strict=True):
         for number, method in enumerate(methods):
             style, colour = divmod(number, len(_COLOURS))
-            ours = method.family == "kinfolk"
+            ours = method.family == FAMILY
             axes.plot(
                 *draw(axes, method.conditions[condition]),
                 ("-", "--", ":")[style],
@@ -69,7 +70,7 @@ def _lines(
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(alpha=0.3)
     panels[0].set_ylabel(label)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper", fontsize=8)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper", fontsize=9)
     return _svg(figure)
 
 

@@ -14,6 +14,7 @@ from kinfolk.lab.comparison.splits import CLEAN, CONDITIONS
 
 with needs_extra("lab", "Comparing methods"):
     from kinfolk.lab.comparison import charts
+    from kinfolk.lab.methods import classifiers, defaults
 
 HEADINGS = (
     "method",
@@ -32,23 +33,34 @@ _HEAD = """<!doctype html>
 <meta name="viewport" content="width=device-width">
 <title>Kinfolk and the published methods</title>
 <style>
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 84rem; margin: 2rem auto; padding: 0 1rem }
+p, dl { max-width: 56rem }
+dl { display: grid; grid-template-columns: auto 1fr; gap: .2rem 1rem }
+dt, figcaption, .kinfolk { font-weight: bold }
+dd { margin: 0 }
 h2 { border-top: 2px solid; padding-top: 1rem; margin-top: 3rem }
 div { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #ddd }
-tr > :first-child { text-align: left; white-space: nowrap }
-tr > :last-child { text-align: left }
-.kinfolk { font-weight: bold }
-figure { display: inline-block; margin: 1rem 0 0 }
+td { white-space: nowrap }
+tr > :first-child, tr > :last-child { text-align: left }
+td:last-child { white-space: normal; min-width: 14rem; font-size: 80% }
+.kinfolk, tr:hover { background: #f0f0f0 }
+figure { display: inline-block; margin: 1.5rem .5rem 0 0 }
 img { max-width: 100% }
 </style>
 <h1>Kinfolk and the published methods</h1>
-<p>Each method was tuned on some people and measured on others. <b>Accuracy</b> is the share of
-members' trials whose best match is the right member. <b>At 1%</b> is the share named rightly at
-the threshold that accepts 1% of strangers' trials. <b>Degraded</b> trials are constructed: dim
-light, and a voice across a noisy room. Times are the processor's, for one household and for one
-trial. <b>Published</b> accuracies come from other corpora, with far more samples a person.</p>
+<p>Each method was tuned on some people and measured on others.</p>
+<dl>
+<dt>Published<dd>The paper's accuracy, on another corpus with far more samples a person.
+<dt>Accuracy<dd>Members' trials whose best match is the right member.
+<dt>At 1%<dd>Those named rightly at the threshold that accepts 1% of strangers' trials. In brackets
+is where that lies in 95% of redraws of the people.
+<dt>Degraded<dd>Constructed trials: dim light, and a voice across a noisy room.
+<dt>Beside Kinfolk<dd>At 1%, clean and then degraded, in the same households. It is level unless
+the gap has one sign in 95% of the redraws.
+<dt>Times<dd>The processor's, to train one household and to name one trial.
+</dl>
 """
 
 
@@ -127,8 +139,7 @@ def _corpus(corpus: CorpusResult) -> Iterator[str]:
     for title, methods in groups.items():
         yield f"<h3>{escape(title.capitalize())}</h3>"
         yield from _table(methods)
-        yield _figure("ROC curves", charts.roc_curves(methods))
-        yield _figure("Accuracy as people are added", charts.growth_curves(methods))
+        yield from _charts(methods)
     if corpus.maps:
         yield "<h3>Embeddings by t-SNE, a colour a person</h3>"
     for title, points in corpus.maps.items():
@@ -143,6 +154,17 @@ def _table(methods: Sequence[MethodResult]) -> Iterator[str]:
         row = "".join(f"<td>{escape(cell)}</td>" for cell in (*cells(method), method.setting or ""))
         yield f'<tr class="{escape(method.family)}">{row}</tr>'
     yield "</table></div>"
+
+
+def _charts(methods: Sequence[MethodResult]) -> Iterator[str]:
+    """The classifiers are drawn apart, because twenty curves in one chart cannot be told apart."""
+    ours = [m for m in methods if m.family == defaults.FAMILY]
+    on_embeddings = [m for m in methods if m.family == classifiers.FAMILY]
+    others = [m for m in methods if m not in ours + on_embeddings]
+    parts = {": the classifiers on Kinfolk's embeddings": on_embeddings, ": whole methods": others}
+    for title, part in [item for item in parts.items() if item[1]] or [("", [])]:
+        yield _figure(f"ROC curves{title}", charts.roc_curves(ours + part))
+        yield _figure(f"Accuracy as people are added{title}", charts.growth_curves(ours + part))
 
 
 def _figure(title: str, svg: bytes) -> str:

@@ -37,6 +37,8 @@ from kinfolk.lab.methods.interface import (
 )
 from kinfolk.words import Modality
 
+FAMILY = "classifiers"
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -125,7 +127,7 @@ def _candidates(classifier: Classifier, modality: Modality, bench: Bench) -> Can
 METHODS = tuple(
     Method(
         f"{name}-{modality}",
-        "classifiers",
+        FAMILY,
         (modality,),
         partial(_candidates, classifier, modality),
         f"{classifier.published_percent}%" if modality is Modality.VOICE else "",

@@ -3,6 +3,9 @@ import shutil
 
 import pytest
 
+from kinfolk.lab.comparison import corpora
+from kinfolk.lab.comparison.results import CorpusResult
+
 
 def test_real_faces_are_compared_and_voice_methods_skipped(kinfolk, data, tmp_path):
     for person in sorted((data / "lfw" / "members").iterdir())[:6]:
@@ -33,6 +36,16 @@ def test_files_drawn_at_random_enroll_and_the_rest_are_tried(kinfolk, data, tmp_
     words = "lab", "compare", tmp_path / "faces", "--output", tmp_path, "--methods", "eigenfaces"
     assert "with 6 clean trials of members" in kinfolk(*words, "--enroll-at-random", 9).out
     assert "with 11 usable files" in kinfolk(*words, "--enroll-at-random", 10, status=1).out
+
+
+def test_an_interrupted_run_reports_what_it_has_measured(kinfolk, tmp_path, monkeypatch):
+    def interrupted(*_):
+        yield CorpusResult("half done")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(corpora, "compare", interrupted)
+    kinfolk("lab", "compare", tmp_path, "--output", tmp_path, status=130)
+    assert "half done" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
