@@ -1,5 +1,6 @@
 """The `kinfolk` command in a home of its own. The fixture `kinfolk` gives one."""
 
+import gc
 import io
 import json
 import os
@@ -18,6 +19,9 @@ from tests.support.servers import wait_for
 
 CACHE = Path(kinfolk.__file__).parent.parent / ".cache"
 COMMAND = [sys.executable, "-m", "kinfolk"]
+
+# A fork that collected one of its parent's resamplers would wait for ever for FFmpeg's threads.
+os.register_at_fork(after_in_child=gc.disable)
 
 
 @dataclass
