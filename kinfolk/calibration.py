@@ -27,6 +27,8 @@ class Weights:
     bias: float = -12.0
     similarity: float = 28.0
     """Times the cosine to the person's mean."""
+    contrast: float = 0.0
+    """Times that cosine without what the other members have in common, such as a microphone."""
     svm: float = 1.0
     """Times the decision value of the person's RBF-SVM."""
     few_samples: float = 0.0

@@ -105,7 +105,7 @@ class Encounter:
     tracks: tuple[Track, ...]
     utterance: Utterance
     is_talking: Callable[[Track], bool]
-    """The talking check. It is costly, so it is asked only when its answer matters."""
+    """The talking check, which one face at most passes. Costly, so asked only when it matters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +142,14 @@ class Rejection:
     person_id: str
     modality: Modality
     embedding: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Stranger:
+    """The face or the voice of a visitor, whom no lesson may turn into a member."""
+
+    embedding: Vector
+    speech_s: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-import numpy as np
-
 from kinfolk.arbiter.captures import face_capture, voice_capture
+from kinfolk.arbiter.conversations import Conversations
 from kinfolk.arbiter.drift import Drift
 from kinfolk.arbiter.fusion import TALKING_DOUBT, fuse
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.table import Reason
-from kinfolk.arbiter.teaching import MAX_FACES_CHECKED, teach
+from kinfolk.arbiter.teaching import teach
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.arbiter.waiting import WaitingRoom
-from kinfolk.values import Capture, Encounter, Lesson, Track, Vector, Verdict
-from kinfolk.words import Modality
+from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Verdict
+from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
+MAX_FACES_CHECKED = 4
+"""The talking check is costly. In a larger crowd it is asked only of the largest faces."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,16 @@ class Arbiter:
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
         self._waiting = {m: WaitingRoom(m, galleries.calibrations) for m in Modality}
-        self._visitors: deque[dict[Modality, Vector]] = deque(maxlen=MAX_STRANGERS)
+        self._visitors: deque[dict[Modality, Stranger]] = deque(maxlen=MAX_STRANGERS)
+        self._conversations = Conversations()
         self._drift = Drift()
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
         verdicts = self.galleries.judge_faces(tracks)
         for track in tracks:
             if track.alive and (verdict := verdicts[track.id]).person_id:
-                self._drift.note(verdict, face_capture(track, f"camera in {room}"), track.first_s)
+                capture = face_capture(track, f"camera in {room}", familiar=True)
+                self._drift.note(verdict, capture, track.first_s)
         return verdicts
 
     def hear(self, encounter: Encounter) -> Speaker:
@@ -82,6 +85,7 @@ class Arbiter:
         own = _face_of(voice, faces)
         if own is not None and voice.sure and faces[own].sure:
             return Outcome(reason=Reason.BOTH_SURE, true_pair=own)
+        voice = self._over_conversation(encounter, faces, voice)
         if not voice.sure and not any(face.sure for face in faces.values()):
             self._note_visitor(encounter, faces, voice)
             return Outcome(reason=Reason.NEITHER_SURE, true_pair=own)
@@ -90,12 +94,16 @@ class Arbiter:
             return Outcome(reason=taught, true_pair=own)
         return Outcome(taught, true_pair=own)
 
-    def strangers(self) -> Mapping[Modality, Vector]:
+    def strangers(self) -> Mapping[Modality, Sequence[Stranger]]:
         """Return the visitors met lately, who were strangers by both face and voice."""
         judge = self.galleries.judge_embedding
         # One who is now sure has enrolled since.
-        unknown = [v for v in self._visitors if not any(judge(m, v[m]).sure for m in Modality)]
-        return {m: np.array([visitor[m] for visitor in unknown]) for m in Modality if unknown}
+        unknown = [
+            v
+            for v in self._visitors
+            if not any(judge(m, s.embedding, s.speech_s).sure for m, s in v.items())
+        ]
+        return {m: [visitor[m] for visitor in unknown] for m in Modality if unknown}
 
     def drifting(self) -> Mapping[str, Sequence[Capture]]:
         """Return who needs a confirmation, with the captures to confirm."""
@@ -104,6 +112,7 @@ class Arbiter:
     def forget(self, person_id: str) -> None:
         """Drop what is held in memory about a person."""
         self._drift.forget(person_id)
+        self._conversations.clear()
         for waiting in self._waiting.values():
             waiting.forget(person_id)
 
@@ -112,6 +121,22 @@ class Arbiter:
         verdicts = self.galleries.judge_faces(encounter.tracks)
         tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
         return {track: verdicts[track.id] for track in tracks if track.alive}
+
+    def _over_conversation(
+        self, encounter: Encounter, faces: Mapping[Track, Verdict], voice: Verdict
+    ) -> Verdict:
+        """The verdict on all that an unsure face was seen to say, if only that is sure.
+
+        A mean of utterances brings a sound-alike nearer too, so the face must suggest the name.
+        """
+        pupils = [t for t, face in faces.items() if not face.sure and self.galleries.suggests(face)]
+        track = next(filter(encounter.is_talking, pupils[:MAX_FACES_CHECKED]), None)
+        if track is None or Flaw.MIXED in encounter.utterance.flaws:
+            return voice
+        said = self._conversations.add(track, encounter.utterance)
+        whole = self.galleries.judge_embedding(Modality.VOICE, *said)
+        agreed = whole.sure and whole.person_id == faces[track].nearest_id
+        return whole if agreed and not voice.sure else voice
 
     def _note_visitor(
         self, encounter: Encounter, faces: Mapping[Track, Verdict], voice: Verdict
@@ -122,8 +147,8 @@ class Arbiter:
             if verdict.nearest_id is None or self.galleries.leans(modality, verdict):
                 return
         if not encounter.utterance.flaws and encounter.is_talking(track):
-            heard = encounter.utterance.embedding
-            self._visitors.append({Modality.FACE: pooled(track), Modality.VOICE: heard})
+            heard = Stranger(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
+            self._visitors.append({Modality.FACE: Stranger(pooled(track)), Modality.VOICE: heard})
 
 
 def _face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:

@@ -2,13 +2,17 @@
 
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.values import Capture, Track, Utterance
+from kinfolk.words import Flaw
 
 
-def face_capture(track: Track, source: str) -> Capture | None:
-    """Return the track's most typical flawless look."""
-    centre = pooled(track)
-    good = (look for look in track.looks if not look.flaws)
-    look = max(good, key=lambda look: float(look.embedding @ centre), default=None)
+def face_capture(track: Track, source: str, familiar: bool) -> Capture | None:
+    """Return the track's most typical good look.
+
+    The detector has its doubts of a face behind dark glasses. A familiar one is a face.
+    """
+    centre, excused = pooled(track), {Flaw.DOUBTFUL} if familiar else set()
+    good = (look for look in track.looks if look.flaws <= excused)
+    look = max(good, key=lambda x: (not x.flaws, float(x.embedding @ centre)), default=None)
     return Capture(look.crop, look.embedding, source) if look else None
 
 

@@ -11,7 +11,7 @@ from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.gallery import Gallery
 from kinfolk.arbiter.odds import RULED_OUT
 from kinfolk.arbiter.table import Reason
-from kinfolk.values import Clip, Lesson, Reference, Vector
+from kinfolk.values import Clip, Lesson, Reference, Stranger, Vector
 from kinfolk.words import Modality, Origin
 
 QUOTA = {Modality.FACE: 10, Modality.VOICE: 40}
@@ -34,7 +34,9 @@ class Evolution:
 
 
 def evolve(
-    galleries: Galleries, lessons: Sequence[Lesson], strangers: Mapping[Modality, Vector]
+    galleries: Galleries,
+    lessons: Sequence[Lesson],
+    strangers: Mapping[Modality, Sequence[Stranger]],
 ) -> Evolution:
     """Return what to store and what to drop. With nothing learned, nothing needs a refit."""
     enrolled = {reference.person_id for reference in galleries.references}
@@ -53,7 +55,9 @@ def evolve(
             if chosen != own:
                 proposals[person_id] = chosen
         if proposals:
-            present = _Trial(galleries, modality, strangers.get(modality)).run(present, proposals)
+            present = _Trial(galleries, modality, strangers.get(modality, ())).run(
+                present, proposals
+            )
         kept.update(present)
     refused |= {
         x: Reason.FAILED_TRIAL for r, x in new.items() if r not in kept and x not in refused
@@ -94,7 +98,9 @@ def diversify(
 class _Trial:
     """Fits the gallery that would result, and compares it with the present one."""
 
-    def __init__(self, galleries: Galleries, modality: Modality, strangers: Vector | None) -> None:
+    def __init__(
+        self, galleries: Galleries, modality: Modality, strangers: Sequence[Stranger]
+    ) -> None:
         self._calibration = galleries.calibrations[modality]
         self._rejections = [r for r in galleries.rejections if r.modality is modality]
         anchors: dict[str, list[Reference]] = {}
@@ -103,7 +109,7 @@ class _Trial:
                 anchors.setdefault(r.person_id, []).append(r)
         enrolled = (r for own in anchors.values() for r in own[-MAX_TRIED:])
         self._enrolled = [(r.embeddings[0], r.speech_s, r.person_id) for r in enrolled]
-        self._strangers = [(s, 0.0, None) for s in (() if strangers is None else strangers)]
+        self._strangers = [(s.embedding, s.speech_s, None) for s in strangers]
         self._before = galleries.fitted.get(modality)
         self._stored = set(galleries.references)
 

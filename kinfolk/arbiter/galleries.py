@@ -81,6 +81,10 @@ class Galleries:
             verdict.confidence, verdict.similarity
         )
 
+    def suggests(self, face: Verdict) -> bool:
+        """Whether a face has a name, or leans to one and has a cover to excuse the rest."""
+        return face.person_id is not None or (face.poor and self.leans(Modality.FACE, face))
+
     def confusions(self) -> list[Confusion]:
         """Return those who are easily confused, worst first."""
         found = [

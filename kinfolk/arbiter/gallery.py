@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kinfolk.arbiter.changes import main_changes
 from kinfolk.arbiter.odds import (
     CALIBRATED_PEOPLE,
     CONFUSED_LEAD,
@@ -22,8 +23,8 @@ from kinfolk.words import Origin
 
 SURE_MARGIN = 0.25
 """A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
-CHANGE_REMOVED = 0.8
-"""The share of the main change that is removed. The rest may be the person's own."""
+CENTRE_DOUBT = 3
+"""In members. The fewer others there are, the less their mean tells of the home they share."""
 SPEECH_RANGE_S = (0.5, 6.0)
 """The lengths that the weights are fitted on."""
 
@@ -34,8 +35,12 @@ class Gallery:
     people: tuple[str, ...]
     shared: Vector
     removed: Vector
-    """The shared directions, and the one that this household's own conditions add."""
+    """The shared directions, and those that this household's own conditions add."""
     means: Vector
+    centres: Vector
+    """For each person, what the other members have in common."""
+    contrasts: Vector
+    """The direction of each person's mean, as seen from their centre."""
     anchors: Vector
     """Each person's mean without what was learned. Zero if nothing of theirs is enrolled.
 
@@ -62,11 +67,13 @@ class Gallery:
         owners = np.array([column[reference.person_id] for reference in references])
         owns = owners == np.arange(len(people))[:, None]
         learned = np.array([reference.origin is Origin.LEARNED for reference in references])
-        # Simulated copies serve the SVM alone: in a mean they make a noisy room's people alike.
+        # Simulated copies serve the SVM alone: in a mean they make people alike.
         originals = without(shared, np.array([r.embeddings[0] for r in references]))
         anchors = unit((owns & ~learned) @ originals)
-        removed = np.vstack([shared, _main_change(originals[learned], anchors[owners[learned]])])
-        means = unit(owns @ without(removed, originals))
+        removed = np.vstack([shared, main_changes(originals[learned], anchors[owners[learned]])])
+        counts = np.bincount(owners)
+        means = (owns @ without(removed, originals) / counts[:, None]).astype(np.float32)
+        centres = (means.sum(axis=0) - means) / (len(people) - 1 + CENTRE_DOUBT)
 
         rejections = [rejection for rejection in rejections if rejection.person_id in column]
         rejected = without(removed, np.array([r.embedding for r in rejections]).reshape(-1, size))
@@ -79,13 +86,14 @@ class Gallery:
             for i, own in enumerate(np.repeat(owns, list(map(len, rows)), axis=1))
         ]
         machines = Machines.fit(pool, sides)
-        counts = np.bincount(owners)
         return cls(
             calibration,
             people,
             shared,
             removed,
-            means,
+            unit(means),
+            centres,
+            unit(means - centres),
             anchors,
             counts,
             machines,
@@ -100,7 +108,8 @@ class Gallery:
         shortness = (lengths_s > 0) / lengths_s.clip(*SPEECH_RANGE_S)
         poorness = self._poorness(embeddings)[:, None]
         similarities, decisions = probes @ self.means.T, self.machines.decide(probes)
-        terms = 1.0, similarities, decisions, 1 / self.counts, shortness, poorness
+        contrasts = self._contrasts(probes)
+        terms = 1.0, similarities, contrasts, decisions, 1 / self.counts, shortness, poorness
         return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
 
     def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
@@ -123,6 +132,12 @@ class Gallery:
         similarities = self.means @ self.means.T
         pairs = np.argwhere(np.triu(similarities >= self.calibration.name_similarity, k=1))
         return [(self.people[a], self.people[b], float(similarities[a, b])) for a, b in pairs]
+
+    def _contrasts(self, probes: Vector) -> NDArray[np.float32]:
+        """The cosine between each probe and each person, both seen from that person's centre."""
+        along = probes @ self.contrasts.T - (self.centres * self.contrasts).sum(axis=1)
+        squared = 1 - 2 * probes @ self.centres.T + (self.centres**2).sum(axis=1)
+        return np.asarray(along / np.sqrt(squared))
 
     def _poorness(self, embeddings: Vector) -> NDArray[np.float32]:
         return np.asarray(np.linalg.norm(embeddings @ self.shared.T, axis=1))
@@ -153,17 +168,3 @@ class Gallery:
             return MIN_LEAD
         likeness = self.means[best] @ self.means[self.people.index(runner_up_id)]
         return CONFUSED_LEAD if likeness >= self.calibration.name_similarity else MIN_LEAD
-
-
-def _main_change(learned: Vector, anchors: Vector) -> Vector:
-    """The direction in which learned samples most differ from their people's enrollment.
-
-    It is mostly the room or the look that they were learned in. Left in, it would make every
-    stranger in that room or with that look more like a member.
-    """
-    changes = learned - (learned * anchors).sum(axis=1, keepdims=True) * anchors
-    changes = changes[anchors.any(axis=1)]
-    if not changes.any():
-        return learned[:0]
-    direction = np.linalg.eigh(changes.T @ changes).eigenvectors.T[-1:]
-    return np.asarray(direction * CHANGE_REMOVED**0.5, np.float32)

@@ -13,7 +13,6 @@ class Reason(StrEnum):
     NEITHER_SURE = "neither face nor voice was sure"
     BOTH_SURE = "face and voice were both sure already"
     NOT_TALKING = "the face was not seen to be the one talking"
-    SEVERAL_TALKING = "more than one face seemed to be talking"
     CONTRADICTED = "face and voice pointed to different people"
     UNLIKE = "the sample was nothing like the person"
     FLAWED = "the sample was not good enough to keep"

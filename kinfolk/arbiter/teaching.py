@@ -10,9 +10,6 @@ from kinfolk.arbiter.waiting import Pairing, WaitingRoom
 from kinfolk.values import Encounter, Lesson, Track, Verdict
 from kinfolk.words import Flaw, Modality
 
-MAX_FACES_CHECKED = 4
-"""The talking check is costly. In a larger crowd it is asked only of the largest faces."""
-
 
 def teach(
     encounter: Encounter,
@@ -29,7 +26,8 @@ def teach(
     track = max(pairs, key=lambda t: _affinity(faces[t], voice))
     utterance = encounter.utterance
     if choose_pupil(faces[track], voice) is Modality.FACE:
-        teacher, capture = voice, face_capture(track, sources[Modality.FACE])
+        familiar = galleries.suggests(faces[track])
+        teacher, capture = voice, face_capture(track, sources[Modality.FACE], familiar)
     else:
         teacher, capture = faces[track], voice_capture(utterance, sources[Modality.VOICE])
     if capture is None or Flaw.MIXED in utterance.flaws:
@@ -43,8 +41,6 @@ def teach(
     record = room.note(pairing)
     if not talking:
         return Reason.NOT_TALKING
-    if any(encounter.is_talking(t) for t in list(faces)[:MAX_FACES_CHECKED] if t is not track):
-        return Reason.SEVERAL_TALKING
 
     leans = galleries.leans(modality, pupil)
     if leans and pupil.nearest_id != person_id:

@@ -95,5 +95,7 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
         with household.changing():
             history.undo(changes)
         if household.live:
-            household.live.learner.drop_lessons()
+            # What waits in memory would teach the same again at once.
+            for person_id in {step.person_id for change in changes for step in change.steps}:
+                household.live.doubt(person_id, None)
     return changes

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from kinfolk.arbiter.arbiter import Outcome, Speaker
 from kinfolk.arbiter.evolution import Evolution, evolve
@@ -11,7 +11,7 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import Learned, News, Topic
 from kinfolk.store.history import Action, Step
 from kinfolk.store.tallies import Tally
-from kinfolk.values import Lesson, Vector
+from kinfolk.values import Lesson, Stranger
 from kinfolk.words import Modality, Origin
 
 MAX_LESSONS = 64
@@ -52,7 +52,7 @@ class Learner:
             self._lessons.clear()
         return lessons
 
-    def evolve(self, strangers: Mapping[Modality, Vector]) -> list[Learned]:
+    def evolve(self, strangers: Mapping[Modality, Sequence[Stranger]]) -> list[Learned]:
         """Try the waiting lessons. If none is new, nothing is written and nothing retrained."""
         household = self._household
         with household.lock:

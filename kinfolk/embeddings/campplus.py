@@ -1,12 +1,9 @@
 """CAM++, the default voice model."""
 
-import zlib
-
 import numpy as np
 
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.filter_bank import log_mel_bands
-from kinfolk.embeddings.rooms import across_a_room
 from kinfolk.embeddings.runtime import Network, unit
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Vector
 
@@ -14,8 +11,6 @@ _LEVEL_RMS = 0.07
 """Ordinary speech. Much quieter sound would sink under the filter bank's floor."""
 _MIN_SAMPLES = SAMPLE_RATE_HZ // 10
 """The network takes a deviation over time, so anything shorter is repeated."""
-_SIMULATED_SAMPLES = SAMPLE_RATE_HZ * 3 // 2
-"""A copy of this length helps far-field speech as much as a whole one, at half the cost."""
 
 
 class CamPlusPlus:
@@ -32,8 +27,5 @@ class CamPlusPlus:
         return unit(self._network(bands[np.newaxis, np.newaxis])[0])
 
     def simulate(self, media: Clip) -> list[Clip]:
-        """Return the middle of the clip, as if heard across a room."""
-        middle = media.audio[max(0, len(media.audio) - _SIMULATED_SAMPLES) // 2 :]
-        # Even clips of one length each get a room of their own.
-        rng = np.random.default_rng(zlib.crc32(media.audio.tobytes()))
-        return [Clip(across_a_room(middle[:_SIMULATED_SAMPLES], rng))]
+        """None: a simulated room costs more voices than it finds."""
+        return []

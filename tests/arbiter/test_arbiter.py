@@ -84,7 +84,6 @@ def test_each_guard_gives_its_reason(world, arbiter):
         (Reason.NO_FACE, voice, [], []),
         (Reason.NO_FACE, voice, [replace(ada, alive=False)], []),
         (Reason.NOT_TALKING, voice, [], [ada]),
-        (Reason.SEVERAL_TALKING, voice, [ada, world.track("visitor")], []),
         (Reason.CONTRADICTED, world.utterance("bea", UNSURE), [ada], []),
         (Reason.CONTRADICTED, world.utterance("bea"), [ada], []),
         (Reason.UNLIKE, sure_voice, [world.track("visitor")], []),
@@ -101,6 +100,41 @@ def test_the_one_who_talks_is_taught_among_several_members(world, arbiter):
     utterance = world.utterance("bea", UNSURE)
     outcome = consider(arbiter, utterance, [world.track("bea")], [world.track("ada")])
     assert taught(outcome) == [("bea", VOICE)]
+
+
+def test_a_voice_that_is_sure_over_a_conversation_teaches_the_face(world, arbiter):
+    face = world.track("ada", UNSURE)
+    met = [consider(arbiter, world.utterance("ada", UNSURE), [face]) for _ in range(2)]
+    assert met[0].reason is Reason.NEITHER_SURE
+    assert taught(met[1]) == [("ada", FACE)]
+
+
+def test_a_conversation_holds_only_what_one_face_was_seen_to_say(world, arbiter):
+    face = world.track("ada", UNSURE)
+    for _ in range(3):
+        consider(arbiter, world.utterance("ada", UNSURE), silent=[face])
+        consider(arbiter, world.utterance("ada", UNSURE, [Flaw.MIXED]), [face])
+        another = world.track("ada", UNSURE)
+        assert not consider(arbiter, world.utterance("ada", UNSURE), [another]).lessons
+    assert not consider(arbiter, world.utterance("ada", UNSURE), [face]).lessons
+
+
+@pytest.mark.parametrize(("seen", "likeness"), [("ada", FAINT), ("bea", UNSURE)])
+def test_a_long_talk_by_a_sound_alike_teaches_no_unnamed_or_other_face(
+    world, arbiter, seen, likeness
+):
+    face = world.track(seen, likeness)
+    for _ in range(10):
+        assert not consider(arbiter, world.utterance("ada", 0.5), [face]).lessons
+
+
+@pytest.mark.parametrize(("likeness", "lessons"), [(UNSURE, [("ada", FACE)]), (0.42, [])])
+def test_what_the_detector_doubts_is_learned_only_if_it_is_familiar(
+    world, arbiter, likeness, lessons
+):
+    face = world.track("ada", likeness, [Flaw.DOUBTFUL])
+    outcome = consider(arbiter, world.utterance("ada"), [face])
+    assert (taught(outcome), outcome.reason) == (lessons, None if lessons else Reason.FLAWED)
 
 
 def test_a_faint_sample_waits_until_separate_encounters_agree(world, arbiter):

@@ -24,6 +24,7 @@ def evaluate(
     ] = Path("evaluation"),
     households: Annotated[int, typer.Option(min=1, max=100, help="How many learn.")] = 12,
     months: Annotated[int, typer.Option(min=1, max=60, help="Of 300 encounters each.")] = 6,
+    turns: Annotated[int, typer.Option(min=1, max=100, help="The most in a conversation.")] = 8,
     seed: Annotated[int, typer.Option(min=0, help="Chooses households and encounters.")] = 0,
     json: Json = False,
     models: ModelsFolder = None,
@@ -49,7 +50,7 @@ def evaluate(
     output.mkdir(parents=True, exist_ok=True)
     lives = lives_beside(data, networks)
     with closing(Takes(networks, Home.find().cache_folder, acoustics_beside(data))) as takes:
-        result = evaluate(people, lives, takes, Plan(households, months, seed), track)
+        result = evaluate(people, lives, takes, Plan(households, months, turns, seed), track)
     (output / "evaluation.json").write_text(dumps(asdict(result), indent=1))
     pages = [*(part.markdown() for part in tables(result)), *(f"{n}\n" for n in result.notes)]
     (output / "evaluation.md").write_text("\n".join(pages), encoding="utf-8")

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
-from kinfolk.embeddings.rooms import across_a_room
 from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
+from kinfolk.lab.rooms import across_a_room
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.finding import find_close_up, find_in
 from kinfolk.sensing.geometry import centre, whole

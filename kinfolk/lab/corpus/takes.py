@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,13 @@ from kinfolk.errors import BadInputError
 from kinfolk.lab.corpus.reading import Condition, read_looks, read_speech
 from kinfolk.lab.degrade import Acoustics
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
-from kinfolk.words import Modality
+from kinfolk.words import Flaw, Modality
 
 PIECE_S = 4.0
 FIRST = range(1)
 MIN_PIECE_S = 1.0
+_READING = 2
+"""Part of every key. Raise it when a file would give other looks or other speech."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Take:
     embeddings: Vector
     """Row 0 is as it is. Further rows, if asked for, are the model's simulated conditions."""
     speech_s: float = 0.0
-    flawless: bool = True
+    flaws: frozenset[Flaw] = frozenset()
 
     @property
     def embedding(self) -> Vector:
@@ -61,7 +64,7 @@ class Takes:
     ) -> list[Take]:
         def make() -> list[Take]:
             return [
-                Take(self._rows(look.embedding, look.crop, simulated), flawless=not look.flaws)
+                Take(self._rows(look.embedding, look.crop, simulated), flaws=look.flaws)
                 for look in read_looks(path, self.networks, condition)
             ]
 
@@ -95,7 +98,9 @@ class Takes:
     def _cached(self, path: Path, recipe: str, make: Callable[[], list[Take]]) -> list[Take]:
         if (path, recipe) not in self._known:
             status = path.stat()
-            key = ascii(f"{path.resolve()}|{status.st_size}|{status.st_mtime_ns}|{recipe}")
+            key = ascii(
+                f"{path.resolve()}|{status.st_size}|{status.st_mtime_ns}|{recipe}|{_READING}"
+            )
             row = self._disk.execute("select takes from takes where key = ?", [key]).fetchone()
             try:
                 takes = _unpack(row[0]) if row else make()
@@ -110,11 +115,14 @@ class Takes:
 def _pack(takes: Sequence[Take]) -> bytes:
     packed = io.BytesIO()
     np.save(packed, np.array([take.embeddings for take in takes]))
-    np.save(packed, np.array([(take.speech_s, take.flawless) for take in takes]))
+    np.save(packed, np.array([(t.speech_s, *(flaw in t.flaws for flaw in Flaw)) for t in takes]))
     return packed.getvalue()
 
 
 def _unpack(blob: bytes) -> list[Take]:
     packed = io.BytesIO(blob)
     rows, facts = np.load(packed), np.load(packed).tolist()
-    return [Take(r, speech_s, bool(ok)) for r, (speech_s, ok) in zip(rows, facts, strict=True)]
+    return [
+        Take(r, speech_s, frozenset(compress(Flaw, flawed)))
+        for r, (speech_s, *flawed) in zip(rows, facts, strict=True)
+    ]

@@ -35,11 +35,11 @@ def grow_older(
         strangers = [(o.name, take) for o in lives if o is not life for take in o.takes]
         for rule in marks:
             learner = Learner(rule, Galleries.fit(references, (), calibrations))
-            for photo in life.takes[ENROLLED_PHOTOS:]:
+            for number, photo in enumerate(life.takes[ENROLLED_PHOTOS:]):
                 marks[rule] += mark(learner.galleries.fitted[Modality.FACE], [(life.name, photo)])
                 aside = 0.7 * unit(rng.normal(size=_VOICE_SIZE))
                 speech = replace(voice, embeddings=unit(voice.embeddings + aside))
                 truth = dict.fromkeys(Modality, life.name)
-                learner.live([Staged(encounter_of([photo], speech, talking=True), truth)])
+                learner.live([Staged(encounter_of(number, [photo], speech, talking=True), truth)])
             marks[rule] += mark(learner.galleries.fitted[Modality.FACE], strangers)
     return {rule: Figures.of(own) for rule, own in marks.items()}

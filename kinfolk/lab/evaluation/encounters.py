@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.corpus.takes import Take
 from kinfolk.lab.evaluation.cast import Shot
 from kinfolk.values import SAMPLE_RATE_HZ, Box, Clip, Crop, Encounter, Look, Track, Utterance
-from kinfolk.words import Flaw, Modality
+from kinfolk.words import Modality
 
 Item = TypeVar("Item")
 
 TALKING_SPEECH_S = (1.0, 2.0, 3.0, 4.0)
-TRUE_PAIRS_PASSED = (0.14, 0.60, 0.81, 0.92)
+TRUE_PAIRS_PASSED = {
+    Condition.CLEAN: (0.26, 0.79, 0.94, 0.96),
+    Condition.FAR_FIELD: (0.17, 0.63, 0.82, 0.91),
+    Condition.EYES_COVERED: (0.21, 0.73, 0.86, 0.93),
+    Condition.MASKED: (0.0, 0.0, 0.0, 0.0),
+}
+"""From `kinfolk lab talking` with the offset learned. Conditions not measured count as far."""
 FALSE_PAIRS_PASSED = (0.002, 0.013, 0.013, 0.016)
-"""From `kinfolk lab talking` with the clock offset learned: the worst of its conditions.
-
-A false pair there is a talking face with other speech, which passes more often than a still one.
-"""
+"""No less than it gives in any condition, for a face that talks over other speech."""
 
 _BOX = Box(0, 0, 1, 1)
 _CROP = Crop(np.zeros((0, 0, 3), np.uint8), np.zeros((5, 2), np.float32))
@@ -51,36 +56,48 @@ class Staged:
 
 
 def stage(
-    members: Sequence[Shot], strangers: Sequence[Shot], rng: np.random.Generator
+    members: Sequence[Shot], strangers: Sequence[Shot], turns: int, rng: np.random.Generator
 ) -> Iterator[Staged]:
-    """Yield encounters for ever, each modality in a condition drawn at random."""
+    """Yield encounters for ever, in conversations of up to so many turns.
+
+    A conversation has one face and one speaker, each in one condition drawn at random.
+    """
     kinds = list(MIX.values())
-    while True:
+    for track_id in count():
         kind = kinds[rng.choice(len(kinds), p=[kind.share for kind in kinds])]
-        seen = _any(members if kind.member_seen else strangers, rng)
+        shown = members if kind.member_seen else strangers
+        seen = _any(shown, rng)
         speakers = members if kind.member_heard else strangers
         # The voice comes from any file, or a few files would make the same encounters for months.
         fitting = [shot for shot in speakers if (shot.person == seen.person) == kind.one_person]
         if not fitting:
             continue
         heard = _any(fitting, rng)
-        look, speech = _any(list(seen.looks), rng), _any(list(heard.speech.values()), rng)
-        rates = TRUE_PAIRS_PASSED if kind.one_person else FALSE_PAIRS_PASSED
-        passed = rng.random() < np.interp(speech.speech_s, TALKING_SPEECH_S, rates)
-        talking = bool(passed) and look is not Condition.MASKED
+        look, sound = _any(list(seen.looks), rng), _any(list(heard.speech), rng)
+        views = [s.looks[look] for s in shown if s.person == seen.person and look in s.looks]
+        said = [s.speech[sound] for s in fitting if s.person == heard.person and sound in s.speech]
+        rates = _passing_rates(kind, look, sound)
         truth = {Modality.FACE: seen.person, Modality.VOICE: heard.person}
-        yield Staged(encounter_of(seen.looks[look], speech, talking), truth)
+        for turn in rng.permutation(len(said))[: 1 + rng.integers(turns)]:
+            talking = rng.random() < np.interp(said[turn].speech_s, TALKING_SPEECH_S, rates)
+            yield Staged(encounter_of(track_id, _any(views, rng), said[turn], bool(talking)), truth)
 
 
-def encounter_of(looks: Sequence[Take], speech: Take, talking: bool) -> Encounter:
+def encounter_of(track_id: int, looks: Sequence[Take], speech: Take, talking: bool) -> Encounter:
     """An encounter that has embeddings, and neither pixels nor sound."""
-    seen = tuple(
-        Look(0, _BOX, _CROP, look.embedding, frozenset(() if look.flawless else [Flaw.DOUBTFUL]))
-        for look in looks
-    )
+    seen = tuple(Look(0, _BOX, _CROP, look.embedding, look.flaws) for look in looks)
     clip = Clip(np.broadcast_to(np.float32(0), round(speech.speech_s * SAMPLE_RATE_HZ)))
     utterance = Utterance(0, speech.speech_s, clip, speech.embedding)
-    return Encounter("lab", (Track(0, 0, 0, _BOX, seen),), utterance, lambda _: talking)
+    return Encounter("lab", (Track(track_id, 0, 0, _BOX, seen),), utterance, lambda _: talking)
+
+
+def _passing_rates(kind: Kind, look: Condition, sound: Condition) -> NDArray[np.float64]:
+    """At each of TALKING_SPEECH_S. A changed look and a changed sound each take their toll."""
+    if not kind.one_person:
+        return np.multiply(FALSE_PAIRS_PASSED, look is not Condition.MASKED)
+    far = TRUE_PAIRS_PASSED[Condition.FAR_FIELD]
+    both = np.multiply(*(TRUE_PAIRS_PASSED.get(condition, far) for condition in (look, sound)))
+    return np.asarray(both / TRUE_PAIRS_PASSED[Condition.CLEAN])
 
 
 def _any(items: Sequence[Item], rng: np.random.Generator) -> Item:

@@ -28,6 +28,8 @@ Progress: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
 class Plan:
     households: int
     months: int
+    turns: int
+    """The most utterances of one conversation."""
     seed: int
 
 
@@ -66,7 +68,7 @@ def evaluate(
             "at the rates measured for the real one on speech of each length.",
             "Far-field sound uses real rooms and noises."
             if takes.real_rooms
-            else "Far-field sound uses the same simulated rooms as enrollment, which flatters it. "
+            else "Far-field sound uses simulated rooms. "
             "Put folders called rooms and noise beside the corpus to use real ones.",
         ]
     else:
@@ -97,7 +99,7 @@ def _learn(people: Sequence[Person], takes: Takes, plan: Plan, progress: Progres
     rng = _rng(plan)
     households = list(islice(draw(candidates, size, rng), plan.households))
     living = progress(households, f"Living through {plan.months} months")
-    return live_through(living, actors, takes.networks.calibrations, plan.months, rng)
+    return live_through(living, actors, takes.networks.calibrations, plan.months, plan.turns, rng)
 
 
 def _rng(plan: Plan) -> np.random.Generator:

@@ -105,6 +105,7 @@ def live_through(
     actors: Sequence[Actor],
     calibrations: Mapping[Modality, Calibration],
     months: int,
+    turns: int,
     rng: np.random.Generator,
 ) -> list[Course]:
     """Half of everyone's files are met and half examined. Half of the strangers never visit."""
@@ -115,6 +116,7 @@ def live_through(
         staged = stage(
             [shot for member in members for shot in shots[member][::2]],
             [shot for visitor in others[::2] for shot in shots[visitor][::2]],
+            turns,
             rng,
         )
         exam = _Exam([shot for actor in actors for shot in shots[actor][1::2]], members)

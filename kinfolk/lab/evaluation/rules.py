@@ -66,7 +66,7 @@ class Learner:
         """As published, a modality is sure as soon as it gives a name."""
         [track], utterance = met.encounter.tracks, met.encounter.utterance
         captures = [
-            face_capture(track, met.truth[Modality.FACE]),
+            face_capture(track, met.truth[Modality.FACE], familiar=True),
             voice_capture(utterance, met.truth[Modality.VOICE]),
         ]
         names: dict[Modality, str | None] = dict(met.truth.items())

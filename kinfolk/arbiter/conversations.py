@@ -1,0 +1,31 @@
+"""What each face in view was seen to say, which together tells more than one utterance."""
+
+from collections import deque
+
+import numpy as np
+
+from kinfolk.arbiter.vectors import unit
+from kinfolk.values import Track, Utterance, Vector
+
+MAX_TURNS = 4
+MAX_REMEMBERED = 64
+"""Utterances, of all faces together."""
+
+
+class Conversations:
+    def __init__(self) -> None:
+        self._said: deque[tuple[int, Vector, float]] = deque(maxlen=MAX_REMEMBERED)
+
+    def add(self, track: Track, utterance: Utterance) -> tuple[Vector, float]:
+        """Return the mean of this face's latest utterances, and their seconds of speech.
+
+        They are chosen by the face alone. A mean of those that sounded like a member would come
+        to sound like that member, whoever had spoken.
+        """
+        self._said.append((track.id, utterance.embedding, utterance.clip.speech_s))
+        own = [said for id, *said in self._said if id == track.id][-MAX_TURNS:]
+        rows, lengths_s = map(np.array, zip(*own, strict=True))
+        return unit(lengths_s @ rows), float(lengths_s.sum())
+
+    def clear(self) -> None:
+        self._said.clear()
