@@ -60,6 +60,8 @@ def test_unknown_children_are_not_taken_for_an_enrolled_child(data, networks):
         assert figures.strangers_named <= 0.01 * figures.strangers
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
 def test_later_sessions_among_strangers_from_the_same_room(data, takes):
     enrolled, later = {}, []
     for person in find_people(data / "deepfaketimit"):

@@ -66,7 +66,9 @@ def takes(networks):
 
 def test_adults_faces_are_not_mixed(data, networks, takes):
     people = {
-        person.name: [t.embedding for file in person.files for t in takes.faces(file) if not t.flaws]
+        person.name: [
+            t.embedding for file in person.files for t in takes.faces(file) if not t.flaws
+        ]
         for person in find_people(data / "lfw")
         if person.may_enroll
     }
