@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from python_speech_features import fbank
 
-from kinfolk.embeddings.standard_face import standard_face
+from kinfolk.lab.methods.framing import face_box
 from kinfolk.lab.methods.interface import (
     BOTH,
     FACE,
@@ -38,7 +38,7 @@ _FITTED_LOSS = 0.05
 
 
 def picture(specimen: Specimen) -> Array:
-    return standard_face(specimen.face, SIDE_PX)[None, :, :, ::-1].astype(np.float32)
+    return face_box(specimen.face, SIDE_PX)[None, :, :, ::-1].astype(np.float32)
 
 
 def stacks(specimen: Specimen) -> Array:

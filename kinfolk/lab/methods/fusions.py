@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from kinfolk.lab.methods.eigenfaces import EIGENFACES, grey_face, nearest_mean
+from kinfolk.lab.methods.eigenfaces import EIGENFACES, grey_face, nearest
+from kinfolk.lab.methods.framing import FRAMINGS, Framing
 from kinfolk.lab.methods.gmm import GMM, cepstra
 from kinfolk.lab.methods.interface import (
     BOTH,
@@ -52,14 +53,14 @@ def train_late(rule: Rule, experts: list[Tuned], enrolled: Enrolled) -> Scorer:
     )
 
 
-def train_features(face_share: float, hair: bool, enrolled: Enrolled) -> Scorer:
+def train_features(face_share: float, framing: Framing, means: bool, enrolled: Enrolled) -> Scorer:
     """Join a face's eigenface weights to the mean and spread of 20 MFCCs, as one vector."""
 
     def voice(specimen: Specimen) -> Array:
         frames = cepstra(specimen)[:, :20]
         return np.concatenate([frames.mean(axis=0), frames.std(axis=0)])
 
-    face = partial(grey_face, 25, hair)
+    face = partial(grey_face, 25, framing)
     (faces, owners), (voices, _) = enrolled.rows(face), enrolled.rows(voice)
     space, scaler = PCA().fit(faces), StandardScaler().fit(voices)
     face_scale = np.sqrt(face_share / (space.explained_variance_.sum() + 1e-9))
@@ -70,7 +71,7 @@ def train_features(face_share: float, hair: bool, enrolled: Enrolled) -> Scorer:
             [space.transform(faces) * face_scale, scaler.transform(voices) * voice_scale]
         )
 
-    closeness = nearest_mean(join(faces, voices), owners)
+    closeness = nearest(join(faces, voices), owners, means)
     return lambda specimen: closeness(join(face(specimen)[None], voice(specimen)[None]))
 
 
@@ -81,11 +82,12 @@ def _late(rule: Rule, bench: Bench) -> Candidates:
 
 def _features(_: Bench) -> Candidates:
     return {
-        f"face share {share}, {'with' if hair else 'without'} hair": partial(
-            train_features, share, hair
+        f"face share {share}, {name}, {match}": partial(
+            train_features, share, framing, match == "mean"
         )
         for share in (0.5, 0.25, 0.75)
-        for hair in (True, False)
+        for name, framing in FRAMINGS.items()
+        for match in ("mean", "nearest")
     }
 
 

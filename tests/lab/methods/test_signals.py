@@ -4,9 +4,11 @@ import time
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from kinfolk.lab.methods import facesir, formants, fusions, gmm, wavelets
-from kinfolk.lab.methods.eigenfaces import grey_face
+from kinfolk.lab.methods.eigenfaces import grey_face, nearest
+from kinfolk.lab.methods.framing import face_box, head
 from kinfolk.lab.methods.interface import Enrolled, Specimen
 from kinfolk.lab.methods.radial_vote import RadialVote, majority
 from kinfolk.lab.methods.remembering import cpu_s, remembered
@@ -84,10 +86,26 @@ def test_the_cepstra_do_not_depend_on_the_level():
 def test_an_eigenface_input_does_not_depend_on_the_light():
     face = voices.face(0, 0)
     bright, dim = (
-        grey_face(25, True, Specimen({Modality.FACE: Crop(pixels, face.landmarks)}))
+        grey_face(25, head, Specimen({Modality.FACE: Crop(pixels, face.landmarks)}))
         for pixels in (face.pixels, face.pixels // 2)
     )
     assert bright @ dim == pytest.approx(1, abs=0.01)
+
+
+def test_a_face_box_holds_the_features_and_none_of_the_background():
+    pixels = np.full((112, 112, 3), 255, np.uint8)
+    pixels[24:104, 16:96] = 100
+    for x, y in voices.LANDMARKS.astype(int):
+        pixels[y - 2 : y + 2, x - 2 : x + 2] = 0
+    box = face_box(Crop(pixels, voices.LANDMARKS))
+    assert box.max() == 100
+    assert ndimage.label(box < 50)[1] == len(voices.LANDMARKS)
+
+
+def test_a_face_is_matched_to_each_persons_mean_or_nearest_face():
+    rows, owners = np.array([[0], [10], [4]]), np.array([0, 0, 1])
+    assert nearest(rows, owners, means=True)(np.array([9])).tolist() == [-4, -5]
+    assert nearest(rows, owners, means=False)(np.array([9])).tolist() == [-1, -5]
 
 
 def test_the_late_fusions_follow_their_rules():
