@@ -60,6 +60,8 @@ class Calibration:
     """Orthonormal directions that different people share, such as childhood. They are removed."""
     poor_shared: float = 1.0
     """A sample is poor if its length along those directions is more than this."""
+    fitted_for: str | None = None
+    """The model's key, so that a replaced file does not run with the old one's thresholds."""
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":

@@ -96,11 +96,11 @@ def _calibration(
         raise BadInputError(f"The model {model} is missing. Check its path.")
     else:
         path = chosen or calibration_beside(Path(model))
+    if not required:
+        return _UNFITTED
     try:
         return Calibration.read(path)
     except (OSError, ValidationError) as error:
-        if not required:
-            return _UNFITTED
         cause = error.strerror if isinstance(error, OSError) else "not a calibration"
         raise BadInputError(
             f"{model} needs its thresholds from {path}: {cause}. "

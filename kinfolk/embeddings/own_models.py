@@ -41,9 +41,11 @@ class _File(Network):
         """Of its one input, after the batch. None stands for any size."""
 
     def unfit(self, kind: str, shapes: str) -> BadInputError:
-        found = " and ".join(" × ".join(str(size or "any") for size in s) for s in self._shapes)
+        found = f"{len(self._shapes)} inputs"
+        if len(self._shapes) == 1:
+            found = " × ".join(str(size or "any") for size in self._shapes[0])
         return BadInputError(
-            f"{self.path} takes {found or 'nothing'}. A {kind} model takes one input: {shapes}."
+            f"{self.path} takes {found}. A {kind} model takes one input: {shapes}."
         )
 
 
@@ -58,6 +60,11 @@ class OwnModel(Generic[Media]):
         self._file, self.calibration = file, calibration
         self._feed: Callable[[Media], NDArray[np.floating]] = feed
         self.key = f"onnx-{file.digest[:16]}"
+        if calibration.fitted_for not in (None, self.key):
+            raise BadInputError(
+                f"The thresholds of {file.path} were fitted for another file, or before it "
+                "changed. Fit them again with `kinfolk lab calibrate`."
+            )
         try:
             outputs = [file(np.asarray(feed(trial), np.float32))[0] for trial in trials]
         except Exception as error:

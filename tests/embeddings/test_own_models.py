@@ -1,5 +1,8 @@
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import onnx
@@ -12,7 +15,7 @@ from kinfolk.embeddings.own_models import own_face_model
 from kinfolk.errors import BadInputError, KinfolkError
 from kinfolk.settings import Models
 from kinfolk.values import Clip, Crop
-from tests.support import voices
+from tests.support import samples, voices
 from tests.support.command import CACHE
 
 CALIBRATION = Calibration(0.61, 0.31)
@@ -85,6 +88,29 @@ def test_a_file_that_cannot_serve_is_refused_with_the_cause(tmp_path, spoil, mes
     spoil(save(tmp_path / "f.onnx", (3, 8, 8), [2, 3]))
     with pytest.raises(BadInputError, match=message):
         load(face=tmp_path / "f.onnx")
+
+
+def test_thresholds_do_not_outlive_the_file_that_they_were_fitted_for(tmp_path):
+    path = save(tmp_path / "v.onnx", ("samples",), [1])
+    fitted = replace(CALIBRATION, fitted_for=load_own_voice(path).key)
+    fitted.write(calibration_beside(path))
+    assert load_own_voice(path).calibration == fitted
+
+    fitted.write(calibration_beside(save(path, ("frames", 80), [1], "ReduceMax")))
+    with pytest.raises(BadInputError, match="Fit them again"):
+        load_own_voice(path)
+    assert load_own_voice(path, calibrated=False).key != fitted.fitted_for
+
+
+def test_calibrate_says_when_a_file_tells_nobody_apart_and_records_which_file(kinfolk, tmp_path):
+    path = save(tmp_path / "mean-colour.onnx", (3, 8, 8), [2, 3])
+    everyone = samples.MEMBERS + samples.STRANGERS
+    for number, (name, take) in enumerate(product(everyone, range(4))):
+        folder = tmp_path / "mixed-up" / everyone[number % len(everyone)]
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(samples.photo(name, take), folder)
+    assert "`pixels`" in kinfolk("lab", "calibrate", tmp_path / "mixed-up", "--face", path).err
+    assert Calibration.read(calibration_beside(path)).fitted_for == load(face=path).face.key
 
 
 def test_an_unknown_name_lists_the_models():

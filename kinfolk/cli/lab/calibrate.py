@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,7 +69,8 @@ def calibrate(
         for modality in wanted:
             model = Path(getattr(chosen, modality))
             path = output or calibration_beside(model)
-            _fit_and_check(corpora, takes, modality).write(path)
+            key = getattr(networks, modality).key if model.suffix else None
+            replace(_fit_and_check(corpora, takes, modality), fitted_for=key).write(path)
             automatic = model.suffix and path == calibration_beside(model)
             advice = f" To use it, name it as {modality}_calibration under [models] in config.toml."
             say(f"Wrote {path}.{'' if automatic else advice}")
@@ -95,6 +97,11 @@ def _fit_and_check(
         checked = recognition_table("Fitted on half of the people, tried on the others", results)
         say(checked.title)
         table(checked.headings, checked.rows)
+        if all(2 * result.figures.right < result.figures.members for result in results):
+            note(
+                "This model recognises too few people for a home. If it is your own file, check "
+                "that it is fed as it expects (docs/own-models.md): for faces, its `pixels`."
+            )
     else:
         note("There are too few people to check the thresholds on others. Trust them little.")
     return calibration

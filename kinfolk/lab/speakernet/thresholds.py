@@ -22,4 +22,5 @@ def write_thresholds(model: Path, unseen: Speakers, networks: Networks, cache: P
     ]
     listening = replace(networks, voice=load_own_voice(model, calibrated=False))
     with closing(Takes(listening, cache)) as takes:
-        calibrate(people, takes, Modality.VOICE).write(calibration_beside(model))
+        fitted = calibrate(people, takes, Modality.VOICE)
+    replace(fitted, fitted_for=listening.voice.key).write(calibration_beside(model))
