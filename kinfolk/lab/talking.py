@@ -45,7 +45,7 @@ class Pair:
 
     @property
     def is_for_fitting(self) -> bool:
-        return zlib.crc32(self.person.encode()) % 2 == 0
+        return is_for_fitting(self.person)
 
     def shifted(self, by_s: float) -> "Pair":
         return replace(self, mouth=replace(self.mouth, start_s=self.mouth.start_s + by_s))
@@ -66,6 +66,10 @@ class Rates:
     false_pairs: int
 
 
+def is_for_fitting(person: str) -> bool:
+    return zlib.crc32(person.encode()) % 2 == 0
+
+
 def read_pairs(
     files: Iterable[MediaFile], networks: Networks, acoustics: Acoustics | None
 ) -> dict[str, list[Pair]]:
@@ -73,7 +77,7 @@ def read_pairs(
     pairs: dict[str, list[Pair]] = defaultdict(list)
     rng = np.random.default_rng(0)
     for file in files:
-        frames, sound = _read_clip(file)
+        frames, sound = read_clip(file)
         if sound is None:
             continue
         listener = Listener(networks.speech)
@@ -140,7 +144,7 @@ def measure(condition: str, pairs: Sequence[Pair], mixtures: Mixtures) -> Iterat
             yield Rates(condition, speech, name, sum(true), len(true), sum(false), len(false))
 
 
-def _read_clip(file: MediaFile) -> tuple[list[Frame], Sound | None]:
+def read_clip(file: MediaFile) -> tuple[list[Frame], Sound | None]:
     """Give no sound for a file that cannot show lips moving to speech."""
     frames: list[Frame] = []
     sounds: list[Sound] = []

@@ -7,6 +7,7 @@ go, and only an embedding that matches closely takes the track up again.
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache
 
 from kinfolk.embeddings.interface import Networks
@@ -31,7 +32,8 @@ _SAME_PLACE = 0.5
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
 _FAILED_LOOK = 0.2
 _RESUME_WITHIN_S = 1.5
-_REMEMBER_S = 600.0
+_PORTRAIT_S = 600.0
+"""How long a hidden portrait is remembered. A person is, only until their last words are heard."""
 _GOES_ON, _RESUMES = 0.25, 0.5
 """How far from the model's threshold for different people towards 1 a new look must be."""
 
@@ -69,10 +71,10 @@ class Tracker:
         self.faces.sort(key=lambda face: -face.box.area)
         for rank, face in enumerate(self.faces):
             face.record(_GLIMPSES_S if rank < MAX_TALKERS else 0)
-        for face in self.gone:
+        for face in list(self.gone):
             face.drop_glimpses(self._at_s - _GLIMPSES_S)
-        while self.gone and self.gone[0].last_s < self._at_s - _REMEMBER_S:
-            self.gone.popleft()
+            if self._at_s - face.last_s > (_GLIMPSES_S if face.liveness.alive else _PORTRAIT_S):
+                self.gone.remove(face)
         return self._news() != before
 
     def _news(self) -> list[object]:
@@ -141,8 +143,10 @@ class Tracker:
             face.resume(look, found, grey)
             return face
         new = Face(look, found, grey)
+        just_here = [f for f in near if self._at_s - f.last_s <= _RESUME_WITHIN_S]
+        face = face or max(just_here, key=lambda face: face.last_s, default=None)
         if face and not face.liveness.alive and overlap(face.box, look.box) > 0.8:
-            new.liveness = face.liveness  # A portrait that somebody stood in front of.
+            new.liveness = copy(face.liveness)  # A portrait that somebody is or was in front of.
         return new
 
     def _look(self, picture: Picture, found: Detection) -> Look:
