@@ -177,7 +177,8 @@ class Live:
                 return True  # Captured just before the sensors closed.
             if self._attempt(f"Recognition in {name}", lambda: live.step(event)):
                 if sensors := self._open.get(name):
-                    sensors.rest(live.looks_empty)
+                    sensors.attend(live.attention)
+                    self._inbox.let_sound_wait(name, live.pipeline.senses.sound_due_s)
                 return True
             self._restart(live)
             return False

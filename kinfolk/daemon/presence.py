@@ -87,17 +87,22 @@ class RoomPresence:
         self.speaking = (verdict.person_id,) if counts else ()
         self._speaking_until_s = now_s + SPEAKING_FOR_S
 
-    def pass_time(self, still_speaking: bool, now_s: float) -> None:
+    def pass_time(self, still_speaking: bool, now_s: float) -> bool:
+        """Return whether anything has run out."""
+        changed = False
         if now_s >= self._speaking_until_s:
+            changed = bool(self.speaking)
             self.speaking = ()
         elif still_speaking:
             self._speaking_until_s = now_s + SPEAKING_FOR_S
         for person_id, stay in list(self.stays.items()):
-            if now_s - stay.last_s >= self._leave_after_s:
-                self.drop(person_id)
-            else:
-                recent = {m: s for m, s in stay.sensed_s.items() if now_s - s < self._leave_after_s}
+            recent = {m: s for m, s in stay.sensed_s.items() if now_s - s < self._leave_after_s}
+            changed |= recent != stay.sensed_s
+            if recent:
                 stay.sensed_s = recent
+            else:
+                self.drop(person_id)
+        return changed
 
     def drop(self, person_id: str | None) -> None:
         """End a stay at once, and let no track keep that name without fresh evidence."""

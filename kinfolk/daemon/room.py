@@ -3,9 +3,8 @@
 import time
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from kinfolk.arbiter.arbiter import Arbiter, Speaker
+from kinfolk.arbiter.vectors import pooled
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import RoomCommands
 from kinfolk.daemon.household import Household
@@ -15,11 +14,17 @@ from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
 from kinfolk.daemon.presence import RoomPresence
 from kinfolk.daemon.regions import ignored
 from kinfolk.sensing.events import Event, SensorChange, SensorState
+from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.live.sources import describe
 from kinfolk.sensing.senses import Senses
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 from kinfolk.words import Modality
+
+_LINGER_S = 1.0
+"""A face that was lost is usually found again within moments."""
+_NEW_FACE_S = 2.0
+"""A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,8 @@ class LiveRoom:
         self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
         self.commands = RoomCommands(room, household, self._arbiter, senses, sources)
         self.faces = ()
-        self.looks_empty = False
+        self.attention = Attention.WATCH
+        self._face_seen_s = now_s()
 
     def step(self, event: Event) -> None:
         self.stepped_s = now_s()
@@ -78,7 +84,7 @@ class LiveRoom:
 
     def take(self, consequences: Consequences) -> None:
         if consequences.faces is not None:
-            self.looks_empty = not consequences.faces
+            self._attend(consequences.faces)
             self._see(consequences.faces)
             self._group_faces()
         spoken = [self._hear(voice) for voice in consequences.voices]
@@ -86,8 +92,8 @@ class LiveRoom:
             self._group_voice(voice)
         for outcome in (*consequences.outcomes, *self.commands.outcomes()):
             self._learner.take(outcome)
-        self._presence.pass_time(consequences.speaking, now_s())
-        if self.present or self._presence.stays:
+        changed = self._presence.pass_time(consequences.speaking, now_s())
+        if changed or spoken or consequences.faces is not None:
             self.publish()
         for speech in spoken:
             self.tell(speech)
@@ -153,6 +159,16 @@ class LiveRoom:
             cause = reason or (Departure.GONE if watched else Departure.SENSOR_LOST)
             self._household.news.tell(News(Topic.LEFT, entry, cause))
 
+    def _attend(self, faces: tuple[Face, ...]) -> None:
+        if not faces:
+            lingering = now_s() - self._face_seen_s < _LINGER_S
+            self.attention = Attention.WATCH if lingering else Attention.REST
+            return
+        self._face_seen_s = now_s()
+        unnamed = (f.track for f in faces if not (f.track.alive and f.verdict.person_id))
+        awaited = any(track.last_s - track.first_s < _NEW_FACE_S for track in unnamed)
+        self.attention = Attention.WATCH if awaited else Attention.FOLLOW
+
     def _see(self, faces: tuple[Face, ...]) -> None:
         self.faces = tuple(self._presence.see(faces, now_s()))
         self._tallied &= {face.track.id for face in faces}
@@ -160,14 +176,13 @@ class LiveRoom:
             if (person_id := face.verdict.person_id) is None:
                 continue
             track, confidence = face.track, face.verdict.confidence
-            total = np.sum([look.embedding for look in track.looks], axis=0)
             self._presence.stays[person_id].sighting = self._household.sightings.note(
                 (track.id, track.first_s),
                 person_id,
                 self.room.name,
                 Modality.FACE,
                 confidence,
-                total / np.linalg.norm(total),
+                pooled(track),
             )
             if track.id not in self._tallied:
                 self._tallied.add(track.id)

@@ -82,6 +82,11 @@ class Listener:
     def speaking(self) -> bool:
         return sum(chance >= _STARTS_AT for chance in self._chances) >= _SPEAKING_WINDOWS
 
+    @property
+    def next_end_s(self) -> float:
+        """No pause can end a stretch before the sound has reached this time."""
+        return self._read_s + _PAUSE_S - self._pause_windows * WINDOW_S
+
     def hear(self, sound: Sound) -> list[Stretch]:
         """Return the stretches that this sound ends."""
         ended = []

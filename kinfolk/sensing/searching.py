@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kinfolk.embeddings.interface import FaceDetector
 from kinfolk.sensing.finding import distinct, find_close_up, find_in
-from kinfolk.sensing.geometry import shrink, whole
+from kinfolk.sensing.geometry import overlap, shrink, whole
 from kinfolk.sensing.pixels import Grey
 from kinfolk.values import Box, Detection
 
@@ -21,6 +21,8 @@ _MARGIN_CELLS = 6
 _MIN_CHANGE = 6
 """In grey levels. A cell averages enough pixels to bring a sensor's noise well below this."""
 _QUICK_PIXELS, _FINE_PIXELS = 288 * 216, 800 * 600
+_TILE_WIDTH_PX, _TILE_HEIGHT_PX, _TILE_OVERLAP_PX = 352, 184, 32
+"""The detector takes twice as long over a pixel once its buffers outgrow the processor's cache."""
 _WATCH_EVERY_S, _QUICK_EVERY_S, _ALL_EVERY_S = 0.075, 0.15, 20.0
 _RESTLESS_EVERY_S = {True: 0.3, False: 1.0}
 _FINE_EVERY_S = {True: 1.0, False: 3.0}
@@ -53,9 +55,7 @@ class Searcher:
         cells = self._cells(grey)
         changed = (cv2.absdiff(cells, self._seen) > _MIN_CHANGE).view(np.uint8)
         for box in skipped:
-            edges = box.x, box.y, box.x + box.width, box.y + box.height
-            left, top, right, bottom = (max(round(edge / self._cell_px), 0) for edge in edges)
-            changed[top:bottom, left:right] = 0
+            changed[self._cells_of(box)] = 0
         if at_s - self._all_s >= _ALL_EVERY_S:
             self._all_s, self._unsearched[:] = at_s, 1
         faces = []
@@ -67,10 +67,10 @@ class Searcher:
         if quick:
             self._quick_s = at_s
             self._changed_s[cv2.dilate(blots, np.ones((7, 7), np.uint8)) > 0] = at_s
-            faces += self._find(grey, blots, _QUICK_PIXELS)
+            faces += find_in(grey, self._detector, *_scope(grey, blots, _QUICK_PIXELS))
         if fine and self._unsearched.any():
             self._fine_s = at_s
-            faces += self._find(grey, self._unsearched, _FINE_PIXELS)
+            faces += self._find_finely(grey)
             if empty and self._unsearched.mean() > 0.25:
                 faces += find_close_up(grey, self._detector)
             self._unsearched[:] = 0
@@ -90,16 +90,49 @@ class Searcher:
         in_a_calm_place = (self._changed_s[blots > 0] < at_s - _RESTLESS_FOR_S).any()
         return bool(in_a_calm_place) or at_s - self._quick_s >= _RESTLESS_EVERY_S[empty]
 
-    def _find(self, grey: Grey, cells: Cells, budget_pixels: int) -> list[Detection]:
-        x, y, width, height = cv2.boundingRect(cells)
-        margin = max(_MARGIN_CELLS, max(width, height) // 4)
-        corners = np.array([(x - margin, y - margin), (x + width + margin, y + height + margin)])
-        corners = (corners / cells.shape[::-1]).clip(0, 1) * grey.shape[::-1]
-        left, top, right, bottom = corners.astype(int).ravel().tolist()
-        region = Box(left, top, max(right - left, 1), max(bottom - top, 1))
-        finest = max(_FINE_PIXELS / whole(grey).area, _QUICK_PIXELS / region.area)
-        scale = math.sqrt(min(1, finest, budget_pixels / region.area))
-        return find_in(grey, self._detector, region, scale)
+    def _find_finely(self, grey: Grey) -> list[Detection]:
+        """Tiles show the small faces, and a quick look at the whole those that a tile would cut."""
+        region, scale = _scope(grey, self._unsearched, _FINE_PIXELS)
+        tiles = [
+            Box(x, y, width, height)
+            for x, width in _spans(region.x, region.width, _TILE_WIDTH_PX, scale)
+            for y, height in _spans(region.y, region.height, _TILE_HEIGHT_PX, scale)
+        ]
+        if region.area * scale**2 <= _TILE_WIDTH_PX * _TILE_HEIGHT_PX:
+            return find_in(grey, self._detector, region, scale)
+        whole_faces = find_in(grey, self._detector, *_scope(grey, self._unsearched, _QUICK_PIXELS))
+        return whole_faces + [
+            face
+            for tile in tiles
+            if self._unsearched[self._cells_of(tile)].any()
+            for face in find_in(grey, self._detector, tile, scale)
+            if all(overlap(face.box, other.box) < 0.5 for other in whole_faces)
+        ]
+
+    def _cells_of(self, box: Box) -> tuple[slice, slice]:
+        edges = box.x, box.y, box.x + box.width, box.y + box.height
+        left, top, right, bottom = (max(round(edge / self._cell_px), 0) for edge in edges)
+        return slice(top, bottom), slice(left, right)
+
+
+def _scope(grey: Grey, cells: Cells, budget_pixels: int) -> tuple[Box, float]:
+    """Return the region round these cells, and the scale at which to search it."""
+    x, y, width, height = cv2.boundingRect(cells)
+    margin = max(_MARGIN_CELLS, max(width, height) // 4)
+    corners = np.array([(x - margin, y - margin), (x + width + margin, y + height + margin)])
+    corners = (corners / cells.shape[::-1]).clip(0, 1) * grey.shape[::-1]
+    left, top, right, bottom = corners.astype(int).ravel().tolist()
+    region = Box(left, top, max(right - left, 1), max(bottom - top, 1))
+    finest = max(_FINE_PIXELS / whole(grey).area, _QUICK_PIXELS / region.area)
+    return region, math.sqrt(min(1, finest, budget_pixels / region.area))
+
+
+def _spans(start: float, length: float, longest_px: int, scale: float) -> list[tuple[int, int]]:
+    """Cover a length with the fewest overlapping spans that are no longer, once scaled."""
+    shared = _TILE_OVERLAP_PX / scale
+    count = max(math.ceil((length - shared) / (longest_px / scale - shared)), 1)
+    step = (length - shared) / count
+    return [(int(start + i * step), round(step + shared)) for i in range(count)]
 
 
 def _at_least(cells: Cells, side: int) -> Cells:

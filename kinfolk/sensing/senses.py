@@ -48,6 +48,11 @@ class Senses:
         self._soundless_s = math.inf
         self._camera_worked = False
 
+    @property
+    def sound_due_s(self) -> float:
+        """Sound that is held back until this time delays no name."""
+        return self._listener.next_end_s
+
     def step(self, event: Event) -> Sensed:
         if isinstance(event, SensorChange):
             return self._change(event.modality)
@@ -62,7 +67,7 @@ class Senses:
                 self._told_s = event.at_s
                 tracks = tuple(face.track() for face in self._tracker.faces)
         heard = self._hear(self._listen(event))
-        complete += self._complete(event.at_s if self.latest else math.inf)
+        complete += self._complete(self.latest.at_s if self.latest else math.inf)
         return Sensed(tracks, self._listener.speaking, heard, complete)
 
     def finish(self) -> Sensed:

@@ -112,3 +112,13 @@ def test_narrow_band_speech_after_a_rooms_noise_is_found(networks, data):
     for file in sorted(data.glob("deepfaketimit/*/session2*"))[::2]:
         listener = Listener(networks.speech)
         assert listener.hear(Sound(0, narrow_band(read_sound(file)))) + listener.finish(), file
+
+
+def test_no_stretch_ends_before_the_listener_said_that_one_could(networks):
+    listener, early_s = Listener(networks.speech), []
+    for sound in Scene(audio=np.tile(samples.speech("Ada", seconds=2), 3)).events():
+        due_s = listener.next_end_s
+        if listener.hear(sound):
+            early_s.append(due_s - sound.at_s - len(sound.audio) / RATE)
+    assert early_s
+    assert max(early_s) <= 0

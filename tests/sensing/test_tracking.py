@@ -121,8 +121,11 @@ def test_face_is_embedded_only_as_often_as_its_verdict_needs(networks, heads):
 def test_empty_noisy_room_leaves_the_networks_alone(networks):
     calls, networks = counted(networks)
     flicker = empty_room(0.4).noisy(sigma=6).frames
-    watch(Senses(networks, "hall", ClockOffset()), Scene(flicker * 25).events())
-    assert calls == {"detect": 2}
+    senses = Senses(networks, "hall", ClockOffset())
+    watch(senses, Scene(flicker[:1]).events(), finish=False)
+    assert calls.pop("detect")
+    watch(senses, Scene(flicker * 25).events(0.04))
+    assert not calls
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1280, 960)])

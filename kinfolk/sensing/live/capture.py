@@ -87,6 +87,8 @@ class Capture:
 
     def _start_child(self, module: str) -> Child:
         child = self._child = Child(module)
+        for outlet in self._outlets.values():
+            outlet.pass_attention_to(child.attend)
         if not self._stop.wait([child], START_S):
             raise CaptureError("The machine is too busy to start the capture.")
         child.receive()
@@ -137,6 +139,8 @@ class Capture:
         if self._child:
             self._child.kill()
             self._child = None
+        for outlet in self._outlets.values():
+            outlet.pass_attention_to(None)
 
 
 def _camera_request(device: Path) -> Header:

@@ -14,6 +14,7 @@ import numpy as np
 
 from kinfolk.sensing.live.children import link
 from kinfolk.sensing.live.children.link import CaptureError, Header
+from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.mono import MonoMixer
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
@@ -23,7 +24,7 @@ _LIST_S = 10.0
 _REAP_S = 1.0
 """A process that is stuck in a driver cannot even be killed."""
 _PICTURE_BYTES = 16 << 20
-"""Room for the largest picture that a child sends. Only the pages in use take memory."""
+"""Room for the largest bunch that a child sends. Only the pages in use take memory."""
 _CRASHED = "Its driver or decoder crashed. Check the device, or try another format."
 _SAMPLE_FORMATS = {1: "u8", 2: "s16", 4: "s32"}
 
@@ -35,7 +36,7 @@ class Child:
         self._packets, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, io.FileIO(os.memfd_create("pictures"), "r+") as memory:
             memory.truncate(_PICTURE_BYTES)
-            self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES, prot=mmap.PROT_READ)
+            self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES)
             self._process = subprocess.Popen(
                 [sys.executable, "-Pm", f"{__package__}.children.{module}", str(memory.fileno())],
                 stdin=theirs.fileno(),
@@ -57,19 +58,27 @@ class Child:
                 return link.unpack(packet)
         raise CaptureError(_CRASHED)
 
-    def take_picture(self, header: Header, resting: bool) -> av.VideoFrame:
-        """Copy the picture as it was decoded, and let the child write the next."""
+    def attend(self, attention: Attention) -> None:
+        """For any thread, even once the child is dead."""
+        self._memory[0] = attention
+
+    def take_pictures(self, headers: list[Header]) -> list[av.VideoFrame]:
+        """Copy the pictures as they were decoded, and let the child write the next."""
+        frames = [self._copy(header) for header in headers]
+        self._send(link.TAKEN)
+        return frames
+
+    def _copy(self, header: Header) -> av.VideoFrame:
         width, height = header["size"]
         frame = av.VideoFrame(width, height, header["format"])
         frame.colorspace, frame.color_range = header["colours"]
-        first = 0
+        first = header["first_byte"]
         for plane, line_size in zip(frame.planes, header["line_sizes"], strict=True):
             rows, shared = plane.height, min(line_size, plane.line_size)
             theirs = np.ndarray((rows, line_size), np.uint8, self._memory, first)
             ours = np.ndarray((rows, plane.line_size), np.uint8, memoryview(plane))
             ours[:, :shared] = theirs[:, :shared]
             first += rows * line_size
-        self._send(link.REST if resting else link.WATCH)
         return frame
 
     def kill(self) -> None:

@@ -42,14 +42,10 @@ class Connection:
         """Act on the child's next message."""
         header, payload = child.receive()
         match header["kind"]:
-            case "picture":
-                camera = self._outlets[Modality.FACE]
-                pixels = VideoPixels(child.take_picture(header, camera.resting), header["aspect"])
-                at_s = self._stamp(Modality.FACE, header, now_s)
-                if self._repeats.is_dead(pixels, now_s, header["key"]):
-                    camera.report(SensorState.UNAVAILABLE, _REPEATING)
-                else:
-                    self._put(Modality.FACE, Frame(at_s, pixels), now_s)
+            case "pictures":
+                headers = header["pictures"]
+                for frame, own in zip(child.take_pictures(headers), headers, strict=True):
+                    self._see(VideoPixels(frame, own["aspect"]), own, now_s)
             case "sound":
                 end_s = self._stamp(Modality.VOICE, header, now_s)
                 if len(audio := to_mono(header, payload, self._mixer)):
@@ -70,6 +66,13 @@ class Connection:
         for modality in silent:
             self._outlets[modality].report(SensorState.UNAVAILABLE, _SILENT[modality])
         return all(now_s - useful_s < REOPEN_S for useful_s in self._useful_s.values())
+
+    def _see(self, pixels: VideoPixels, header: Header, now_s: float) -> None:
+        at_s = self._stamp(Modality.FACE, header, now_s)
+        if self._repeats.is_dead(pixels, now_s, header["key"]):
+            self._outlets[Modality.FACE].report(SensorState.UNAVAILABLE, _REPEATING)
+        else:
+            self._put(Modality.FACE, Frame(at_s, pixels), now_s)
 
     def _stamp(self, modality: Modality, header: Header, now_s: float) -> float:
         self.delivered = True

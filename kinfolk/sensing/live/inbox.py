@@ -3,10 +3,11 @@
 import threading
 from collections import Counter, deque
 
+from kinfolk import clock
 from kinfolk.sensing.events import Event, Frame, Sound
 
-MAX_FRAMES = 12
-"""Half a second: lips stay in view while a voice is embedded, and the lag stays small."""
+MAX_FRAMES = 18
+"""A bunch and half a second: lips stay in view while a voice is embedded, with little lag."""
 MAX_SOUNDS = 200
 """Over ten seconds, because a gap in speech costs more than a late name."""
 _MAX_OTHERS = 100
@@ -20,6 +21,7 @@ class Inbox:
         self._arrival = threading.Condition()
         self._waiting: dict[str, deque[Event]] = {}
         self._counts: Counter[tuple[str, type]] = Counter()
+        self._sound_due_s: dict[str, float] = {}
 
     def put(self, room: str, event: Event) -> None:
         kind = type(event)
@@ -30,7 +32,12 @@ class Inbox:
             else:
                 del events[next(i for i, old in enumerate(events) if type(old) is kind)]
             events.append(event)
-            self._arrival.notify()
+            if kind is not Sound or clock.now_s() >= self._sound_due_s.get(room, 0):
+                self._arrival.notify()
+
+    def let_sound_wait(self, room: str, until_s: float) -> None:
+        """Until then the room's sound ends no wait, but is found when the wait ends."""
+        self._sound_due_s[room] = until_s
 
     def get(self, timeout_s: float) -> tuple[str, Event] | None:
         with self._arrival:

@@ -1,19 +1,18 @@
 """One sensor's way into the inbox, which tells of each change of state once."""
 
 import logging
-import math
 from collections import deque
+from collections.abc import Callable
 
 from kinfolk import clock
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound
+from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.live.inbox import Inbox
 from kinfolk.sensing.live.sources import describe
 from kinfolk.words import Modality
 
 _FLAPS, _FLAPS_WITHIN_S = 20, 600
 """A sensor that changes this often would fill the log."""
-_LINGER_S = 1.0
-"""A face that was lost is usually found again within moments."""
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +21,8 @@ class Outlet:
     def __init__(self, room: str, modality: Modality, source: str, inbox: Inbox) -> None:
         self._room, self._modality, self._inbox = room, modality, inbox
         self._name = f"The {modality.sensor} {describe(source)!r} in {room}"
-        self._rest_from_s = math.inf
+        self.attention = Attention.WATCH
+        self._source: Callable[[Attention], None] | None = None
         self.state: SensorState | None = None
         self._detail = ""
         self._logged: SensorState | None = None
@@ -30,13 +30,14 @@ class Outlet:
         self._flapping = False
         self.report(SensorState.STARTING)
 
-    @property
-    def resting(self) -> bool:
-        return clock.now_s() > self._rest_from_s
+    def attend(self, attention: Attention) -> None:
+        self.attention = attention
+        if source := self._source:
+            source(attention)
 
-    def rest(self, resting: bool) -> None:
-        soon_s = min(self._rest_from_s, clock.now_s() + _LINGER_S)
-        self._rest_from_s = soon_s if resting else math.inf
+    def pass_attention_to(self, source: Callable[[Attention], None] | None) -> None:
+        self._source = source
+        self.attend(self.attention)
 
     def put(self, event: Frame | Sound) -> None:
         self.report(SensorState.WORKING, at_s=event.at_s)

@@ -12,7 +12,7 @@ from kinfolk import clock
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.sensing.events import Frame, SensorState, Sound
-from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S, Pace
+from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S, Attention, Pace
 from kinfolk.sensing.live.outlet import Outlet
 from kinfolk.sensing.live.stopping import Stop
 from kinfolk.sensing.media import Photo, Recording, open_media
@@ -55,7 +55,9 @@ def _play(media: Photo | Recording, outlets: Mapping[Modality, Outlet], stop: St
     zero_s, pace = clock.now_s(), Pace()
     for due_s, event in _as_sensed(_events(media)):
         to = playing.get(Modality.FACE if isinstance(event, Frame) else Modality.VOICE)
-        if to and (isinstance(event, Sound) or pace.admits(event.at_s, to.resting)):
+        if to and (
+            isinstance(event, Sound) or pace.admits(event.at_s, to.attention is Attention.REST)
+        ):
             stop.sleep(zero_s + due_s - clock.now_s())
             if clock.now_s() > zero_s + due_s + _MAX_LATE_S:
                 zero_s = clock.now_s() - due_s

@@ -8,6 +8,7 @@ from contextlib import suppress
 from kinfolk import clock
 from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.live.capture import LAST_RETRY_S, Capture
+from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.live.inbox import Inbox
 from kinfolk.sensing.live.outlet import Outlet
 from kinfolk.sensing.live.playback import play
@@ -45,10 +46,9 @@ class Sensors:
         for thread in self._threads:
             thread.start()
 
-    def rest(self, resting: bool) -> None:
-        """With no face in view there are no lips to follow, and a third of the frames will do."""
+    def attend(self, attention: Attention) -> None:
         for outlet in self._outlets:
-            outlet.rest(resting)
+            outlet.attend(attention)
 
     def close(self) -> None:
         """Return when the devices are released."""

@@ -1,3 +1,4 @@
+import math
 import threading
 
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
@@ -40,3 +41,18 @@ def test_an_event_from_another_thread_ends_the_wait():
     inbox = Inbox()
     threading.Timer(0.05, inbox.put, ["hall", Tick(1)]).start()
     assert inbox.get(60) == ("hall", Tick(1))
+
+
+def test_sound_that_may_wait_ends_no_wait_but_comes_with_the_next_frame():
+    inbox, taken = Inbox(), []
+    inbox.let_sound_wait("hall", math.inf)
+    waiting = threading.Thread(target=lambda: taken.append(inbox.get(60)))
+    waiting.start()
+    while not inbox._arrival._waiters:
+        waiting.join(0.01)
+    inbox.put("hall", sound := Sound(0, None))
+    waiting.join(0.2)
+    assert not taken
+    inbox.put("hall", Frame(1, None))
+    waiting.join(60)
+    assert taken == [("hall", sound)]

@@ -11,6 +11,7 @@ import pytest
 from kinfolk import clock
 from kinfolk.sensing.events import Frame, SensorState
 from kinfolk.sensing.live import connection, repeats
+from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.words import Modality
 from tests.support.mjpeg import Mjpeg, noisy_picture
 from tests.support.rtsp import BALL, Rtsp
@@ -150,8 +151,8 @@ def test_a_child_imports_nothing_heavy(child):
 
 def test_a_resting_camera_hands_over_fewer_frames_until_it_is_woken():
     with Rtsp(BALL) as camera, Watched(camera.url) as room:
-        for resting, interval_s in ((True, 0.12), (False, 0.04)):
-            room.sensors.rest(resting)
+        for attention, interval_s in ((Attention.REST, 0.12), (Attention.WATCH, 0.04)):
+            room.sensors.attend(attention)
             room.until(
                 lambda s=interval_s: (
                     np.allclose(
@@ -163,3 +164,11 @@ def test_a_resting_camera_hands_over_fewer_frames_until_it_is_woken():
             assert room.events[-1].at_s - room.events[-2].at_s == pytest.approx(
                 interval_s, abs=0.005
             )
+
+
+def test_frames_that_come_in_bunches_are_all_there_and_each_its_own():
+    with Rtsp(BALL) as camera, Watched(camera.url) as room:
+        room.sensors.attend(Attention.FOLLOW)
+        frames = room.more_frames(40)[-20:]
+    assert np.median(np.diff([frame.at_s for frame in frames])) == pytest.approx(0.04, abs=0.005)
+    assert len({frame.pixels.grey().tobytes() for frame in frames}) > len(frames) / 2

@@ -17,12 +17,15 @@ from typing import Any, TypeAlias
 
 from kinfolk import clock
 from kinfolk.errors import KinfolkError
-from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S
+from kinfolk.sensing.live.children.pace import BUNCH_S, SOUND_CHUNK_S, Attention
 
 MAX_SOUND_BYTES = 65_536
 MAX_PACKET_BYTES = 2 * MAX_SOUND_BYTES
-WATCH, REST = b"w", b"r"
-"""The parent's answers to a picture, which also give the shared memory back."""
+TAKEN = b"t"
+"""The parent's answer to pictures, which gives the shared memory back."""
+_FIRST_PICTURE_BYTE = 64
+"""The memory's first byte is the parent's attention, which may change at any moment."""
+_BUNCH_PICTURES, _BUNCH_BYTES = 8, 2_500_000
 _PR_SET_PDEATHSIG = 1
 
 Header: TypeAlias = dict[str, Any]
@@ -54,8 +57,10 @@ class Parent:
     def __init__(self, packets: socket.socket, pictures_fd: int) -> None:
         self._packets = packets
         self._pictures_fd = pictures_fd
-        self._picture_out = False
-        self._answer = WATCH
+        self._pictures_out = False
+        self._bunch: list[Header] = []
+        self._free_byte = _FIRST_PICTURE_BYTE
+        self._bunch_due_s = 0.0
         self._heard_s = 0.0
         self._unsent = b""
         self._layout: dict[str, int] = {}
@@ -63,15 +68,19 @@ class Parent:
     def send(self, kind: str, payload: bytes = b"", /, **fields: object) -> None:
         self._packets.send(pack({"kind": kind, **fields}, payload))
 
-    def is_resting(self) -> bool:
-        self._take_back_memory()
-        return self._answer == REST
+    @property
+    def attention(self) -> Attention:
+        return Attention(os.pread(self._pictures_fd, 1, 0)[0])
 
     def send_picture(self, planes: Sequence[memoryview], **fields: object) -> None:
         self._take_back_memory()
-        os.pwritev(self._pictures_fd, planes, 0)
-        self.send("picture", **fields)
-        self._picture_out = True
+        self._bunch.append({"first_byte": self._free_byte, **fields})
+        self._free_byte += os.pwritev(self._pictures_fd, planes, self._free_byte)
+        full = len(self._bunch) >= _BUNCH_PICTURES or self._free_byte >= _BUNCH_BYTES
+        if full or clock.now_s() >= self._bunch_due_s or self.attention is not Attention.FOLLOW:
+            self.send("pictures", pictures=self._bunch)
+            self._pictures_out, self._bunch_due_s = True, clock.now_s() + BUNCH_S
+            self._bunch, self._free_byte = [], _FIRST_PICTURE_BYTE
 
     def send_sound(
         self, pcm: bytes, rate_hz: int, width: int, channels: int, start_s: float | None = None
@@ -97,9 +106,9 @@ class Parent:
         return unpack(packet)[0] if packet else None
 
     def _take_back_memory(self) -> None:
-        if self._picture_out:
-            self._answer = self._packets.recv(1)
-            self._picture_out = False
+        if self._pictures_out:
+            self._packets.recv(len(TAKEN))
+            self._pictures_out = False
 
 
 def serve(capture: Callable[..., None]) -> None:

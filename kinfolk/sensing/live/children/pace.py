@@ -1,11 +1,26 @@
 """How often pictures and sound are handed over. Each hand-over wakes two threads of the daemon."""
 
+from enum import IntEnum
+
 SOUND_CHUNK_S = 0.064
 """Longer chunks would delay the end of an utterance."""
 _WATCHING_S = 1 / 35
 """A camera that is faster than 30 frames a second adds work and nothing else."""
 _RESTING_S = 0.115
 """Enough to notice that somebody has come."""
+BUNCH_S = 0.22
+"""A newcomer's name waits about as long in any case, for a sign of life."""
+
+
+class Attention(IntEnum):
+    """What the daemon wants of a camera. A frame costs half as much in a bunch as it does alone."""
+
+    WATCH = 0
+    """Every frame, at once."""
+    FOLLOW = 1
+    """Every frame, in bunches: there are lips to follow, but nobody waits for a name."""
+    REST = 2
+    """A third of the frames, because no face is in view."""
 
 
 class Pace:

@@ -10,7 +10,7 @@ import av.error
 
 from kinfolk import clock
 from kinfolk.sensing.live.children.link import CaptureError, Parent, serve
-from kinfolk.sensing.live.children.pace import Pace
+from kinfolk.sensing.live.children.pace import Attention, Pace
 
 MAX_SIDE_PX = 1920
 """Larger pictures are scaled down, which bounds what a room costs."""
@@ -94,7 +94,7 @@ class _Sender:
 
     def picture(self, frame: av.VideoFrame, stream_s: float, arrived_s: float) -> None:
         self._key_passed |= frame.key_frame
-        if not self._pace.admits(stream_s, self._parent.is_resting()):
+        if not self._pace.admits(stream_s, self._parent.attention is Attention.REST):
             return
         key, self._key_passed = self._key_passed, False
         scale = min(1, MAX_SIDE_PX / max(frame.width, frame.height))
