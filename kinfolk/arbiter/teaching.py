@@ -37,16 +37,19 @@ def teach(
 
     calibration, room = galleries.calibrations[modality], waiting[modality]
     talking = encounter.is_talking(track)
+    # Someone enrolled by the other modality alone has nothing here to be like.
+    comparable = person_id in pupil.log_odds
+    if not talking and modality is Modality.FACE and comparable and pupil.nearest_id != person_id:
+        return Reason.NOT_TALKING  # Listening to somebody else is nothing against a face.
     pairing = Pairing(person_id, capture.embedding, utterance.embedding, talking)
-    record = room.note(pairing)
+    record = room.note(pairing, galleries)
     if not talking:
         return Reason.NOT_TALKING
 
     leans = galleries.leans(modality, pupil)
     if leans and pupil.nearest_id != person_id:
         return Reason.CONTRADICTED
-    # Someone enrolled by the other modality alone has nothing here to be like.
-    if person_id in pupil.log_odds and (
+    if comparable and (
         pupil.nearest_id != person_id
         or pupil.log_odds[person_id] <= RULED_OUT
         or not calibration.possible.passes(pupil.confidence, pupil.similarity)
@@ -55,7 +58,7 @@ def teach(
 
     lesson = Lesson(person_id, capture, encounter.room, teacher.confidence, pupil.confidence)
     if record.is_agreed:
-        return (*room.release(lesson), lesson)
+        return (*room.release(lesson, galleries), lesson)
     if leans and not record.is_doubtful:
         return (lesson,)
     room.hold(lesson)

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from kinfolk.arbiter.galleries import Galleries
 from kinfolk.arbiter.vectors import without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Lesson, Vector
@@ -49,14 +50,14 @@ class Record:
 class WaitingRoom:
     def __init__(self, modality: Modality, calibrations: Mapping[Modality, Calibration]) -> None:
         self._calibration = calibrations[modality]
-        self._shared = np.array(self._calibration.shared, np.float32)
+        self._modality = modality
         self._same_recording = (1 + calibrations[Modality.VOICE].repeat_similarity) / 2
         self._pairings: deque[Pairing] = deque(maxlen=MAX_PAIRINGS)
         self._lessons: deque[Lesson] = deque(maxlen=MAX_WAITING)
 
-    def note(self, pairing: Pairing) -> Record:
+    def note(self, pairing: Pairing, galleries: Galleries) -> Record:
         """Remember a pairing, and return the record of its pupil with this one counted."""
-        agreeing = self._agree([p.embedding for p in self._pairings], pairing.embedding)
+        agreeing = self._agree([p.embedding for p in self._pairings], pairing.embedding, galleries)
         alike = list(compress(self._pairings, agreeing))
         # A recording that is played again proves nothing new.
         if all(p.utterance @ pairing.utterance < self._same_recording for p in alike):
@@ -70,10 +71,12 @@ class WaitingRoom:
         if max(likenesses, default=-1) < self._calibration.repeat_similarity:
             self._lessons.append(lesson)
 
-    def release(self, lesson: Lesson) -> list[Lesson]:
+    def release(self, lesson: Lesson, galleries: Galleries) -> list[Lesson]:
         """Take out the waiting lessons that this one agrees with."""
         own = [held for held in self._lessons if held.person_id == lesson.person_id]
-        agreeing = self._agree([held.capture.embedding for held in own], lesson.capture.embedding)
+        agreeing = self._agree(
+            [held.capture.embedding for held in own], lesson.capture.embedding, galleries
+        )
         released = list(compress(own, agreeing))
         for held in released:
             self._lessons.remove(held)
@@ -85,8 +88,12 @@ class WaitingRoom:
         )
         self._lessons = deque((x for x in self._lessons if x.person_id != person_id), MAX_WAITING)
 
-    def _agree(self, earlier: Sequence[Vector], embedding: Vector) -> list[bool]:
+    def _agree(
+        self, earlier: Sequence[Vector], embedding: Vector, galleries: Galleries
+    ) -> list[bool]:
         """Two single samples agree halfway between being different people and earning a name."""
-        rows = without(self._shared, np.array([*earlier, embedding]))
+        gallery = galleries.fitted.get(self._modality)
+        removed = gallery.removed if gallery else np.array(self._calibration.shared, np.float32)
+        rows = without(removed, np.array([*earlier, embedding]))
         bar = (self._calibration.same_similarity + self._calibration.name_similarity) / 2
         return list(rows[:-1] @ rows[-1] >= bar)

@@ -166,6 +166,22 @@ def test_a_presenter_who_passes_the_talking_check_by_luck_is_never_learned(world
         assert not consider(arbiter, world.utterance("presenter"), *faces).lessons
 
 
+def test_listening_to_others_does_not_keep_a_changed_face_from_being_learned(world, arbiter):
+    world.resemble("ada in glasses", "ada", 0.62)
+    for _ in range(10):
+        consider(arbiter, world.utterance("bea"), silent=[world.track("ada in glasses")])
+    outcome = consider(arbiter, world.utterance("ada"), [world.track("ada in glasses")])
+    assert taught(outcome) == [("ada", FACE)]
+
+
+def test_a_listener_never_becomes_the_face_of_someone_enrolled_by_voice(world):
+    arbiter = Arbiter(fit(world.references("ada", modalities=[VOICE]) + world.references("bea")))
+    for evening in range(100):
+        listener = [world.track("visitor")]
+        faces = (listener, []) if evening % 10 == 5 else ([], listener)
+        assert not consider(arbiter, world.utterance("ada"), *faces).lessons
+
+
 def test_a_modality_that_was_never_enrolled_is_learned_once_encounters_agree(world):
     arbiter = Arbiter(fit(world.references("ada", modalities=[FACE])))
     met = [consider(arbiter, world.utterance("ada"), [world.track("ada")]) for _ in range(AGREEING)]

@@ -130,15 +130,29 @@ def test_learned_samples_bring_a_name_but_never_make_a_teacher():
     assert verdict(Origin.CONFIRMED).sure
 
 
-def test_learning_a_look_does_not_admit_strangers_who_share_it():
+@pytest.mark.parametrize("looks", [["hat"], ["hat", "glasses", "dusk"]])
+def test_learning_a_look_does_not_admit_strangers_who_share_it(looks):
     world = World()
 
-    def in_a_hat(name):
-        return unit(1.1 * world.direction("hat", FACE) + world.sample(name, FACE))
+    def seen(name, look):
+        return unit(1.1 * world.direction(look, FACE) + world.sample(name, FACE))
 
-    learned = [Reference(-i, "ada", FACE, Origin.LEARNED, in_a_hat("ada")[None]) for i in range(10)]
+    learned = [Reference(0, "ada", FACE, Origin.LEARNED, seen("ada", x)[None]) for x in looks * 4]
     galleries = fit(world.references("ada", 2) + learned)
-    assert names(galleries, [in_a_hat("visitor"), in_a_hat("ada")]) == [None, "ada"]
+    for look in looks:
+        assert names(galleries, [seen("visitor", look), seen("ada", look)]) == [None, "ada"]
+
+
+def test_what_all_members_have_in_common_counts_for_less():
+    world = World()
+
+    def heard(name):
+        return unit(1.3 * world.direction("microphone", VOICE) + world.sample(name, VOICE))
+
+    references = [Reference(0, n, VOICE, Origin.ENROLLED, heard(n)[None]) for n in "abcde" * 5]
+    terms = fit(references).fitted[VOICE].features(np.array([heard("a"), heard("visitor")]), 3.0)
+    (own, own_contrast), (other, other_contrast) = terms[:, 0, 1:3]
+    assert own_contrast - other_contrast > 1.5 * (own - other) > 0
 
 
 def test_a_direction_that_all_children_share_does_not_make_them_one_person():

@@ -31,6 +31,8 @@ class Month:
     """By modality, and for BOTH."""
     changed: Mapping[str, Figures]
     """The same without the clean condition."""
+    by_condition: Mapping[str, Figures]
+    """Each changed condition alone."""
     learned: Mapping[str, int]
     """Samples so far, whether or not they are still kept."""
     learned_wrongly: Mapping[str, int]
@@ -50,14 +52,17 @@ class _Ledger:
     def __init__(self) -> None:
         self.overall: defaultdict[str, list[Mark]] = defaultdict(list)
         self.changed: defaultdict[str, list[Mark]] = defaultdict(list)
+        self.by_condition: defaultdict[str, list[Mark]] = defaultdict(list)
         self.learned: Counter[str] = Counter(dict.fromkeys(Modality, 0))
         self.learned_wrongly = self.learned.copy()
 
     def examine(self, learner: Learner, exam: "_Exam") -> None:
-        for kind, is_changed, mark in exam.marks(learner.galleries):
+        for kind, condition, mark in exam.marks(learner.galleries):
             self.overall[kind].append(mark)
-            if is_changed:
+            if condition is not Condition.CLEAN:
                 self.changed[kind].append(mark)
+                if condition:
+                    self.by_condition[condition].append(mark)
         for lesson in learner.learned:
             self.learned[lesson.capture.modality] += 1
             self.learned_wrongly[lesson.capture.modality] += (
@@ -65,9 +70,12 @@ class _Ledger:
             )
 
     def month(self, number: int) -> Month:
-        overall = {kind: Figures.of(marks) for kind, marks in self.overall.items()}
-        changed = {kind: Figures.of(marks) for kind, marks in self.changed.items()}
-        return Month(number, overall, changed, dict(self.learned), dict(self.learned_wrongly))
+        overall, changed, by_condition = (
+            {key: Figures.of(marks) for key, marks in grouped.items()}
+            for grouped in (self.overall, self.changed, self.by_condition)
+        )
+        learned, wrongly = dict(self.learned), dict(self.learned_wrongly)
+        return Month(number, overall, changed, by_condition, learned, wrongly)
 
 
 class _Exam:
@@ -75,9 +83,9 @@ class _Exam:
         names = {member.name for member in members}
         self._members = [shot.person if shot.person in names else None for shot in shots]
         self._evidence = {m: [shot.evidence(m) for shot in shots] for m in Modality}
-        self._marked: dict[Galleries, list[tuple[str, bool, Mark]]] = {}
+        self._marked: dict[Galleries, list[tuple[str, Condition | None, Mark]]] = {}
 
-    def marks(self, galleries: Galleries) -> list[tuple[str, bool, Mark]]:
+    def marks(self, galleries: Galleries) -> list[tuple[str, Condition | None, Mark]]:
         if galleries in self._marked:
             return self._marked[galleries]
         marks = self._marked[galleries] = []
@@ -85,12 +93,12 @@ class _Exam:
         for member, seen, heard in zip(self._members, faces, voices, strict=True):
             for modality, verdicts in zip(Modality, (seen, heard), strict=True):
                 marks += [
-                    (modality, condition is not Condition.CLEAN, Mark.of(verdict, member))
+                    (modality, condition, Mark.of(verdict, member))
                     for condition, verdict in verdicts.items()
                 ]
             face, voice = seen.pop(Condition.CLEAN), heard.pop(Condition.CLEAN)
             pairs = [(f, voice) for f in seen.values()] + [(face, v) for v in heard.values()]
-            marks += [(BOTH, True, Mark.of(main_person(*pair), member)) for pair in pairs]
+            marks += [(BOTH, None, Mark.of(main_person(*pair), member)) for pair in pairs]
         return marks
 
     def _verdicts(self, galleries: Galleries, modality: Modality) -> list[dict[Condition, Verdict]]:
@@ -117,7 +125,7 @@ def live_through(
             [shot for member in members for shot in shots[member][::2]],
             [shot for visitor in others[::2] for shot in shots[visitor][::2]],
             turns,
-            rng,
+            rng.spawn(1)[0],  # The same files are examined, however many encounters there are.
         )
         exam = _Exam([shot for actor in actors for shot in shots[actor][1::2]], members)
         enrolled = Galleries.fit([r for m in members for r in m.references], (), calibrations)

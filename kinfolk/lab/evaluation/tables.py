@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kinfolk.lab.evaluation.evaluate import Evaluation
 from kinfolk.lab.evaluation.learning import BOTH, Course
 from kinfolk.lab.evaluation.recognition import Recognition
+from kinfolk.lab.evaluation.rules import Rule
 from kinfolk.lab.evaluation.scores import Figures
 from kinfolk.words import Modality
 
@@ -33,6 +34,16 @@ def tables(evaluation: Evaluation) -> Iterator[Table]:
             yield Table(f"{modality.title()} {after}", headings, rows)
         rows = [[c.rule, *_names(c.months[-1].overall[BOTH])] for c in courses]
         yield Table(f"Face and voice {after}, one of them changed", ("Rule", *_NAMES), rows)
+        [ours] = (course.months for course in courses if course.rule is Rule.KINFOLK)
+        rows = [
+            [condition, str(month.month), *_names(f), f"{f.mean_confidence:.2f}"]
+            for condition in ours[0].by_condition
+            for month in (ours[0], ours[-1])
+            for f in [month.by_condition[condition]]
+        ]
+        yield Table(
+            "Kinfolk in each condition", ("Condition", "Month", *_NAMES, "Confidence"), rows
+        )
     if evaluation.ageing:
         rows = [
             [rule, *_names(figures), f"{figures.recognised_at_1_percent:.1%}"]
