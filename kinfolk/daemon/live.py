@@ -27,6 +27,8 @@ TICK_S = 0.25
 # Counts and clock offsets can wait, and a memory card lasts longer if they do.
 BOOKKEEPING_EVERY_S = 600
 LOG_AGAIN_AFTER_S = 86_400
+# While somebody talks, the networks leave about a megabyte a second of holes in the heap.
+RELEASE_EVERY_S = 8
 
 
 class Live:
@@ -157,6 +159,7 @@ class Live:
                 live.set_state(modality, SensorState.PAUSED if paused else SensorState.LENT)
 
     def _sense(self) -> None:
+        released_s = now_s()
         while not self._stopped.is_set():
             due: list[tuple[str, Event]] = []
             if delivery := self._inbox.get(TICK_S):
@@ -169,6 +172,9 @@ class Live:
                 self._switch()
             if all([self._step(name, event) for name, event in due]):  # noqa: C419 - step them all
                 self.progress += 1
+            if now - released_s >= RELEASE_EVERY_S:
+                released_s = now
+                release_memory()
 
     def _step(self, name: str, event: Event) -> bool:
         live = self.rooms[name]
@@ -187,7 +193,6 @@ class Live:
         kept_s = now_s()
         while not self._stopped.wait(self._household.settings.learning.every_s):
             self._attempt("Learning", self.evolve)
-            release_memory()
             if now_s() - kept_s >= BOOKKEEPING_EVERY_S:
                 kept_s = now_s()
                 self._attempt("Bookkeeping", self._keep_books)

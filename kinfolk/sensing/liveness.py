@@ -15,12 +15,12 @@ from kinfolk.values import Box
 _MOVED_SHARE = 0.36
 """Noise gives about 0.1, and harsh light or compression up to 0.3."""
 _FAINT_PX, _FAINT_OF_SWING = 0.003, 0.17
-_CLEAR_PX, _CLEAR_OF_FLAT = 0.04, 0.015
+_CLEAR_PX, _CLEAR_OF_FLAT = 0.05, 0.01
 _CHANCE_OF_UNEXPLAINED_SQUARED = 0.55
 """A poor alignment, or an arm that passes in front, looks somewhat like a head that turns."""
 _MAX_SWING_PX, _SWING_FADES_S = 2.0, 10.0
 
-_NEW_S, _EVERY_S, _SURE_EVERY_S = 1.0, 0.3, 5.0
+_NEW_S, _MOVING_EVERY_S, _EVERY_S, _SURE_EVERY_S = 1.0, 0.15, 0.3, 5.0
 _MIN_APART_S, _MAX_APART_S = 0.11, 2.0
 """For a frame or two, an encoder moves some blocks of a picture and leaves others behind."""
 _DOUBT_A_SECOND, _MAX_DOUBT = 0.3, 2.5
@@ -61,10 +61,12 @@ class Liveness:
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:
             return at_s - self._checked_s >= _SURE_EVERY_S
-        new = not self.alive and at_s - self._first_s < _NEW_S
-        return caught_up or (
-            apart_s >= _MIN_APART_S and (new or at_s - self._checked_s >= _EVERY_S)
-        )
+        every_s = _EVERY_S
+        if not self.alive and at_s - self._first_s < _NEW_S:
+            every_s = 0
+        elif not self.alive and self._swing_px > 0.75 * _MAX_SWING_PX:
+            every_s = _MOVING_EVERY_S
+        return caught_up or (apart_s >= _MIN_APART_S and at_s - self._checked_s >= every_s)
 
     def _pass_time(self, at_s: float) -> None:
         passed_s, self._checked_s = at_s - self._checked_s, at_s

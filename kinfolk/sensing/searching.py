@@ -21,8 +21,8 @@ _MARGIN_CELLS = 6
 _MIN_CHANGE = 6
 """In grey levels. A cell averages enough pixels to bring a sensor's noise well below this."""
 _QUICK_PIXELS, _FINE_PIXELS = 288 * 216, 800 * 600
-_TILE_WIDTH_PX, _TILE_HEIGHT_PX, _TILE_OVERLAP_PX = 352, 184, 32
-"""The detector takes twice as long over a pixel once its buffers outgrow the processor's cache."""
+_TILE_WIDTH_PX, _TILE_HEIGHT_PX, _TILE_OVERLAP_PX = 256, 192, 32
+"""A whole frame's buffers are so large that they take fresh pages, and twice the time."""
 _WATCH_EVERY_S, _QUICK_EVERY_S, _ALL_EVERY_S = 0.075, 0.15, 20.0
 _RESTLESS_EVERY_S = {True: 0.3, False: 1.0}
 _FINE_EVERY_S = {True: 1.0, False: 3.0}
