@@ -1,7 +1,9 @@
 """Learning through `kinfolk replay`, with the real talking check. `-s` shows the figures."""
 
-from itertools import cycle, islice, starmap
+from collections import Counter
+from itertools import count, cycle, islice
 
+import cv2
 import pytest
 
 from tests.support.scenes import Scene, read_scene
@@ -12,13 +14,13 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(7200)]
 class Stage:
     """A household enrolled from session 1, and clips constructed from the corpus."""
 
-    def __init__(self, kinfolk, data, folder, members):
+    def __init__(self, kinfolk, data, folder, members, enrolled=6):
         self.kinfolk, self.folder = kinfolk, folder
         self.people = sorted((data / "deepfaketimit").iterdir())
         self.members = self.people[members]
         self.strangers = [person for person in self.people if person not in self.members]
         for member in self.members:
-            kinfolk("enroll", member.name, *sorted(member.glob("session1-*")))
+            kinfolk("enroll", member.name, *sorted(member.iterdir())[:enrolled])
 
     def write(self, scene, person, name):
         return scene.write(self.folder / f"{person.name}-{name}.mkv")
@@ -82,40 +84,51 @@ def test_a_member_paired_with_a_stranger_teaches_next_to_nothing(
 @pytest.mark.slow
 @pytest.mark.timeout(7200)
 @pytest.mark.parametrize("pupil", ["voice", "face"])
-def test_what_replay_teaches_costs_no_name_on_clips_it_never_saw(
-    kinfolk, data, networks, tmp_path, pupil
-):
-    """Six clips a member are replayed changed. Session 3 is examined by the pupil alone."""
-    stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5))
+def test_replay_wins_names_on_clips_that_it_never_saw(kinfolk, data, networks, tmp_path, pupil):
+    """Three clips a member enroll, five are lived through, and session 3 is the examination."""
+    stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
+    seeds = count()
 
-    def changed(people, pattern):
+    def changed(people, clips, times):
+        """Dark glasses in dim light, or a voice from across a room. Rooms and noises differ."""
         for person in people:
-            for clip in sorted(person.glob(pattern)):
+            for clip in sorted(person.iterdir())[clips]:
                 scene = read_scene(clip)
-                scene = scene.eyes_covered(networks) if pupil == "face" else scene.narrow_band()
-                yield person, clip.stem, scene
+                scene = scene.eyes_covered(networks) if pupil == "face" else scene
+                for seed in islice(seeds, times):
+                    if pupil == "face":
+                        yield person, seed, scene.dim(seed)
+                    else:
+                        yield person, seed, scene.far_field(data, seed)
 
-    def alone(person, name, scene):
-        if pupil == "face":
-            return stage.write(scene.silent().lasting(2), person, name)
-        return Scene([], scene.audio).write(tmp_path / f"{person.name}-{name}.wav")
+    def alone(person, seed, scene):
+        """The pupil without its teacher: three photos of a clip, or its sound."""
+        stem = tmp_path / f"{person.name}-{seed}"
+        if pupil == "voice":
+            return [Scene([], scene.audio).write(f"{stem}.wav")]
+        photos = {f"{stem}-{i}.png": scene.frames[i] for i in (10, 30, 50)}
+        return [path for path, frame in photos.items() if cv2.imwrite(path, frame)]
 
-    def examine(files):
-        """Count the right and the wrong names, and give the mean confidence."""
-        found = [line for line in kinfolk.json("identify", *files) if line["person"]]
-        right = [line for line in found if f"/{line['person']}-" in line["file"]]
-        confidence = sum(line["confidence"] for line in right) / len(files)
-        return len(right), len(found) - len(right), round(confidence, 3)
+    def examine(people, times):
+        files = [file for x in changed(people, slice(8, 10), times) for file in alone(*x)]
 
-    own = list(starmap(alone, changed(stage.members, "session3-*")))
-    others = list(starmap(alone, changed(stage.strangers, "session3-*")))
-    before = examine(own)
-    lived = changed(stage.members, "session[12]-s[ix]*")
-    learned = stage.learned([stage.write(scene, person, name) for person, name, scene in lived])
-    after, (_, strangers_named, _) = examine(own), examine(others)
-    print(f"\n{len(learned)} learned. Right, wrong and confidence of {len(own)}: {before}, {after}")
-    print(f"{strangers_named} of {len(others)} strangers named")
-    assert learned
-    assert after[0] >= before[0]
-    assert after[1] == 0
-    assert strangers_named <= 0.03 * len(others)
+        def marks():
+            lines = kinfolk.json("identify", *files, status=None)
+            named = [line for line in lines if line["person"]]
+            right = sum(f"/{line['person']}-" in line["file"] for line in named)
+            return Counter(files=len(files), right=right, wrong=len(named) - right)
+
+        return marks
+
+    times = 6 if pupil == "voice" else 2
+    members, strangers = examine(stage.members, times), examine(stage.strangers, times // 2)
+    before, strangers_before = members(), strangers()
+    lived = changed(stage.members, slice(3, 8), 4 if pupil == "voice" else 2)
+    learned = stage.learned([stage.write(scene, person, seed) for person, seed, scene in lived])
+    after, strangers_after = members(), strangers()
+    print(f"\n{len(learned)} learned. Members: {before}, then {after}")
+    print(f"Strangers: {strangers_before}, then {strangers_after}")
+    assert all(f"{sample['person']}-" in sample["source"] for sample in learned)
+    assert after["right"] > before["right"]
+    assert after["wrong"] == 0
+    assert strangers_after["wrong"] <= 0.01 * strangers_after["files"]
