@@ -49,7 +49,7 @@ def film(subject: Subject, setting: Setting, seconds: float, seed: int) -> Itera
     noise = rng.standard_normal((2 * _HEIGHT, 2 * _WIDTH), np.float32) * rng.uniform(1, 5)
     quality = int(rng.integers(20, 31)) if rng.random() < 0.5 else None
     pictures = (
-        cv2.add(view, noise[y : y + _HEIGHT, x : x + _WIDTH], dtype=cv2.CV_8U)
+        np.asarray(cv2.add(view, noise[y:, x:][:_HEIGHT, :_WIDTH], dtype=cv2.CV_8U), np.uint8)
         for view in _views(subject, setting, round(seconds * FRAMES_PER_S), rng)
         for y, x in [rng.integers((_HEIGHT, _WIDTH))]
     )
@@ -75,14 +75,16 @@ def _views(
     reach = rng.uniform(0.8, 1.5) * face_px if held else _WIDTH / 2 + 20
     light = rng.uniform(0.6, 1.1)
     exposure = light * (1 + 0.04 * _wander(count, 12, rng))
-    shadows = _shadows(face_px, rng) if rng.random() < 0.2 else itertools.repeat(np.float32(1))
+    steady_light = itertools.repeat(np.ones(1, np.float32))
+    shadows = _shadows(face_px, rng) if rng.random() < 0.2 else steady_light
     glare = rng.uniform(0, 50) * (setting is Setting.PHONE)
     shutter, softness_px = rng.uniform(0.1, 0.8), rng.uniform(0.4, 1.1)
     sheets = [_sheet(p, subject.face, face_px, round(reach), setting) for p in subject.pictures]
     sheets += sheets[-2:0:-1]
     middle = np.array([_WIDTH, _HEIGHT]) / 2 + rng.uniform(-15, 15, 2)
     for index, shadow in zip(range(count), shadows, strict=False):
-        sheet, pose, view = sheets[index % len(sheets)], poses[index], np.zeros_like(wall)
+        sheet, pose = sheets[index % len(sheets)], poses[index]
+        view = np.zeros(wall.shape, np.float32)
         step = shutter * (poses[index + 1] - pose)
         moments = min(int(np.abs(step[:2]).max()) + 1, 4)
         for moment in np.arange(moments) / moments:

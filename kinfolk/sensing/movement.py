@@ -33,7 +33,7 @@ class Edges:
 
     @classmethod
     def of(cls, glimpse: Glimpse) -> "Edges":
-        small = np.asarray(cv2.resize(glimpse.grey.astype(np.float32), (_SIDE, _SIDE)))
+        small = np.asarray(cv2.resize(glimpse.grey.astype(np.float32), (_SIDE, _SIDE)), np.float32)
         coarse, fine = np.log(_blurred(small, 0.9) + 8), np.log(_blurred(small, 0.6) + 20)
         return cls(coarse - _blurred(coarse, 2), fine - _blurred(fine, 1.2))
 
