@@ -8,8 +8,8 @@ from functools import cache
 from kinfolk.arbiter.captures import face_capture, voice_capture
 from kinfolk.arbiter.conversations import Conversations
 from kinfolk.arbiter.drift import Drift
-from kinfolk.arbiter.fusion import TALKING_DOUBT, fuse
 from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
 from kinfolk.arbiter.table import Reason
 from kinfolk.arbiter.teaching import teach
 from kinfolk.arbiter.vectors import pooled
@@ -18,16 +18,6 @@ from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Verdict
 from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
-MAX_FACES_CHECKED = 4
-"""The talking check is costly. In a larger crowd it is asked only of the largest faces."""
-
-
-@dataclass(frozen=True)
-class Speaker:
-    verdict: Verdict
-    """Fused with the face that spoke, if one did."""
-    voice: Verdict
-    track_id: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +48,9 @@ class Arbiter:
         return verdicts
 
     def hear(self, encounter: Encounter) -> Speaker:
-        """Name the speaker. A face has a say only if it was seen to talk."""
         voice = self.galleries.judge_voice(encounter.utterance)
         faces = self._living_faces(encounter)
-        own = _face_of(voice, faces)
-        if own is not None:
-            return Speaker(fuse(voice, faces[own], TALKING_DOUBT), voice, own.id)
-        if voice.sure or not self.galleries.leans(Modality.VOICE, voice):
-            return Speaker(voice, voice)
-        fused = {track: fuse(voice, face, TALKING_DOUBT) for track, face in faces.items()}
-        matters = [track for track in fused if fused[track].person_id != voice.person_id]
-        talking = [track for track in matters[:MAX_FACES_CHECKED] if encounter.is_talking(track)]
-        if len(talking) != 1:
-            return Speaker(voice, voice)
-        return Speaker(fused[talking[0]], voice, talking[0].id)
+        return name_speaker(voice, faces, encounter.is_talking, self.galleries)
 
     def consider(self, encounter: Encounter, sources: Mapping[Modality, str]) -> Outcome:
         """Decide what an encounter teaches. Guards 5 and 6 come later, in `evolve`."""
@@ -82,7 +61,7 @@ class Arbiter:
         faces = self._living_faces(encounter)
         if not faces:
             return Outcome(reason=Reason.NO_FACE)
-        own = _face_of(voice, faces)
+        own = face_of(voice, faces)
         if own is not None and voice.sure and faces[own].sure:
             return Outcome(reason=Reason.BOTH_SURE, true_pair=own)
         voice = self._over_conversation(encounter, faces, voice)
@@ -128,6 +107,7 @@ class Arbiter:
         """The verdict on all that an unsure face was seen to say, if only that is sure.
 
         A mean of utterances brings a sound-alike nearer too, so the face must suggest the name.
+        So must the latest utterance: a face may have changed hands since the others.
         """
         pupils = [t for t, face in faces.items() if not face.sure and self.galleries.suggests(face)]
         track = next(filter(encounter.is_talking, pupils[:MAX_FACES_CHECKED]), None)
@@ -135,7 +115,7 @@ class Arbiter:
             return voice
         said = self._conversations.add(track, encounter.utterance)
         whole = self.galleries.judge_embedding(Modality.VOICE, *said)
-        agreed = whole.sure and whole.person_id == faces[track].nearest_id
+        agreed = whole.sure and whole.person_id == faces[track].nearest_id == voice.nearest_id
         return whole if agreed and not voice.sure else voice
 
     def _note_visitor(
@@ -149,9 +129,3 @@ class Arbiter:
         if not encounter.utterance.flaws and encounter.is_talking(track):
             heard = Stranger(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
             self._visitors.append({Modality.FACE: Stranger(pooled(track)), Modality.VOICE: heard})
-
-
-def _face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:
-    """The face that has the same name as the voice."""
-    named = (track for track, face in faces.items() if face.person_id == voice.person_id)
-    return next(named, None) if voice.person_id else None

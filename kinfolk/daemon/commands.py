@@ -7,8 +7,9 @@ from math import inf
 
 import numpy as np
 
-from kinfolk.arbiter.arbiter import Arbiter, Outcome, Speaker
+from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.speaker import Speaker
 from kinfolk.arbiter.vectors import unit
 from kinfolk.daemon.ear import Part
 from kinfolk.daemon.household import Household

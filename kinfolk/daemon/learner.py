@@ -5,8 +5,9 @@ import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from kinfolk.arbiter.arbiter import Outcome, Speaker
+from kinfolk.arbiter.arbiter import Outcome
 from kinfolk.arbiter.evolution import Evolution, evolve
+from kinfolk.arbiter.speaker import Speaker
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import Learned, News, Topic
 from kinfolk.store.history import Action, Step

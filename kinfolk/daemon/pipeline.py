@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from kinfolk.arbiter.arbiter import Arbiter, Outcome, Speaker
+from kinfolk.arbiter.arbiter import Arbiter, Outcome
+from kinfolk.arbiter.speaker import Speaker
 from kinfolk.sensing.events import Event
 from kinfolk.sensing.senses import Sensed, Senses
 from kinfolk.values import Encounter, Track, Verdict

@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass, replace
 
-from kinfolk.arbiter.arbiter import Arbiter, Speaker
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.arbiter.speaker import Speaker
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import RoomCommands

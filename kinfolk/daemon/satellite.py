@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from kinfolk.arbiter.arbiter import Speaker
+from kinfolk.arbiter.speaker import Speaker
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import as_one, by_voice
 from kinfolk.daemon.ear import Chunk, Ear, Part

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import cv2
 
-from kinfolk.arbiter.arbiter import MAX_FACES_CHECKED
+from kinfolk.arbiter.speaker import MAX_FACES_CHECKED
 from kinfolk.daemon.pipeline import Face, Pipeline, Voice
 from kinfolk.indexing.screen import Cuts, held
 from kinfolk.sensing.events import Frame, Sound

@@ -109,6 +109,13 @@ def test_a_voice_that_is_sure_over_a_conversation_teaches_the_face(world, arbite
     assert taught(met[1]) == [("ada", FACE)]
 
 
+def test_a_conversation_does_not_vouch_for_an_utterance_that_is_more_like_another(world, arbiter):
+    face = world.track("ada", UNSURE)
+    for _ in range(3):
+        consider(arbiter, world.utterance("ada"), [face])
+    assert not consider(arbiter, world.utterance("bea", FAINT), [face]).lessons
+
+
 def test_a_conversation_holds_only_what_one_face_was_seen_to_say(world, arbiter):
     face = world.track("ada", UNSURE)
     for _ in range(3):
