@@ -6,7 +6,6 @@ from itertools import count
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.corpus.takes import Take
@@ -18,9 +17,9 @@ Item = TypeVar("Item")
 
 TALKING_SPEECH_S = (1.0, 2.0, 3.0, 4.0)
 TRUE_PAIRS_PASSED = {
-    Condition.CLEAN: (0.26, 0.79, 0.94, 0.96),
-    Condition.FAR_FIELD: (0.17, 0.63, 0.82, 0.91),
-    Condition.EYES_COVERED: (0.21, 0.73, 0.86, 0.93),
+    Condition.CLEAN: (0.24, 0.79, 0.93, 0.98),
+    Condition.FAR_FIELD: (0.14, 0.65, 0.85, 0.93),
+    Condition.EYES_COVERED: (0.20, 0.71, 0.91, 0.96),
     Condition.MASKED: (0.0, 0.0, 0.0, 0.0),
 }
 """From `kinfolk lab talking` with the offset learned. Conditions not measured count as far."""
@@ -76,11 +75,10 @@ def stage(
         look, sound = _any(list(seen.looks), rng), _any(list(heard.speech), rng)
         views = [s.looks[look] for s in shown if s.person == seen.person and look in s.looks]
         said = [s.speech[sound] for s in fitting if s.person == heard.person and sound in s.speech]
-        rates = _passing_rates(kind, look, sound)
         truth = {Modality.FACE: seen.person, Modality.VOICE: heard.person}
         for turn in rng.permutation(len(said))[: 1 + rng.integers(turns)]:
-            talking = rng.random() < np.interp(said[turn].speech_s, TALKING_SPEECH_S, rates)
-            yield Staged(encounter_of(track_id, _any(views, rng), said[turn], bool(talking)), truth)
+            talking = rng.random() < passing_rate(kind.one_person, look, sound, said[turn].speech_s)
+            yield Staged(encounter_of(track_id, _any(views, rng), said[turn], talking), truth)
 
 
 def encounter_of(track_id: int, looks: Sequence[Take], speech: Take, talking: bool) -> Encounter:
@@ -91,13 +89,15 @@ def encounter_of(track_id: int, looks: Sequence[Take], speech: Take, talking: bo
     return Encounter("lab", (Track(track_id, 0, 0, _BOX, seen),), utterance, lambda _: talking)
 
 
-def _passing_rates(kind: Kind, look: Condition, sound: Condition) -> NDArray[np.float64]:
-    """At each of TALKING_SPEECH_S. A changed look and a changed sound each take their toll."""
-    if not kind.one_person:
-        return np.multiply(FALSE_PAIRS_PASSED, look is not Condition.MASKED)
-    far = TRUE_PAIRS_PASSED[Condition.FAR_FIELD]
-    both = np.multiply(*(TRUE_PAIRS_PASSED.get(condition, far) for condition in (look, sound)))
-    return np.asarray(both / TRUE_PAIRS_PASSED[Condition.CLEAN])
+def passing_rate(true_pair: bool, look: Condition, sound: Condition, speech_s: float) -> float:
+    """How often the talking check passes. A changed look and a changed sound each take a toll."""
+    if true_pair:
+        far = TRUE_PAIRS_PASSED[Condition.FAR_FIELD]
+        seen, heard = (TRUE_PAIRS_PASSED.get(condition, far) for condition in (look, sound))
+        rates = np.multiply(seen, heard) / TRUE_PAIRS_PASSED[Condition.CLEAN]
+    else:
+        rates = np.multiply(FALSE_PAIRS_PASSED, look is not Condition.MASKED)
+    return float(np.interp(speech_s, TALKING_SPEECH_S, rates))
 
 
 def _any(items: Sequence[Item], rng: np.random.Generator) -> Item:

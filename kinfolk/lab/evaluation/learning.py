@@ -7,28 +7,25 @@ from itertools import islice
 
 import numpy as np
 
-from kinfolk.arbiter.fusion import main_person
 from kinfolk.arbiter.galleries import Galleries
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.reading import Condition
-from kinfolk.lab.evaluation.cast import Actor, Shot
+from kinfolk.lab.evaluation.cast import Actor
 from kinfolk.lab.evaluation.encounters import stage
+from kinfolk.lab.evaluation.exam import Exam
 from kinfolk.lab.evaluation.rules import Learner, Rule
-from kinfolk.lab.evaluation.scores import Figures, Mark, judge, roc_points
-from kinfolk.values import Verdict
+from kinfolk.lab.evaluation.scores import Figures, Mark, roc_points
 from kinfolk.words import Modality
 
 ENCOUNTERS_A_MONTH = 300
 EVOLUTIONS_A_MONTH = 2
-BOTH = "both"
-"""Face and voice together, one of them in a changed condition."""
 
 
 @dataclass(frozen=True)
 class Month:
     month: int
     overall: Mapping[str, Figures]
-    """By modality, and for BOTH."""
+    """By modality, and for the two ways in which an exam joins them."""
     changed: Mapping[str, Figures]
     """The same without the clean condition."""
     by_condition: Mapping[str, Figures]
@@ -56,7 +53,7 @@ class _Ledger:
         self.learned: Counter[str] = Counter(dict.fromkeys(Modality, 0))
         self.learned_wrongly = self.learned.copy()
 
-    def examine(self, learner: Learner, exam: "_Exam") -> None:
+    def examine(self, learner: Learner, exam: Exam) -> None:
         for kind, condition, mark in exam.marks(learner.galleries):
             self.overall[kind].append(mark)
             if condition is not Condition.CLEAN:
@@ -78,36 +75,6 @@ class _Ledger:
         return Month(number, overall, changed, by_condition, learned, wrongly)
 
 
-class _Exam:
-    def __init__(self, shots: Sequence[Shot], members: Sequence[Actor]) -> None:
-        names = {member.name for member in members}
-        self._members = [shot.person if shot.person in names else None for shot in shots]
-        self._evidence = {m: [shot.evidence(m) for shot in shots] for m in Modality}
-        self._marked: dict[Galleries, list[tuple[str, Condition | None, Mark]]] = {}
-
-    def marks(self, galleries: Galleries) -> list[tuple[str, Condition | None, Mark]]:
-        if galleries in self._marked:
-            return self._marked[galleries]
-        marks = self._marked[galleries] = []
-        faces, voices = (self._verdicts(galleries, modality) for modality in Modality)
-        for member, seen, heard in zip(self._members, faces, voices, strict=True):
-            for modality, verdicts in zip(Modality, (seen, heard), strict=True):
-                marks += [
-                    (modality, condition, Mark.of(verdict, member))
-                    for condition, verdict in verdicts.items()
-                ]
-            face, voice = seen.pop(Condition.CLEAN), heard.pop(Condition.CLEAN)
-            pairs = [(f, voice) for f in seen.values()] + [(face, v) for v in heard.values()]
-            marks += [(BOTH, None, Mark.of(main_person(*pair), member)) for pair in pairs]
-        return marks
-
-    def _verdicts(self, galleries: Galleries, modality: Modality) -> list[dict[Condition, Verdict]]:
-        shots = self._evidence[modality]
-        takes = [take for shot in shots for take in shot.values()]
-        verdicts = iter(judge(galleries.fitted[modality], takes))
-        return [{condition: next(verdicts) for condition in shot} for shot in shots]
-
-
 def live_through(
     households: Iterable[Sequence[Actor]],
     actors: Sequence[Actor],
@@ -127,7 +94,7 @@ def live_through(
             turns,
             rng.spawn(1)[0],  # The same files are examined, however many encounters there are.
         )
-        exam = _Exam([shot for actor in actors for shot in shots[actor][1::2]], members)
+        exam = Exam([shot for actor in actors for shot in shots[actor][1::2]], members)
         enrolled = Galleries.fit([r for m in members for r in m.references], (), calibrations)
         learners = {rule: Learner(rule, enrolled) for rule in Rule}
         for month in range(months + 1):

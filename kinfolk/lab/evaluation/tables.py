@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kinfolk.lab.evaluation.evaluate import Evaluation
-from kinfolk.lab.evaluation.learning import BOTH, Course
+from kinfolk.lab.evaluation.exam import SEEN, SPEAKING
+from kinfolk.lab.evaluation.learning import Course
 from kinfolk.lab.evaluation.recognition import Recognition
 from kinfolk.lab.evaluation.rules import Rule
 from kinfolk.lab.evaluation.scores import Figures
@@ -32,8 +33,10 @@ def tables(evaluation: Evaluation) -> Iterator[Table]:
         for modality in Modality:
             rows = [_learning_row(course, modality) for course in courses]
             yield Table(f"{modality.title()} {after}", headings, rows)
-        rows = [[c.rule, *_names(c.months[-1].overall[BOTH])] for c in courses]
-        yield Table(f"Face and voice {after}, one of them changed", ("Rule", *_NAMES), rows)
+        for question in SEEN, SPEAKING:
+            rows = [[c.rule, *_names(c.months[-1].overall[question])] for c in courses]
+            title = f"{question.capitalize()} {after}, by face and voice, one of them changed"
+            yield Table(title, ("Rule", *_NAMES), rows)
         [ours] = (course.months for course in courses if course.rule is Rule.KINFOLK)
         rows = [
             [condition, str(month.month), *_names(f), f"{f.mean_confidence:.2f}"]
