@@ -29,7 +29,7 @@ def actor(world, name):
 def courses():
     world = World()
     actors = [actor(world, name) for name in "abcdefg"]
-    lived = live_through([actors[:3]], actors, CALIBRATIONS, 3, np.random.default_rng(0))
+    lived = live_through([actors[:3]], actors, CALIBRATIONS, 3, 8, np.random.default_rng(0))
     return {course.rule: course.months for course in lived}
 
 
