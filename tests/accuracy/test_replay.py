@@ -1,12 +1,16 @@
 """Learning through `kinfolk replay`, with the real talking check. `-s` shows the figures."""
 
 from collections import Counter
+from functools import lru_cache, partial
 from itertools import count, cycle, islice
 
 import cv2
+import numpy as np
 import pytest
 
-from tests.support.scenes import Scene, read_scene
+from kinfolk.lab.degrade import Acoustics
+from tests.support.command import Kinfolk
+from tests.support.scenes import Scene, acoustics, read_scene
 
 SLOW = [pytest.mark.slow, pytest.mark.timeout(7200)]
 
@@ -81,54 +85,77 @@ def test_a_member_paired_with_a_stranger_teaches_next_to_nothing(
     assert len(taught) <= 0.005 * len(files)
 
 
-@pytest.mark.slow
-@pytest.mark.timeout(7200)
-@pytest.mark.parametrize("pupil", ["voice", "face"])
-def test_replay_wins_names_on_clips_that_it_never_saw(kinfolk, data, networks, tmp_path, pupil):
-    """Three clips a member enroll, five are lived through, and session 3 is the examination."""
-    stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
+def live_and_examine(stage, change, alone):
+    """Five changed clips a member are lived through twice, and session 3 is the examination.
+
+    `change` gives a clip's changed scene for a seed. `alone` writes a scene without its teacher.
+    """
     seeds = count()
 
     def changed(people, clips, times):
-        """Dark glasses in dim light, or a voice from across a room. Rooms and noises differ."""
         for person in people:
             for clip in sorted(person.iterdir())[clips]:
-                scene = read_scene(clip)
-                scene = scene.eyes_covered(networks) if pupil == "face" else scene
                 for seed in islice(seeds, times):
-                    if pupil == "face":
-                        yield person, seed, scene.dim(seed)
-                    else:
-                        yield person, seed, scene.far_field(data, seed)
+                    yield change(clip, seed), person, seed
 
-    def alone(person, seed, scene):
-        """The pupil without its teacher: three photos of a clip, or its sound."""
-        stem = tmp_path / f"{person.name}-{seed}"
-        if pupil == "voice":
-            return [Scene([], scene.audio).write(f"{stem}.wav")]
-        photos = {f"{stem}-{i}.png": scene.frames[i] for i in (10, 30, 50)}
-        return [path for path, frame in photos.items() if cv2.imwrite(path, frame)]
+    exam = {
+        group: [
+            file
+            for scene, person, seed in changed(people, slice(8, 10), times)
+            for file in alone(scene, stage.folder / f"{person.name}-{seed}")
+        ]
+        for group, people, times in (("members", stage.members, 2), ("others", stage.strangers, 1))
+    }
+    marks = Counter({group: len(files) for group, files in exam.items()})
 
-    def examine(people, times):
-        files = [file for x in changed(people, slice(8, 10), times) for file in alone(*x)]
+    def examine(when):
+        for group, files in exam.items():
+            for line in stage.kinfolk.json("identify", *files, status=None):
+                if line["person"]:
+                    right = f"/{line['person']}-" in line["file"]
+                    marks[f"{group} {'right' if right else 'wrong'} {when}"] += 1
 
-        def marks():
-            lines = kinfolk.json("identify", *files, status=None)
-            named = [line for line in lines if line["person"]]
-            right = sum(f"/{line['person']}-" in line["file"] for line in named)
-            return Counter(files=len(files), right=right, wrong=len(named) - right)
-
-        return marks
-
-    times = 6 if pupil == "voice" else 2
-    members, strangers = examine(stage.members, times), examine(stage.strangers, times // 2)
-    before, strangers_before = members(), strangers()
-    lived = changed(stage.members, slice(3, 8), 4 if pupil == "voice" else 2)
-    learned = stage.learned([stage.write(scene, person, seed) for person, seed, scene in lived])
-    after, strangers_after = members(), strangers()
-    print(f"\n{len(learned)} learned. Members: {before}, then {after}")
-    print(f"Strangers: {strangers_before}, then {strangers_after}")
+    examine("before")
+    learned = stage.learned([stage.write(*x) for x in changed(stage.members, slice(3, 8), 2)])
     assert all(f"{sample['person']}-" in sample["source"] for sample in learned)
-    assert after["right"] > before["right"]
-    assert after["wrong"] == 0
-    assert strangers_after["wrong"] <= 0.01 * strangers_after["files"]
+    examine("after")
+    return marks + Counter(learned=len(learned))
+
+
+def assert_gain(marks):
+    print(f"\n{dict(marks)}")
+    assert marks["members right after"] > marks["members right before"]
+    assert marks["members wrong after"] == 0
+    assert marks["others wrong after"] <= 0.01 * marks["others"]
+
+
+@pytest.mark.slow
+def test_replay_wins_faces_behind_dark_glasses_in_dim_light(kinfolk, data, networks, tmp_path):
+    covered = lru_cache(1)(lambda clip: read_scene(clip).eyes_covered(networks))
+
+    def photos(scene, stem):
+        frames = {f"{stem}-{i}.png": scene.frames[i] for i in (10, 30, 50)}
+        return [path for path, frame in frames.items() if cv2.imwrite(path, frame)]
+
+    stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
+    assert_gain(live_and_examine(stage, lambda clip, seed: covered(clip).dim(seed), photos))
+
+
+@pytest.mark.slow
+def test_replay_wins_voices_from_across_a_room(data, tmp_path):
+    """The household is tried afresh in each of the rooms, with rain as its steady noise."""
+    rain = [read_scene(file).audio for file in sorted((data / "noise/rain").iterdir())]
+
+    def in_room(response, clip, seed):
+        scene, room = read_scene(clip), Acoustics([response], rain)
+        return scene.with_audio(room.far_field(scene.audio, np.random.default_rng(seed)))
+
+    def sound(scene, stem):
+        return [Scene([], scene.audio).write(f"{stem}.wav")]
+
+    marks = Counter()
+    for number, response in enumerate(acoustics(data).responses):
+        folder = tmp_path / str(number)
+        stage = Stage(Kinfolk(folder / "home"), data, folder, slice(2, 24, 5), enrolled=3)
+        marks += live_and_examine(stage, partial(in_room, response), sound)
+    assert_gain(marks)
