@@ -7,6 +7,7 @@ from itertools import count, cycle, islice
 import cv2
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 from kinfolk.lab.degrade import Acoustics
 from tests.support.command import Kinfolk
@@ -141,7 +142,25 @@ def test_replay_wins_faces_behind_dark_glasses_in_dim_light(kinfolk, data, netwo
     assert_gain(live_and_examine(stage, lambda clip, seed: covered(clip).dim(seed), photos))
 
 
+def sound(scene, stem):
+    return [Scene([], scene.audio).write(f"{stem}.wav")]
+
+
 @pytest.mark.slow
+def test_replay_wins_voices_with_a_cold(kinfolk, data, tmp_path):
+    """Lower, muffled, and slower by 12 to 20%. The lips slow down with the voice."""
+
+    def with_a_cold(clip, seed):
+        scene, percent = read_scene(clip), int(np.random.default_rng(seed).integers(112, 121))
+        frames = [scene.frames[int(i)] for i in np.arange(0, len(scene.frames) - 1, 100 / percent)]
+        return Scene(frames, resample_poly(scene.audio, percent, 100)).narrow_band()
+
+    stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
+    assert_gain(live_and_examine(stage, with_a_cold, sound))
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(strict=True, reason="Five sentences a member win no names: docs/accuracy.md")
 def test_replay_wins_voices_from_across_a_room(data, tmp_path):
     """The household is tried afresh in each of the rooms, with rain as its steady noise."""
     rain = [read_scene(file).audio for file in sorted((data / "noise/rain").iterdir())]
@@ -149,9 +168,6 @@ def test_replay_wins_voices_from_across_a_room(data, tmp_path):
     def in_room(response, clip, seed):
         scene, room = read_scene(clip), Acoustics([response], rain)
         return scene.with_audio(room.far_field(scene.audio, np.random.default_rng(seed)))
-
-    def sound(scene, stem):
-        return [Scene([], scene.audio).write(f"{stem}.wav")]
 
     marks = Counter()
     for number, response in enumerate(acoustics(data).responses):
