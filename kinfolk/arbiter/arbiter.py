@@ -116,7 +116,8 @@ class Arbiter:
         said = self._conversations.add(track, encounter.utterance)
         whole = self.galleries.judge_embedding(Modality.VOICE, *said)
         agreed = whole.sure and whole.person_id == faces[track].nearest_id == voice.nearest_id
-        return whole if agreed and not voice.sure else voice
+        leaning = self.galleries.leans(Modality.VOICE, voice)
+        return whole if agreed and leaning and not voice.sure else voice
 
     def _note_visitor(
         self, encounter: Encounter, faces: Mapping[Track, Verdict], voice: Verdict

@@ -29,7 +29,9 @@ def fuse(subject: Verdict, witness: Verdict, doubt: float) -> Verdict:
     apart = math.log(doubt / 2) + log_total(witness.log_odds)
     together = math.log(1 - doubt)
     prior = log_prior(len(witness.log_odds))  # The subject's odds hold it already.
-    stranger = np.logaddexp(together, apart)
+    # A member with no sample in the subject's modality is a stranger to it.
+    absent = {p: odds for p, odds in witness.log_odds.items() if p not in subject.log_odds}
+    stranger = np.logaddexp(together + log_total(absent), apart)
     log_odds = {
         person: odds
         + float(np.logaddexp(together + witness.log_odds[person] - prior, apart) - stranger)

@@ -27,6 +27,10 @@ def name_speaker(
     galleries: Galleries,
 ) -> Speaker:
     """A face can change the name only if it was seen to talk."""
+    # Nothing tells the voice of a member enrolled by face alone from a relative's, but their lips.
+    voiceless = [t for t, f in faces.items() if f.person_id and f.person_id not in voice.log_odds]
+    if voice.person_id and any(map(is_talking, voiceless[:MAX_FACES_CHECKED])):
+        return Speaker(Verdict(), voice)
     own = face_of(voice, faces)
     if own is not None:
         return Speaker(fuse(voice, faces[own], TALKING_DOUBT), voice, own.id)

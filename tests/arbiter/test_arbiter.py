@@ -116,6 +116,22 @@ def test_a_conversation_does_not_vouch_for_an_utterance_that_is_more_like_anothe
     assert not consider(arbiter, world.utterance("bea", FAINT), [face]).lessons
 
 
+def test_a_conversation_does_not_vouch_for_a_stranger_in_a_household_of_one(world):
+    arbiter, face = Arbiter(world.galleries("ada")), world.track("ada", UNSURE)
+    for _ in range(3):
+        consider(arbiter, world.utterance("ada"), [face])
+    assert not consider(arbiter, world.utterance("visitor"), [face]).lessons
+
+
+@pytest.mark.parametrize("likeness", [UNSURE, SURE])
+def test_a_member_with_no_voice_sample_who_talks_is_not_taken_for_a_sound_alike(world, likeness):
+    arbiter = Arbiter(fit(world.references("ada") + world.references("cy", modalities=[FACE])))
+    said, cy = world.utterance("ada", likeness), world.track("cy")
+    assert arbiter.hear(encounter(said, silent=[cy])).verdict.person_id == "ada"
+    assert arbiter.hear(encounter(said, [cy])).verdict.person_id is None
+    assert arbiter.hear(encounter(said, [cy], [world.track("ada")])).verdict.person_id is None
+
+
 def test_a_conversation_holds_only_what_one_face_was_seen_to_say(world, arbiter):
     face = world.track("ada", UNSURE)
     for _ in range(3):

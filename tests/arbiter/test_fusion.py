@@ -54,3 +54,9 @@ def test_only_a_covered_face_takes_its_name_from_the_voice_against_its_own_odds(
     face = Verdict(None, 0.2, False, "ada", 0.3, {"ada": -1.4, "bea": -9.0})
     assert main_person(face, judged(VOICE, "ada")).person_id is None
     assert main_person(replace(face, poor=True), judged(VOICE, "ada")).person_id == "ada"
+
+
+def test_the_voice_of_a_member_with_no_face_sample_counts_against_a_doubtful_face():
+    face = Verdict("ada", 0.92, False, "ada", 0.4, {"ada": 2.5})
+    voice = Verdict("cy", 0.99, True, "cy", 0.8, {"ada": -9.0, "cy": 9.0})
+    assert main_person(face, voice).person_id is None
