@@ -71,7 +71,9 @@ def _faces(appearances: Mapping[int, Appearance], galleries: Galleries) -> dict[
     spans = {}
     for track_id, person in who.items():
         seen = appearances[track_id]
-        confidence = seen.confidences[person] / seen.votes[person] if isinstance(person, str) else 0
+        confidence = (
+            seen.confidences[person] / seen.votes[person] if isinstance(person, str) else 0.0
+        )
         spans[track_id] = Span(
             person, Modality.FACE, seen.start_s, seen.end_s, confidence, seen.thumbnail
         )
@@ -93,10 +95,14 @@ def _voices(
     weights = [turn.speech_s for turn in turns]
     for number, group in enumerate(_group(portraits, weights, bars.within_recording)):
         stranger = Stranger(Modality.VOICE, number)
-        speaker = _speaker([turns[i] for i in group], faces) or stranger
+        voice = [turns[i] for i in group]
+        speaker = _speaker(voice, faces) or stranger
         named = [i for i in group if turns[i].verdict.person_id == speaker]
         known = np.mean([portraits[i] for i in named], axis=0) if named else None
-        least = min((turns[i].verdict.confidence for i in named), default=0.0)
+        by_face = min(
+            (f.confidence for f in _talkers(voice, faces) if f.who == speaker), default=0.0
+        )
+        least = min((turns[i].verdict.confidence for i in named), default=by_face)
         for i in group:
             verdict = turns[i].verdict
             who, confidence = speaker, least
@@ -108,18 +114,28 @@ def _voices(
 
 
 def _speaker(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Who | None:
-    """The member named for most of a voice's speech, or else whoever was seen to talk most.
-
-    Lips can match by chance, so a member's count only where the voice had their name as well.
-    """
+    """The member named for most of a voice's speech, or else whoever was seen to talk most."""
     named: defaultdict[str | None, float] = defaultdict(float)
-    talkers: Counter[Who] = Counter()
     for turn in voice:
         named[turn.verdict.person_id] += turn.speech_s
-        face = None if turn.talker is None else faces.get(turn.talker)
-        if face and (isinstance(face.who, Stranger) or face.who == turn.verdict.person_id):
-            talkers[face.who] += 1
+    talkers = Counter(face.who for face in _talkers(voice, faces))
     return max(named, key=named.__getitem__) or next((w for w, _ in talkers.most_common(1)), None)
+
+
+def _talkers(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Iterator[Span]:
+    """The faces whose lips went with a voice, once for each turn.
+
+    Lips can match by chance, so a member's count only where the voice had their name as well. One
+    who has no voice sample must instead match twice, and in at least half of the turns.
+    """
+    matches = [
+        (t.verdict, faces[t.talker]) for t in voice if t.talker is not None and t.talker in faces
+    ]
+    times = Counter(face.who for _, face in matches)
+    for verdict, face in matches:
+        often = face.who not in verdict.log_odds and times[face.who] >= max(2, len(voice) / 2)
+        if isinstance(face.who, Stranger) or face.who == verdict.person_id or often:
+            yield face
 
 
 def _group(

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,7 +14,8 @@ from tests.support.vectors import FACE, VOICE, World
 class Programme:
     """Each face or turn takes the next two seconds."""
 
-    def __init__(self):
+    def __init__(self, voices=("ada",)):
+        self.voices = voices
         self.world, self.found, self.at_s = World(), Observations(), 0
 
     def face(self, name, beside=(), clear=True):
@@ -26,7 +28,8 @@ class Programme:
 
     def turn(self, name, named=None, talker=None):
         self.at_s += 2
-        embedding, verdict = self.world.sample(name, VOICE), Verdict(named, 0.9)
+        embedding = self.world.sample(name, VOICE)
+        verdict = Verdict(named, 0.9, log_odds=dict.fromkeys(self.voices, 0.0))
         self.found.turns.append(Turn(self.at_s, self.at_s + 2, 2, embedding, verdict, talker))
 
     def labels(self):
@@ -112,3 +115,23 @@ def test_a_persons_stretches_never_overlap_and_cover_just_what_they_did(parts):
         did = {span.modality for span in spans if span.start_s <= at_s < span.end_s}
         told = [(s.seen, s.speaking) for s in stretches if s.start <= at_s < s.end]
         assert told == [(FACE in did, VOICE in did)] * bool(did)
+
+
+@pytest.mark.parametrize(
+    ("voices", "matched", "turns", "label"),
+    [
+        ((), 2, 3, "Ada"),
+        ((), 1, 1, "Unknown 1"),
+        ((), 2, 5, "Unknown 1"),
+        (["ada"], 3, 3, "Unknown 1"),
+    ],
+)
+def test_lips_alone_name_only_a_member_with_no_voice_sample_and_only_if_they_keep_matching(
+    voices, matched, turns, label
+):
+    programme = Programme(voices)
+    seen = programme.found.appearances[face := programme.face("ada")]
+    seen.votes, seen.confidences = Counter({"ada": 1}), {"ada": 0.9}
+    for turn in range(turns):
+        programme.turn("x", talker=face if turn < matched else None)
+    assert programme.labels() == ["Ada", *[label] * turns]
