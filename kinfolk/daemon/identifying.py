@@ -16,7 +16,7 @@ from kinfolk.values import SAMPLE_RATE_HZ, Box, Clip, Track, Utterance, Verdict
 
 # A photo's subject is near its middle: a face at the edge counts for a tenth of its size.
 _CENTRE_SPREAD = 0.1
-_GLANCE_S = 0.001
+_GLANCE_S, _SLIP_S = 0.001, 0.2
 _MAX_POOLED = 32
 _MAX_POOLED_S = 8
 
@@ -110,6 +110,12 @@ def _play(recording: Recording, snapshot: Snapshot, found: _Found) -> None:
             found.longest.append((utterance, speaker.voice))
             found.longest.sort(key=lambda heard: -heard[0].clip.speech_s)
             del found.longest[_MAX_POOLED:]
+    # An unknown face that is gone at once is a slip of the tracker, unless there is no other.
+    found.faces = {
+        key: face
+        for key, face in found.faces.items()
+        if face.verdict.person_id or face.track.last_s - face.track.first_s > _SLIP_S
+    } or found.faces
 
 
 def _distinct(found: _Found) -> list[Face]:

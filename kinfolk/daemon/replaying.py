@@ -80,7 +80,7 @@ class _Player:
         seen: set[str | None] = set()
         heard: set[str | None] = set()
         for consequences in pipeline.play(self._shifted(recording.events())):
-            seen.update(face.verdict.person_id for face in consequences.faces or ())
+            seen.update(f.verdict.person_id for f in consequences.faces or () if f.track.alive)
             for voice in consequences.voices:
                 played.utterances += 1
                 heard.add(voice.speaker.verdict.person_id)

@@ -23,8 +23,8 @@ def _tell_step(step: Step, names: Mapping[str, str]) -> str:
             return (
                 f"Learned {sample} of {name} ({step.room}), taught by the {step.modality.other}: "
                 f"the {step.modality.other} was sure ({step.teacher_confidence:.0%}), the "
-                f"{step.modality} was not ({step.pupil_confidence:.0%}), and the lips moved with "
-                "the speech."
+                f"{step.modality} was not ({min(step.pupil_confidence or 0, 0.99):.0%}), and the "
+                "lips moved with the speech."
             )
         case Action.RETIRED:
             return f"Let go of {sample} of {name}, the most like the others, to make room."
