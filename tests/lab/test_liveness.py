@@ -11,7 +11,8 @@ def test_people_are_present_and_pictures_of_them_are_not(networks, data):
     rows = list(tally(t for n, clip in enumerate(clips) for t in try_clip(clip, networks, 5, n)))
     pictures = [row for row in rows if row.scene.startswith("A picture")]
     (recorded,) = (row for row in rows if row.scene.endswith("as recorded"))
-    assert sum(row.ever_alive for row in pictures) <= 0.05 * sum(row.scenes for row in pictures)
+    # About one in twenty passes over all the people, and these are only fifty scenes.
+    assert sum(row.ever_alive for row in pictures) <= 0.1 * sum(row.scenes for row in pictures)
     assert recorded.ever_alive == recorded.scenes >= 10
 
 

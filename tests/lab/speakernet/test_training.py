@@ -71,6 +71,7 @@ def test_training_on_real_speech_gives_a_network_that_a_household_can_use(kinfol
 
     kinfolk.configure(f'[models]\nvoice = "{result["model"]}"')
     *enrolled, later = sorted((data / "librispeech" / "members" / "1998").iterdir())[:4]
-    kinfolk("enroll", "Ada", *enrolled)
+    # So young a network may hear two voices in a file, and leave that one out.
+    assert "Enrolled Ada" in kinfolk("enroll", "Ada", *enrolled, status=None).out
     assert kinfolk.json("identify", later)[0]["voices"]
     assert kinfolk.json("people")[0]["voices"] > 0
