@@ -70,7 +70,8 @@ class Gallery:
         # Simulated copies serve the SVM alone: in a mean they make people alike.
         originals = without(shared, np.array([r.embeddings[0] for r in references]))
         anchors = unit((owns & ~learned) @ originals)
-        removed = np.vstack([shared, main_changes(originals[learned], anchors[owners[learned]])])
+        changes = main_changes(originals[learned], anchors[owners[learned]], references[0].modality)
+        removed = np.vstack([shared, changes])
         counts = np.bincount(owners)
         means = (owns @ without(removed, originals) / counts[:, None]).astype(np.float32)
         centres = (means.sum(axis=0) - means) / (len(people) - 1 + CENTRE_DOUBT)

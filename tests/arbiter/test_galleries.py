@@ -143,6 +143,19 @@ def test_learning_a_look_does_not_admit_strangers_who_share_it(looks):
         assert names(galleries, [seen("visitor", look), seen("ada", look)]) == [None, "ada"]
 
 
+def test_a_first_voice_lesson_is_not_taken_for_the_room_and_erased():
+    world = World()
+    world.resemble("hoarse ada", "ada", 0.4)
+    (learned,) = world.references("hoarse ada", 1, [VOICE], Origin.LEARNED)
+    enrolled, probe = world.references("ada", 3), world.sample("hoarse ada", VOICE)
+
+    def similarity(origin):
+        lesson = replace(learned, person_id="ada", origin=origin)
+        return fit([*enrolled, lesson]).judge_embedding(VOICE, probe).similarity
+
+    assert similarity(Origin.LEARNED) == pytest.approx(similarity(Origin.ENROLLED), abs=0.01)
+
+
 def test_what_all_members_have_in_common_counts_for_less():
     world = World()
 
