@@ -160,9 +160,8 @@ def test_replay_wins_voices_with_a_cold(kinfolk, data, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="Five sentences a member win no names: docs/accuracy.md")
 def test_replay_wins_voices_from_across_a_room(data, tmp_path):
-    """The household is tried afresh in each of the rooms, with rain as its steady noise."""
+    """Four households are tried afresh in each of the rooms, with rain as its steady noise."""
     rain = [read_scene(file).audio for file in sorted((data / "noise/rain").iterdir())]
 
     def in_room(response, clip, seed):
@@ -170,8 +169,12 @@ def test_replay_wins_voices_from_across_a_room(data, tmp_path):
         return scene.with_audio(room.far_field(scene.audio, np.random.default_rng(seed)))
 
     marks = Counter()
-    for number, response in enumerate(acoustics(data).responses):
-        folder = tmp_path / str(number)
-        stage = Stage(Kinfolk(folder / "home"), data, folder, slice(2, 24, 5), enrolled=3)
-        marks += live_and_examine(stage, partial(in_room, response), sound)
+    for first in range(4):
+        own = Counter()
+        for number, response in enumerate(acoustics(data).responses):
+            folder = tmp_path / f"{first}-{number}"
+            stage = Stage(Kinfolk(folder / "home"), data, folder, slice(first, 24, 5), enrolled=3)
+            own += live_and_examine(stage, partial(in_room, response), sound)
+        print(f"\nHousehold {first}: {dict(own)}")
+        marks += own
     assert_gain(marks)
