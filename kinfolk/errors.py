@@ -11,6 +11,11 @@ class KinfolkError(Exception):
 
     http_status = 500
 
+    def __init__(self, plain: str = "", terminal_hint: str = "") -> None:
+        """`terminal_hint` names commands and options, which are of no use on the page."""
+        super().__init__(f"{plain} {terminal_hint}".strip())
+        self.plain, self.terminal_hint = plain, terminal_hint
+
 
 class BadInputError(KinfolkError):
     """A file, a name or a setting cannot be used. The message names it and the cause."""
@@ -28,6 +33,10 @@ class RefusedError(KinfolkError):
     """A well-formed request that would do harm, or that lies past a limit."""
 
     http_status = 409
+
+
+class LookalikeError(RefusedError):
+    """A newcomer is taken for a member. Saying that they are a twin overrules it."""
 
 
 class DeniedError(KinfolkError):

@@ -83,6 +83,8 @@ class Room(Section):
     camera: Source = None
     microphone: Source = None
     ignore: tuple[Region, ...] = ()
+    rotate: int = Field(default=0, ge=-270, le=270, multiple_of=90)
+    """Degrees by which the camera's picture is turned clockwise."""
     wyoming_port: Port | None = None
 
     def through_satellite(self) -> Self:

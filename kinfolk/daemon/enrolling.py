@@ -1,39 +1,19 @@
-"""Enrolling into a household: from files, or in a guided sitting with a room's sensors."""
+"""Enrolling into a household: reading files, and storing what any kind of enrollment took."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
-from kinfolk.daemon.regions import ignored
-from kinfolk.enrollment.checking import Recogniser
 from kinfolk.enrollment.importing import Problem, import_files
 from kinfolk.enrollment.likeness import speech_in
 from kinfolk.enrollment.needs import hint
-from kinfolk.enrollment.progress import Progress, Step
-from kinfolk.enrollment.prompts import NO_SENSOR
 from kinfolk.enrollment.roster import Roster
-from kinfolk.enrollment.sitting import Sitting
-from kinfolk.errors import RefusedError, UnavailableError
+from kinfolk.errors import RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.names import clean_name
-from kinfolk.sensing.events import Tick
-from kinfolk.sensing.live.inbox import Inbox
-from kinfolk.sensing.live.sensors import Sensors
-from kinfolk.sensing.live.sources import describe
-from kinfolk.sensing.senses import Senses
-from kinfolk.settings import Room
 from kinfolk.values import Capture, Reference
-from kinfolk.words import Modality, Origin
-
-_PROGRESS_EVERY_S = 0.125
-_stop_requests: dict[str, threading.Event] = {}
-"""One for each room that has a sitting."""
+from kinfolk.words import Modality
 
 
 @dataclass(frozen=True)
@@ -81,69 +61,6 @@ def enroll_files(
     if harvest.captures and offset.saved() != before:
         household.keep_clock_offset(None, offset)
     return enrolled
-
-
-def guide(
-    household: Household, name: str, room: Room, twin: bool
-) -> Generator[Progress | Enrolled]:
-    """Yield progress several times a second, and last the result. Closing it stores nothing."""
-    named = {Modality.FACE: room.camera, Modality.VOICE: room.microphone}
-    sources = {modality: describe(source) for modality, source in named.items() if source}
-    if not sources:
-        raise UnavailableError(f"The room {room.name} has no sensors.\n{NO_SENSOR}")
-    roster, offset = roster_for(household, name, twin), household.clock_offset(room)
-    senses = Senses(household.networks, room.name, offset, ignored(household.store, room))
-    rehearse = partial(_rehearse, household, roster.name)
-    sitting = Sitting(household.networks, senses, roster, sources, rehearse)
-    inbox = Inbox()
-    with only_sitting(room) as stop, household.lend(room):
-        with closing(Sensors(room, inbox)):
-            shown_s = 0.0
-            while sitting.step is not Step.DONE:
-                delivery = inbox.get(_PROGRESS_EVERY_S)
-                sitting.take(delivery[1] if delivery else Tick(now_s()))
-                if stop.is_set():
-                    sitting.stop()
-                if now_s() - shown_s >= _PROGRESS_EVERY_S:
-                    shown_s = now_s()
-                    yield sitting.progress()
-        yield sitting.progress()  # The last chance to notice that the client has gone.
-        enrolled = store_enrollment(
-            household, roster, sitting.kept, (), sitting.notes(), sitting.check.results
-        )
-        household.keep_clock_offset(room, offset)
-    yield enrolled
-
-
-def stop_sitting(room: Room) -> None:
-    """Have a room's sitting end now and keep what it has."""
-    if stop := _stop_requests.get(room.name):
-        stop.set()
-
-
-@contextmanager
-def only_sitting(room: Room) -> Iterator[threading.Event]:
-    stop = threading.Event()
-    if _stop_requests.setdefault(room.name, stop) is not stop:
-        raise RefusedError(f"Somebody is being enrolled in {room.name}. Wait until they are done.")
-    try:
-        yield stop
-    finally:
-        del _stop_requests[room.name]
-
-
-def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> Recogniser:
-    """Fit the galleries that storing these would give, so that Ctrl-C can still leave nothing."""
-    person_id = household.find(name) or "newcomer"
-    references = household.references() + [
-        Reference(
-            -1 - i, person_id, c.modality, Origin.ENROLLED, household.embeddings(c), speech_in([c])
-        )
-        for i, c in enumerate(captures)
-    ]
-    calibrations = household.networks.calibrations
-    galleries = Galleries.fit(references, household.rejections(), calibrations)
-    return lambda capture: galleries.judge(capture).person_id == person_id
 
 
 def store_enrollment(

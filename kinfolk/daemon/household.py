@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.news import Listeners, News, Topic
 from kinfolk.daemon.review.groups import Groups
 from kinfolk.daemon.sightings import Sightings
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from kinfolk.daemon.live import Live
     from kinfolk.embeddings.interface import Model, Networks
     from kinfolk.sensing.clock_offset import ClockOffset
+    from kinfolk.sensing.senses import Senses
 
 Tracker = Callable[[Sequence[Sample]], Iterable[Sample]]
 """Passes through the samples that are being embedded again, and may show progress."""
@@ -97,6 +99,7 @@ class Household:
         with self.lock:
             with self.store.database.transaction():
                 yield
+                stop_if_cancelled()
             self.refresh()
 
     def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
@@ -195,6 +198,13 @@ class Household:
 
         return ClockOffset(self.store.recall(_offset_key(room)) or ())
 
+    def senses(self, room: Room, offset: "ClockOffset") -> "Senses":
+        """Return fresh senses for a room, with its ignored regions and its camera's rotation."""
+        from kinfolk.daemon.regions import ignored
+        from kinfolk.sensing.senses import Senses
+
+        return Senses(self.networks, room.name, offset, ignored(self.store, room), room.rotate)
+
     def keep_clock_offset(self, room: Room | None, offset: "ClockOffset") -> None:
         self.store.remember(_offset_key(room), offset.saved())
 
@@ -214,7 +224,8 @@ class Household:
 
 def _offset_key(room: Room | None) -> str:
     """A digest, because a source can hold a password, or a path with somebody's name."""
-    from kinfolk.sensing.live.sources import describe
+    from kinfolk.sensing.live.sources import without_login
 
-    pair = [describe(source or "") for source in (room.camera, room.microphone)] if room else []
+    sources = (room.camera, room.microphone) if room else ()
+    pair = [without_login(source or "") for source in sources]
     return f"clock offset {hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:16]}"

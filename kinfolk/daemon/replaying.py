@@ -9,12 +9,10 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import MAX_LESSONS, Learner
 from kinfolk.daemon.news import Learned
 from kinfolk.daemon.pipeline import Pipeline
-from kinfolk.daemon.regions import ignored
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.sensing.events import Event
 from kinfolk.sensing.media import Recording, open_media
-from kinfolk.sensing.senses import Senses
 from kinfolk.settings import Room
 from kinfolk.words import Modality
 
@@ -73,8 +71,7 @@ class _Player:
 
     def play(self, recording: Recording, played: Played) -> None:
         room, names = self._room, self._household.names()
-        regions = ignored(self._household.store, room)
-        senses = Senses(self._household.networks, room.name, self._offset, regions)
+        senses = self._household.senses(room, self._offset)
         sources = dict.fromkeys(Modality, played.file) if self.replay.learning else None
         pipeline = Pipeline(room.name, senses, self._arbiter, sources)
         seen: set[str | None] = set()

@@ -13,11 +13,9 @@ from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
 from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
 from kinfolk.daemon.presence import RoomPresence
-from kinfolk.daemon.regions import ignored
 from kinfolk.sensing.events import Event, SensorChange, SensorState
 from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.live.sources import describe
-from kinfolk.sensing.senses import Senses
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 from kinfolk.words import Modality
@@ -66,14 +64,24 @@ class LiveRoom:
         """Begin afresh, keeping no picture or sound from before."""
         household, room = self._household, self.room
         self.offset = household.clock_offset(room)
-        senses = Senses(household.networks, room.name, self.offset, ignored(household.store, room))
+        senses = household.senses(room, self.offset)
         sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
         learns = household.settings.learning.enabled
         self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
         self.commands = RoomCommands(room, household, self._arbiter, senses, sources)
         self.faces = ()
+        self.hears_speech = False
+        """Somebody is speaking just now, named or not."""
         self.attention = Attention.WATCH
         self._face_seen_s = now_s()
+
+    def reset(self, modality: Modality) -> None:
+        """Begin one sense afresh after an error in it. The other goes on."""
+        self.pipeline.senses.reset(modality)
+        if modality is Modality.FACE:
+            self._see(())
+        else:
+            self.hears_speech = False
 
     def step(self, event: Event) -> None:
         self.stepped_s = now_s()
@@ -84,6 +92,7 @@ class LiveRoom:
         self.take(self.pipeline.step(event))
 
     def take(self, consequences: Consequences) -> None:
+        self.hears_speech = consequences.speaking
         if consequences.faces is not None:
             self._attend(consequences.faces)
             self._see(consequences.faces)

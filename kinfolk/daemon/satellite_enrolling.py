@@ -5,7 +5,8 @@ from collections.abc import Generator
 from contextlib import suppress
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.enrolling import Enrolled, only_sitting, roster_for, store_enrollment
+from kinfolk.daemon.enrolling import Enrolled, roster_for, store_enrollment
+from kinfolk.daemon.guiding import only_sitting
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.satellite import Arming, armed
 from kinfolk.enrollment.progress import Progress, Step

@@ -45,6 +45,8 @@ class SensorState(StrEnum):
     STARTING = "starting"
     WORKING = "working"
     UNAVAILABLE = "unavailable"
+    FAILING = "failing"
+    """It delivers, but recognition raises errors."""
     LENT = "lent"
     """Another program has the device."""
     ENDED = "ended"

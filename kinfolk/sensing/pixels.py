@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
+from kinfolk.sensing.events import Pixels
 from kinfolk.values import Picture
 
 Grey: TypeAlias = NDArray[np.uint8]
@@ -16,6 +17,11 @@ Grey: TypeAlias = NDArray[np.uint8]
 _LUMA_FIRST = frozenset(
     {"gray", "nv12", "nv21"} | {f"yuv{j}{kind}p" for j in ("", "j") for kind in (420, 422, 444)}
 )
+_QUARTER_TURNS = {
+    90: cv2.ROTATE_90_CLOCKWISE,
+    180: cv2.ROTATE_180,
+    270: cv2.ROTATE_90_COUNTERCLOCKWISE,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,22 @@ class ArrayPixels:
 
     def bgr(self) -> Picture:
         return self.picture
+
+
+@dataclass(frozen=True, eq=False)
+class RotatedPixels:
+    pixels: Pixels
+    degrees: int
+    """Clockwise: one, two or three quarter turns."""
+
+    def grey(self) -> Grey:
+        return self._turned(self.pixels.grey())
+
+    def bgr(self) -> Picture:
+        return self._turned(self.pixels.bgr())
+
+    def _turned(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return np.asarray(cv2.rotate(pixels, _QUARTER_TURNS[self.degrees % 360]), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)

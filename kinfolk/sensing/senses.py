@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.clock_offset import LAGS_S, ClockOffset
 from kinfolk.sensing.events import Event, Frame, SensorChange, Sound, Tick
 from kinfolk.sensing.listening import Listener, Stretch
+from kinfolk.sensing.pixels import RotatedPixels
 from kinfolk.sensing.talking import TalkingCheck
 from kinfolk.sensing.tracking import Tracker
 from kinfolk.sensing.utterances import make_utterances
@@ -35,8 +37,14 @@ class Senses:
     """Synchronous, for one thread at a time. The same events always give the same answers."""
 
     def __init__(
-        self, networks: Networks, room: str, offset: ClockOffset, ignore: Sequence[Region] = ()
+        self,
+        networks: Networks,
+        room: str,
+        offset: ClockOffset,
+        ignore: Sequence[Region] = (),
+        rotate: int = 0,
     ) -> None:
+        self._rotate = rotate
         self.ignore = ignore
         self.overlooked: Callable[[Stretch], bool] = lambda stretch: False
         """Picks out speech that reaches the room another way, so that it is told once."""
@@ -54,6 +62,7 @@ class Senses:
         return self._listener.next_end_s
 
     def step(self, event: Event) -> Sensed:
+        stop_if_cancelled()
         if isinstance(event, SensorChange):
             return self._change(event.modality)
         tracks: tuple[Track, ...] | None = None
@@ -61,6 +70,8 @@ class Senses:
         if self.latest and self._breaks_off(self.latest, event):
             complete, tracks = self._lose_camera(), ()
         if isinstance(event, Frame):
+            if self._rotate:
+                event = Frame(event.at_s, RotatedPixels(event.pixels, self._rotate))
             self.latest, self._camera_worked = event, True
             news = self._tracker.see(event, self.ignore)
             if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
@@ -74,6 +85,13 @@ class Senses:
         """End what is under way, as at the end of a file. Other events may follow."""
         heard = self._hear(self._listener.finish())
         return Sensed(None, False, heard, self._lose_camera())
+
+    def reset(self, modality: Modality) -> None:
+        """Drop all that one sense holds, after an error in it. The other is not disturbed."""
+        if modality is Modality.FACE:
+            self._tracker, self.latest = Tracker(self._networks), None
+        else:
+            self._listener, self._waiting = Listener(self._networks.speech), []
 
     def settle(self, track_id: int, steady: bool) -> None:
         """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""

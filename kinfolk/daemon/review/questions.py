@@ -112,15 +112,6 @@ def dismiss(household: Household, id: str) -> None:
         household.groups.dismiss(group)
 
 
-def dismiss_kept(household: Household, person_id: str) -> None:
-    """Delete the kept groups that show a member, who was a visitor when they were kept."""
-    for group in household.store.kept.all():
-        media = (snippet.media() for snippet in group.snippets)
-        captures = (Capture(m, household.networks.embed(m), "") for m in media)
-        if any(household.galleries.judge(c).person_id == person_id for c in captures):
-            dismiss(household, group.id)
-
-
 def keep(household: Household, id: str) -> Question:
     """Write a group to the store, where it stays until it is named or dismissed."""
     with household.lock:

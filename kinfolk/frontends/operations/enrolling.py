@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable
 
-from kinfolk.daemon import enrolling
+from kinfolk.daemon import enrolling, guiding
 from kinfolk.daemon.household import Household
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import DeniedError
@@ -39,9 +39,9 @@ def guide(
         raise DeniedError(
             "Only root and the daemon's own account may name a sensor. Choose a room with --room."
         )
-    yield from enrolling.guide(household, name, chosen, twin)
+    yield from guiding.guide(household, name, chosen, twin)
 
 
 @operation(Right.MANAGE)
 def stop(household: Household, room: str = "") -> None:
-    enrolling.stop_sitting(household.settings.room(room))
+    guiding.stop_sitting(household.settings.room(room))

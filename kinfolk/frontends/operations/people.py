@@ -1,8 +1,8 @@
 """The household's members and their samples."""
 
 from kinfolk.daemon import corrections
+from kinfolk.daemon.forgetting import dismiss_kept
 from kinfolk.daemon.household import Household
-from kinfolk.daemon.review.questions import dismiss_kept
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.store.people import Person
 from kinfolk.store.samples import Sample

@@ -34,6 +34,11 @@ def kind_of(source: str, modality: Modality) -> Kind:
 
 
 def describe(source: str) -> str:
+    """Return the source as it may be shown, logged and stored."""
+    return without_login(source)
+
+
+def without_login(source: str) -> str:
     """Return the source without its login and query, either of which may hold a password."""
     scheme = _SCHEME.search(source)
     if not scheme and not re.match(r"[^/]*:.*@", source, re.DOTALL):

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from kinfolk.daemon import satellite_enrolling
-from kinfolk.daemon.enrolling import stop_sitting
+from kinfolk.daemon.guiding import stop_sitting
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operations import satellites
 from kinfolk.frontends.wyoming import relay
