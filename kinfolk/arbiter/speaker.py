@@ -18,6 +18,8 @@ class Speaker:
     """Fused with the face that spoke, if one did."""
     voice: Verdict
     track_id: int | None = None
+    """The face that was seen to talk, or that has the name of a voice which is sure by itself."""
+    seen_talking: bool = False
 
 
 def name_speaker(
@@ -26,22 +28,20 @@ def name_speaker(
     is_talking: Callable[[Track], bool],
     galleries: Galleries,
 ) -> Speaker:
-    """A face can change the name only if it was seen to talk."""
+    """Only a face that was seen to talk has a say, for the name or against it."""
     # Nothing tells the voice of a member enrolled by face alone from a relative's, but their lips.
     voiceless = [t for t, f in faces.items() if f.person_id and f.person_id not in voice.log_odds]
     if voice.person_id and any(map(is_talking, voiceless[:MAX_FACES_CHECKED])):
         return Speaker(Verdict(), voice)
     own = face_of(voice, faces)
-    if own is not None:
-        return Speaker(fuse(voice, faces[own], TALKING_DOUBT), voice, own.id)
-    if voice.sure or not galleries.leans(Modality.VOICE, voice):
-        return Speaker(voice, voice)
+    if voice.sure or not galleries.leans(Modality.VOICE, voice):  # No face could change this.
+        return Speaker(voice, voice, own.id if own else None)
     fused = {track: fuse(voice, face, TALKING_DOUBT) for track, face in faces.items()}
-    matters = [track for track in fused if fused[track].person_id != voice.person_id]
-    talking = [track for track in matters[:MAX_FACES_CHECKED] if is_talking(track)]
-    if len(talking) != 1:
+    matters = [t for t in fused if t is own or fused[t].person_id != voice.person_id]
+    talker = next(filter(is_talking, matters[:MAX_FACES_CHECKED]), None)
+    if talker is None:
         return Speaker(voice, voice)
-    return Speaker(fused[talking[0]], voice, talking[0].id)
+    return Speaker(fused[talker], voice, talker.id, seen_talking=True)
 
 
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:
