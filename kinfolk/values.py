@@ -85,6 +85,10 @@ class Track:
     alive: bool = True
     """False while the face may be a still picture."""
 
+    def overlaps(self, other: "Track") -> bool:
+        """Whether the two were in view at the same time, and so are two faces."""
+        return self is other or max(self.first_s, other.first_s) <= min(self.last_s, other.last_s)
+
 
 @dataclass(frozen=True, eq=False)
 class Utterance:

@@ -1,14 +1,15 @@
 """Who is seen, who spoke, and what an encounter teaches."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from kinfolk.arbiter.captures import face_capture, voice_capture
 from kinfolk.arbiter.conversations import Conversations
+from kinfolk.arbiter.disowning import Disowned
 from kinfolk.arbiter.drift import Drift
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.galleries import Galleries, unnamed
 from kinfolk.arbiter.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
 from kinfolk.arbiter.table import Reason
 from kinfolk.arbiter.teaching import teach
@@ -38,9 +39,10 @@ class Arbiter:
         self._visitors: deque[dict[Modality, Stranger]] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
+        self._disowned = Disowned()
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
-        verdicts = self.galleries.judge_faces(tracks)
+        verdicts = self.galleries.judge_faces(tracks, self._disowned.see(tracks))
         for track in tracks:
             if track.alive and (verdict := verdicts[track.id]).person_id:
                 capture = face_capture(track, f"camera in {room}", familiar=True)
@@ -48,17 +50,22 @@ class Arbiter:
         return verdicts
 
     def hear(self, encounter: Encounter) -> Speaker:
-        voice = self.galleries.judge_voice(encounter.utterance)
         faces = self._living_faces(encounter)
+        voice = self._voice(encounter, faces)
         return name_speaker(voice, faces, encounter.is_talking, self.galleries)
+
+    def true_pair(self, encounter: Encounter) -> Track | None:
+        """Return the face that has the voice's name, which is evidence of the clock offset."""
+        faces = self._living_faces(encounter)
+        return face_of(self._voice(encounter, faces), faces)
 
     def consider(self, encounter: Encounter, sources: Mapping[Modality, str]) -> Outcome:
         """Decide what an encounter teaches. Guards 5 and 6 come later, in `evolve`."""
         encounter = replace(encounter, is_talking=cache(encounter.is_talking))
-        voice = self.galleries.judge_voice(encounter.utterance)
+        faces = self._living_faces(encounter)
+        voice = self._voice(encounter, faces)
         clip = voice_capture(encounter.utterance, sources[Modality.VOICE])
         self._drift.note(voice, clip, encounter.utterance.start_s)
-        faces = self._living_faces(encounter)
         if not faces:
             return Outcome(reason=Reason.NO_FACE)
         own = face_of(voice, faces)
@@ -91,13 +98,33 @@ class Arbiter:
     def forget(self, person_id: str) -> None:
         """Drop what is held in memory about a person."""
         self._drift.forget(person_id)
-        self._conversations.clear()
+        self._conversations.forget(person_id)
+        self._disowned.forget(person_id)
         for waiting in self._waiting.values():
             waiting.forget(person_id)
 
+    def forget_visitors(self) -> None:
+        """One of them may be a member who is being forgotten, from before they enrolled."""
+        self._visitors.clear()
+
+    def disown(self, room: str, person_id: str, track_ids: Collection[int], at_s: float) -> None:
+        """Keep a name from these faces, and from the room's voices while they are about."""
+        self._disowned.add(room, person_id, track_ids, at_s)
+
+    def _voice(self, encounter: Encounter, faces: Mapping[Track, Verdict]) -> Verdict:
+        voice = self.galleries.judge_voice(encounter.utterance)
+        in_view = {face.person_id for face in faces.values()}
+        for person_id in (
+            self._disowned.voices(encounter.room, encounter.utterance.start_s) - in_view
+        ):
+            voice = unnamed(voice, person_id)
+        return voice
+
     def _living_faces(self, encounter: Encounter) -> dict[Track, Verdict]:
         """Largest first."""
-        verdicts = self.galleries.judge_faces(encounter.tracks)
+        verdicts = self.galleries.judge_faces(
+            encounter.tracks, self._disowned.see(encounter.tracks)
+        )
         tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
         return {track: verdicts[track.id] for track in tracks if track.alive}
 
@@ -113,7 +140,7 @@ class Arbiter:
         track = next(filter(encounter.is_talking, pupils[:MAX_FACES_CHECKED]), None)
         if track is None or Flaw.MIXED in encounter.utterance.flaws:
             return voice
-        said = self._conversations.add(track, encounter.utterance)
+        said = self._conversations.add(track, faces[track].nearest_id, encounter.utterance)
         whole = self.galleries.judge_embedding(Modality.VOICE, *said)
         agreed = whole.sure and whole.person_id == faces[track].nearest_id == voice.nearest_id
         leaning = self.galleries.leans(Modality.VOICE, voice)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from kinfolk.arbiter.gallery import Gallery
-from kinfolk.arbiter.odds import MIN_LEAD
+from kinfolk.arbiter.odds import MIN_LEAD, RULED_OUT
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
 from kinfolk.values import Capture, Clip, Reference, Rejection, Track, Utterance, Vector, Verdict
@@ -61,17 +61,27 @@ class Galleries:
     def judge_voice(self, utterance: Utterance) -> Verdict:
         return self.judge_embedding(Modality.VOICE, utterance.embedding, utterance.clip.speech_s)
 
-    def judge_faces(self, tracks: Sequence[Track]) -> dict[int, Verdict]:
-        """Judge the faces that are in view together. No name is given twice."""
+    def judge_faces(
+        self, tracks: Sequence[Track], denied: Mapping[int, str] | None = None
+    ) -> dict[int, Verdict]:
+        """Faces that are in view at the same time never share a name.
+
+        `denied` says, by a track's id, whom a user has said that it is not.
+        """
         verdicts = {t.id: self.judge_embedding(Modality.FACE, pooled(t)) for t in tracks}
-        for person_id in {v.person_id for v in verdicts.values() if v.person_id is not None}:
+        for id, disowned in (denied or {}).items():
+            verdicts[id] = unnamed(verdicts[id], disowned)
+        alone = dict(verdicts)
+        for track in tracks:
+            if (person_id := alone[track.id].person_id) is None:
+                continue
             claims = {
-                track: verdicts[track.id].log_odds[person_id]
-                for track in tracks
-                if verdicts[track.id].person_id == person_id
+                other: alone[other.id].log_odds[person_id]
+                for other in tracks
+                if alone[other.id].person_id == person_id and other.overlaps(track)
             }
-            for track in claims.keys() - {self._rightful(claims)}:
-                verdicts[track.id] = _unnamed(verdicts[track.id], person_id)
+            if self._rightful(claims) is not track:
+                verdicts[track.id] = unnamed(alone[track.id], person_id)
         return verdicts
 
     def leans(self, modality: Modality, verdict: Verdict) -> bool:
@@ -96,7 +106,7 @@ class Galleries:
 
     def _rightful(self, claims: Mapping[Track, float]) -> Track | None:
         """Of the faces that claim one name, the one that has it. A near tie has none."""
-        best, *rest = sorted(claims, key=lambda t: (t.alive, claims[t]), reverse=True)
+        best, *rest = sorted(claims, key=lambda t: (t.alive, claims[t], -t.id), reverse=True)
         if not rest or best.alive != rest[0].alive or claims[best] - claims[rest[0]] >= MIN_LEAD:
             return best
         likeness = pooled(best) @ pooled(rest[0])
@@ -104,7 +114,9 @@ class Galleries:
         return best if mirrored else None
 
 
-def _unnamed(verdict: Verdict, person_id: str) -> Verdict:
-    """The verdict on a face whose name is taken, which fusion must not hand back to it."""
-    others = {other: odds for other, odds in verdict.log_odds.items() if other != person_id}
-    return replace(verdict, person_id=None, sure=False, confidence=0.0, log_odds=others)
+def unnamed(verdict: Verdict, person_id: str) -> Verdict:
+    """The verdict on what cannot be this person, whose name fusion must not hand back to it."""
+    if verdict.nearest_id != person_id:
+        return verdict
+    ruled_out = {**verdict.log_odds, person_id: RULED_OUT}
+    return replace(verdict, person_id=None, sure=False, confidence=0.0, log_odds=ruled_out)

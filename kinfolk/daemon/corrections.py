@@ -3,52 +3,66 @@
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
+from kinfolk.arbiter.vectors import unit
+from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
-from kinfolk.daemon.sightings import PREFIX
+from kinfolk.daemon.sightings import PREFIX, TOGETHER_S
 from kinfolk.errors import NotFoundError, RefusedError
 from kinfolk.store.history import DAY_S, UNDO_DAYS, Action, Change, Step
+from kinfolk.store.samples import Sample
 from kinfolk.values import Capture, Rejection
 from kinfolk.words import Origin
 
+_MAX_REJECTED = 4
+"""Of one sighting's utterances. Their mean is kept too, and is what matches the next one best."""
 
-def reject(household: Household, id: str) -> Rejection:
-    """Delete a sample or disown a sighting, and keep its embedding as a counter-example."""
-    store = household.store
+
+def reject(household: Household, id: str, person_id: str | None = None) -> list[Rejection]:
+    """Delete a sample or disown a sighting, and keep its embeddings as counter-examples."""
     with household.lock:
         if id.startswith(PREFIX):
-            sighting = household.sightings.get(id)
-            rejection = Rejection(sighting.person_id, sighting.modality, sighting.embedding)
-            sample_id = None
-        elif id.isdecimal() and len(id) < 19:
-            sample = store.samples.get(sample_id := int(id))
-            embedding = household.networks.embed(store.samples.media(sample_id))
-            rejection = Rejection(sample.person_id, sample.modality, embedding)
-        else:
+            return _reject_sighting(household, id)
+        if not (id.isdecimal() and len(id) < 19):
             raise NotFoundError(
-                f"{id!r} is not an id. `kinfolk samples` and `kinfolk sightings` list them."
+                f"{id!r} is not an id.", "`kinfolk samples` and `kinfolk sightings` list them."
             )
-        model = household.model(rejection.modality).key
+        sample = _sample(household, int(id), person_id)
+        embedding = household.networks.embed(household.store.samples.media(sample.id))
+        rejection = Rejection(sample.person_id, sample.modality, embedding)
         with household.changing():
-            step = Step(Action.REJECTED, rejection.person_id, rejection.modality, sample_id)
-            store.samples.add_rejection(rejection, model, store.history.record([step]))
-            if sample_id is not None:
-                store.samples.delete(sample_id)
-        household.sightings.discard(id)
+            _store(household, [rejection], [_removal(Action.REJECTED, sample)])
+            household.store.samples.delete(sample.id)
         if household.live:
-            household.live.doubt(rejection.person_id, sighting.room if sample_id is None else None)
-    return rejection
+            household.live.doubt(sample.person_id, None)
+        return [rejection]
 
 
-def confirm(household: Household, sample_id: int, name: str | None = None) -> None:
+def delete(household: Household, sample_id: int, person_id: str | None = None) -> Sample:
+    """Delete a poor sample. Unlike a rejection, this does not say that it is somebody else."""
+    with household.changing():
+        sample = _sample(household, sample_id, person_id)
+        household.store.history.record([_removal(Action.DELETED, sample)])
+        household.store.samples.delete(sample_id)
+    return sample
+
+
+def confirm(
+    household: Household, sample_id: int, name: str | None = None, owner_id: str | None = None
+) -> None:
     """Vouch that a sample is its person, or with a name, that it is that other person."""
     samples = household.store.samples
     with household.lock:
-        sample = samples.get(sample_id)
+        sample = _sample(household, sample_id, owner_id)
         person_id = sample.person_id if name is None else household.require(name)
         moved_from = sample.person_id if person_id != sample.person_id else None
         if moved_from is None and sample.origin is not Origin.LEARNED:
             return
         with household.changing():
+            if any(s.rejection.person_id == person_id for s in samples.rejections.all()):
+                embedding = household.networks.embed(samples.media(sample_id))
+                household.lift_rejections(person_id, sample.modality, embedding)
             samples.update(sample_id, person_id=person_id, origin=Origin.CONFIRMED)
             household.store.history.record(
                 [
@@ -87,8 +101,8 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
         if not changes:
             span = f"in the last {UNDO_DAYS} days" if since is None else "since then"
             raise RefusedError(
-                f"Nothing was learned or corrected {span}, so there is nothing to undo. "
-                "`kinfolk reject` and `kinfolk forget` take back what was enrolled."
+                f"Nothing was learned or corrected {span}, so there is nothing to undo.",
+                "`kinfolk reject` and `kinfolk forget` take back what was enrolled.",
             )
         if expected not in (None, len(changes)):
             raise RefusedError("The history has changed since it was shown. Nothing was undone.")
@@ -99,3 +113,54 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
             for person_id in {step.person_id for change in changes for step in change.steps}:
                 household.live.doubt(person_id, None)
     return changes
+
+
+def _sample(household: Household, sample_id: int, owner_id: str | None) -> Sample:
+    """`owner_id` is whose sample the user was looking at, which may have changed since."""
+    sample = household.store.samples.get(sample_id)
+    if owner_id not in (None, sample.person_id):
+        raise RefusedError(f"This sample has since been moved to {sample.person}. Nothing changed.")
+    return sample
+
+
+def _removal(action: Action, sample: Sample) -> Step:
+    return Step(
+        action,
+        sample.person_id,
+        sample.modality,
+        sample.id,
+        was_origin=sample.origin,
+        sensed_at=sample.added_at,
+    )
+
+
+def _reject_sighting(household: Household, id: str) -> list[Rejection]:
+    """Reject the face and the voice alike, or the other would bring the name back at once."""
+    visit = household.sightings.whole(id)
+    person_id, room = visit[0].person_id, visit[0].room
+    rejections, steps = [], []
+    for modality in dict.fromkeys(sighting.modality for sighting in visit):
+        own = [sighting for sighting in visit if sighting.modality is modality][:_MAX_REJECTED]
+        rows = [sighting.embedding for sighting in own]
+        if len(rows) > 1:
+            rows.append(unit(np.sum(rows, axis=0)))
+        rejections += [Rejection(person_id, modality, row) for row in rows]
+        steps.append(Step(Action.REJECTED, person_id, modality, room=room, sensed_at=own[0].at))
+    with household.changing():
+        _store(household, rejections, steps)
+    live = household.require_live()
+    with live.stepping() as arbiter:
+        for sighting in visit:
+            household.sightings.discard(sighting.id)
+        live.doubt(person_id, room)
+        if now_s() - max(sighting.at_s for sighting in visit) <= TOGETHER_S:
+            tracks = {s.track_id for s in visit if s.track_id is not None}
+            arbiter.disown(room, person_id, tracks, now_s())
+    return rejections
+
+
+def _store(household: Household, rejections: Sequence[Rejection], steps: Sequence[Step]) -> None:
+    change_id = household.store.history.record(steps)
+    for rejection in rejections:
+        model = household.model(rejection.modality).key
+        household.store.samples.rejections.add(rejection, model, change_id)

@@ -36,7 +36,7 @@ def roster_for(household: Household, name: str, twin: bool = False) -> Roster:
     with household.lock:
         names, person_id = household.names(), household.find(name)
         others: defaultdict[str, list[Reference]] = defaultdict(list)
-        for reference in () if twin else household.references():
+        for reference in household.references():
             if reference.person_id != person_id:
                 others[names[reference.person_id]].append(reference)
         return Roster(
@@ -52,15 +52,11 @@ def roster_for(household: Household, name: str, twin: bool = False) -> Roster:
 def enroll_files(
     household: Household, name: str, files: Iterable[MediaFile], twin: bool
 ) -> Enrolled:
-    roster, offset = roster_for(household, name, twin), household.clock_offset(None)
-    before = offset.saved()
-    harvest = import_files(files, household.networks, roster, offset)
-    enrolled = store_enrollment(
+    roster = roster_for(household, name, twin)
+    harvest = import_files(files, household.networks, roster)
+    return store_enrollment(
         household, roster, harvest.captures, harvest.problems, harvest.notes, {}
     )
-    if harvest.captures and offset.saved() != before:
-        household.keep_clock_offset(None, offset)
-    return enrolled
 
 
 def store_enrollment(
@@ -97,5 +93,5 @@ def _brought_up_to_date(household: Household, old: Roster, captures: Sequence[Ca
     for modality in Modality:
         mismatch = new.mismatch_of(modality, captures)
         if mismatch and not old.mismatch_of(modality, captures):
-            raise RefusedError(f"This {modality} {new.explain(mismatch)} Nothing was added.")
+            raise new.refusal(f"This {modality}", mismatch)
     return new

@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import json
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kinfolk.arbiter.rejections import contradicts
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.news import Listeners, News, Topic
 from kinfolk.daemon.review.groups import Groups
@@ -20,6 +22,7 @@ from kinfolk.errors import NOT_RUNNING, NotFoundError, RefusedError, Unavailable
 from kinfolk.names import clean_name, name_key
 from kinfolk.settings import Room, Settings
 from kinfolk.store.history import Action, Step
+from kinfolk.store.kept import KeptEmbedding
 from kinfolk.store.samples import Sample
 from kinfolk.store.store import Store
 from kinfolk.values import Capture, Clip, Crop, Reference, Rejection, Vector
@@ -31,6 +34,13 @@ if TYPE_CHECKING:
     from kinfolk.embeddings.interface import Model, Networks
     from kinfolk.sensing.clock_offset import ClockOffset
     from kinfolk.sensing.senses import Senses
+
+log = logging.getLogger(__name__)
+
+IDLE_REJECTIONS = (
+    "Rejections made with another model do not apply with this one (%d of them). Reject those "
+    "mistakes again if they return. With the earlier model they apply as before."
+)
 
 Tracker = Callable[[Sequence[Sample]], Iterable[Sample]]
 """Passes through the samples that are being embedded again, and may show progress."""
@@ -61,6 +71,7 @@ class Household:
         self._names: dict[str, str] = {}
         self._read_people()
         self._galleries: Galleries | None = None
+        self._told_of_idle_rejections = False
 
     @cached_property
     def networks(self) -> "Networks":
@@ -90,8 +101,10 @@ class Household:
         if person_id := self.find(name):
             return person_id
         close = difflib.get_close_matches(name, self._names.values(), n=1)
-        hint = f"Did you mean {close[0]}?" if close else "`kinfolk people` lists who is."
-        raise NotFoundError(f"Nobody called {clean_name(name)} is enrolled. {hint}")
+        nobody = f"Nobody called {clean_name(name)} is enrolled."
+        if close:
+            raise NotFoundError(f"{nobody} Did you mean {close[0]}?")
+        raise NotFoundError(nobody, "`kinfolk people` lists who is.")
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -117,9 +130,27 @@ class Household:
 
     def keep(self, person_id: str, capture: Capture, origin: Origin, embeddings: Vector) -> int:
         """Store one sample, as part of a change."""
+        if origin is not Origin.LEARNED:
+            self.lift_rejections(person_id, capture.modality, capture.embedding)
         sample_id = self.store.samples.add(person_id, capture, origin)
         self.store.samples.cache(sample_id, self.model(capture.modality).key, embeddings)
         return sample_id
+
+    def lift_rejections(self, person_id: str, modality: Modality, vouched: Vector) -> None:
+        """A user's latest word holds: drop the rejections that would rule this sample out."""
+        model, rejections = self.model(modality), self.store.samples.rejections
+        theirs = [
+            stored
+            for stored in rejections.all()
+            if (stored.rejection.person_id, stored.model) == (person_id, model.key)
+        ]
+        if theirs:
+            own = self.store.samples.embeddings_of(person_id).get(model.key)
+            rejections.lift(
+                stored
+                for stored in theirs
+                if contradicts(vouched, stored.rejection.embedding, own, model.calibration)
+            )
 
     def embeddings(self, capture: Capture, origin: Origin = Origin.ENROLLED) -> Vector:
         """Return a sample's rows. A learned one comes from real conditions, and needs no others."""
@@ -139,10 +170,14 @@ class Household:
                 self.live.republish()
         self.news.tell(News(Topic.CHANGED))
 
-    def forget(self, name: str) -> None:
+    def forget(
+        self, name: str, rejection_ids: Iterable[int] = (), kept_ids: Iterable[str] = ()
+    ) -> None:
         with self.lock:
-            self.store.people.forget(self.require(name))
-            self.refresh()
+            try:
+                self.store.people.forget(self.require(name), rejection_ids, kept_ids)
+            finally:  # They are deleted even if the file could not be written afresh.
+                self.refresh()
 
     def refresh(self) -> None:
         """Bring what is in memory up to the store. An id keeps its name until nothing uses it."""
@@ -172,10 +207,32 @@ class Household:
                 capture = Capture(media, self.networks.embed(media), sample.source)
                 rows = self.embeddings(capture, sample.origin)
                 samples.cache(sample.id, keys[sample.modality], rows)
+            if self.store.database.writable:
+                self.embed_kept()
             return [r for modality, key in keys.items() for r in samples.references(modality, key)]
 
+    def embed_kept(self) -> None:
+        """Cache the embeddings by which `forget` tells whom a kept group shows."""
+        kept = self.store.kept
+        with self.lock, self.store.database.transaction():
+            cached = {(known.group_id, known.model) for known in kept.embeddings()}
+            for group in kept.all():
+                for snippet in group.snippets:
+                    model = self.model(snippet.modality)
+                    if (group.id, model.key) not in cached:
+                        vector = self.networks.embed(snippet.media())
+                        bar = model.calibration.name_similarity
+                        kept.cache(KeptEmbedding(group.id, model.key, bar, vector))
+
     def rejections(self) -> list[Rejection]:
-        return [r for m in Modality for r in self.store.samples.rejections(m, self.model(m).key)]
+        """Return those that apply under the present models."""
+        keys = {self.model(modality).key for modality in Modality}
+        stored = self.store.samples.rejections.all()
+        idle = len({s.change_id for s in stored if s.model not in keys})
+        if idle and not self._told_of_idle_rejections:
+            self._told_of_idle_rejections = True
+            log.warning(IDLE_REJECTIONS, idle)
+        return [s.rejection for s in stored if s.model in keys]
 
     def captures(self, person_id: str) -> list[Capture]:
         """Return the samples that a person enrolled or confirmed."""
@@ -192,8 +249,8 @@ class Household:
         """Keep the daemon's hands off a room's devices for a while."""
         return self.switch.lend(room.name)
 
-    def clock_offset(self, room: Room | None) -> "ClockOffset":
-        """Return what is known of a room's pair of sensors, or with no room, of files."""
+    def clock_offset(self, room: Room) -> "ClockOffset":
+        """Return what is known of a room's pair of sensors."""
         from kinfolk.sensing.clock_offset import ClockOffset
 
         return ClockOffset(self.store.recall(_offset_key(room)) or ())
@@ -205,7 +262,7 @@ class Household:
 
         return Senses(self.networks, room.name, offset, ignored(self.store, room), room.rotate)
 
-    def keep_clock_offset(self, room: Room | None, offset: "ClockOffset") -> None:
+    def keep_clock_offset(self, room: Room, offset: "ClockOffset") -> None:
         self.store.remember(_offset_key(room), offset.saved())
 
     def _read_people(self) -> None:
@@ -222,10 +279,9 @@ class Household:
             return self._galleries
 
 
-def _offset_key(room: Room | None) -> str:
+def _offset_key(room: Room) -> str:
     """A digest, because a source can hold a password, or a path with somebody's name."""
     from kinfolk.sensing.live.sources import without_login
 
-    sources = (room.camera, room.microphone) if room else ()
-    pair = [without_login(source or "") for source in sources]
+    pair = [without_login(source or "") for source in (room.camera, room.microphone)]
     return f"clock offset {hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:16]}"

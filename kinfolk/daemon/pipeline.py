@@ -59,10 +59,10 @@ class Pipeline:
                 self.senses.settle(face.track.id, steady=face.verdict.person_id is not None)
         voices = tuple(Voice(heard, self._arbiter.hear(heard)) for heard in sensed.heard)
         outcomes = []
-        if self._sources is not None:
-            for encounter in sensed.complete:
-                outcome = self._arbiter.consider(encounter, self._sources)
-                if outcome.true_pair is not None:
-                    self.senses.note_true_pair(encounter, outcome.true_pair)
-                outcomes.append(outcome)
+        for encounter in sensed.complete:
+            if self._sources is not None:
+                outcomes.append(self._arbiter.consider(encounter, self._sources))
+            # Naming needs the clock offset too, so it is estimated even where nothing is learned.
+            if (track := self._arbiter.true_pair(encounter)) is not None:
+                self.senses.note_true_pair(encounter, track)
         return Consequences(faces, voices, sensed.speaking, tuple(outcomes))

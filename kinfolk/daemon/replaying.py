@@ -4,20 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.arbiter.arbiter import Arbiter, Outcome
+from kinfolk.arbiter.evolution import as_reference, evolve
+from kinfolk.arbiter.galleries import Galleries
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import MAX_LESSONS, Learner
 from kinfolk.daemon.news import Learned
 from kinfolk.daemon.pipeline import Pipeline
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
+from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.sensing.events import Event
 from kinfolk.sensing.media import Recording, open_media
 from kinfolk.settings import Room
+from kinfolk.values import Lesson
 from kinfolk.words import Modality
 
 # Each file is an occasion of its own, so nothing carries over as if it were one conversation.
 GAP_S = 600.0
+_TRY_AFTER_LESSONS = 32
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Replay:
 def replay_files(household: Household, room: Room, files: Iterable[MediaFile]) -> Replay:
     if not household.names():
         raise RefusedError(
-            "Nobody is enrolled, so there is nothing to learn. Run `kinfolk enroll`."
+            "Nobody is enrolled, so there is nothing to learn.", "Run `kinfolk enroll`."
         )
     player = _Player(household, room)
     for file in files:
@@ -66,12 +72,14 @@ class _Player:
         self._room = room
         self._arbiter = Arbiter(household.galleries)
         self._learner = Learner(household)
-        self._offset = household.clock_offset(None)
         self._latest_s = 0.0
+        self._lessons: list[Lesson] = []
+        """Nothing is stored until the end, so that a replay which is stopped leaves nothing."""
+        self._tried = 0
 
     def play(self, recording: Recording, played: Played) -> None:
         room, names = self._room, self._household.names()
-        senses = self._household.senses(room, self._offset)
+        senses = self._household.senses(room, ClockOffset())
         sources = dict.fromkeys(Modality, played.file) if self.replay.learning else None
         pipeline = Pipeline(room.name, senses, self._arbiter, sources)
         seen: set[str | None] = set()
@@ -83,23 +91,32 @@ class _Player:
                 heard.add(voice.speaker.verdict.person_id)
                 self._learner.heard(voice.speaker)
             for outcome in consequences.outcomes:
-                self._learner.take(outcome)
+                self._lessons += outcome.lessons
+                self._learner.take(Outcome(reason=outcome.reason))
                 played.lessons += len(outcome.lessons)
                 played.untaught.update([outcome.reason] if outcome.reason else [])
-            if self._learner.waiting >= MAX_LESSONS // 2:
-                self._evolve()
+            if len(self._lessons) - self._tried >= _TRY_AFTER_LESSONS:
+                self._rehearse()
         played.seen = [name for id, name in names.items() if id in seen]
         played.heard = [name for id, name in names.items() if id in heard]
 
     def finish(self) -> None:
-        self._evolve()
+        stop_if_cancelled()
+        for first in range(0, len(self._lessons), MAX_LESSONS):
+            self._learner.take(Outcome(tuple(self._lessons[first : first + MAX_LESSONS])))
+            self.replay.learned += self._learner.evolve(self._arbiter.strangers())
         self._learner.store_tally()
-        if self.replay.learning:
-            self._household.keep_clock_offset(None, self._offset)
 
-    def _evolve(self) -> None:
-        self.replay.learned += self._learner.evolve(self._arbiter.strangers())
-        self._arbiter.galleries = self._household.galleries
+    def _rehearse(self) -> None:
+        """Go on with the galleries that the lessons would give, holding only those that count."""
+        stored = self._household.galleries
+        evolution = evolve(stored, self._lessons, self._arbiter.strangers())
+        for _, reason in evolution.refused:
+            self._learner.take(Outcome(reason=reason))
+        self._lessons, self._tried = list(evolution.learned), len(evolution.learned)
+        references = [r for r in stored.references if r.sample_id not in evolution.dropped]
+        references += [as_reference(x, -1 - i) for i, x in enumerate(self._lessons)]
+        self._arbiter.galleries = Galleries.fit(references, stored.rejections, stored.calibrations)
 
     def _shifted(self, events: Iterable[Event]) -> Iterator[Event]:
         start_s = round(self._latest_s + GAP_S)

@@ -193,6 +193,7 @@ class LiveRoom:
                 Modality.FACE,
                 confidence,
                 pooled(track),
+                track.id,
             )
             if track.id not in self._tallied:
                 self._tallied.add(track.id)
@@ -235,7 +236,13 @@ class LiveRoom:
         if person_id is None or (name := household.names().get(person_id)) is None:
             return speech
         sighting = household.sightings.note(
-            utterance.start_s, person_id, room, Modality.VOICE, confidence, utterance.embedding
+            utterance.start_s,
+            person_id,
+            room,
+            Modality.VOICE,
+            confidence,
+            utterance.embedding,
+            speaker.track_id if speaker.seen_talking else None,
         )
         return replace(
             speech, id=person_id, person=name, confidence=round(confidence, 4), sighting=sighting

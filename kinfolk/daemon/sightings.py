@@ -14,6 +14,8 @@ from kinfolk.words import Modality
 KEEP_S = 3600
 KEEP_COUNT = 500
 PREFIX = "seen-"
+TOGETHER_S = 30.0
+"""Sightings of one name in one room that are this near in time are one person's visit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Sighting:
     embedding: Vector
     at: float
     at_s: float
+    track_id: int | None
+    """The face itself or, for an utterance, the face that was seen to say it."""
 
 
 class Sightings:
@@ -41,6 +45,7 @@ class Sightings:
         modality: Modality,
         confidence: float,
         embedding: Vector,
+        track_id: int | None,
     ) -> str:
         """Return the sighting's id, which stays the same while its subject keeps its name."""
         key = (subject, person_id, room, modality)
@@ -48,7 +53,7 @@ class Sightings:
             earlier = self._recent.pop(key, None)
             id = earlier.id if earlier else PREFIX + secrets.token_hex(4)
             self._recent[key] = Sighting(
-                id, person_id, room, modality, confidence, embedding, time.time(), now_s()
+                id, person_id, room, modality, confidence, embedding, time.time(), now_s(), track_id
             )
             if len(self._recent) > KEEP_COUNT:
                 del self._recent[next(iter(self._recent))]
@@ -69,9 +74,25 @@ class Sightings:
             if sighting.id == id:
                 return sighting
         raise NotFoundError(
-            f"There is no sighting {id!r}. The running daemon remembers them for an hour; "
-            "`kinfolk sightings` lists them."
+            "That sighting is no longer remembered. Sightings last an hour, while Kinfolk runs.",
+            f"`kinfolk sightings` shows no sighting {id!r}.",
         )
+
+    def whole(self, id: str) -> list[Sighting]:
+        """Return a sighting, then the others of that visit, the newest first.
+
+        An utterance takes only the face that spoke it: the member may have sat there in silence.
+        """
+        first = self.get(id)
+
+        def belongs(other: Sighting) -> bool:
+            if (other.person_id, other.room) != (first.person_id, first.room):
+                return False
+            if first.track_id is not None and other.track_id == first.track_id:
+                return True
+            return other.modality is Modality.VOICE and abs(other.at_s - first.at_s) <= TOGETHER_S
+
+        return [first, *(other for other in self.all() if other.id != id and belongs(other))]
 
     def discard(self, id: str) -> None:
         """Drop one sighting by its own id, or all of a person's by theirs."""

@@ -1,6 +1,6 @@
 """A copy of a household's gallery, on which files are recognised and nothing is learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,6 @@ class Snapshot:
     networks: Networks
     galleries: Galleries
     names: Mapping[str, str]
-    clock_offset: Sequence[float]
 
     @classmethod
     def read(cls, copy: Mapping[str, Any], networks: Networks) -> "Snapshot":
@@ -49,12 +48,12 @@ class Snapshot:
             for r in copy["rejections"]
         ]
         galleries = Galleries.fit(references, rejections, networks.calibrations)
-        return cls(networks, galleries, copy["names"], copy["clock_offset"])
+        return cls(networks, galleries, copy["names"])
 
     def name(self, verdict: Verdict) -> str | None:
         return None if verdict.person_id is None else self.names[verdict.person_id]
 
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""
-        senses = Senses(self.networks, _ROOM, ClockOffset(self.clock_offset))
+        senses = Senses(self.networks, _ROOM, ClockOffset())
         return Pipeline(_ROOM, senses, Arbiter(self.galleries), None)

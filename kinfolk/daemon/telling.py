@@ -1,5 +1,6 @@
 """The household's history in plain words."""
 
+import time
 from collections.abc import Mapping
 
 from kinfolk.store.history import Action, Change, Step
@@ -8,6 +9,10 @@ from kinfolk.words import Modality
 
 def tell(change: Change, names: Mapping[str, str]) -> list[str]:
     first = change.steps[0]
+    if first.action is Action.REJECTED and first.sample_id is None:
+        what = " and the ".join(step.modality for step in change.steps)
+        where = f" in {first.room}" if first.room else ""
+        return [f"Rejected the {what} taken for {names[first.person_id]}{where}{_when(first)}."]
     if first.action is not Action.ENROLLED:
         return [_tell_step(step, names) for step in change.steps]
     counts = {m: sum(step.modality is m for step in change.steps) for m in Modality}
@@ -33,5 +38,38 @@ def _tell_step(step: Step, names: Mapping[str, str]) -> str:
         case Action.CONFIRMED:
             return f"Confirmed {sample} as {name}."
         case _:
-            what = f"a {step.modality} sighting" if step.sample_id is None else sample
-            return f"Rejected {what}: it is not {name}."
+            taken = f", {step.was_origin}{_when(step)}" if step.was_origin else ""
+            if step.action is Action.DELETED:
+                return f"Deleted {sample} of {name}{taken}."
+            return f"Rejected {sample}{taken}: it is not {name}."
+
+
+def tell_undoing(change: Change, names: Mapping[str, str]) -> str | None:
+    """Say what `undo` does to a change, or None if it leaves that kind alone."""
+    first = change.steps[0]
+    people = " and ".join(sorted({names[step.person_id] for step in change.steps}))
+    count = sum(step.action is first.action for step in change.steps)
+    samples = f"{count} sample{'s' * (count > 1)}"
+    match first.action:
+        case Action.LEARNED:
+            back = " Those that made room come back." * (count < len(change.steps))
+            return f"Removes {samples} learned of {people}.{back}"
+        case Action.CONFIRMED if first.was_person_id:
+            earlier = names[first.was_person_id]
+            return f"Moves a {first.modality} sample from {people} back to {earlier}."
+        case Action.CONFIRMED if first.was_origin:
+            return f"Makes a {first.modality} sample of {people} a learned one again."
+        case Action.CONFIRMED:
+            return f"Removes {samples} confirmed as {people}."
+        case Action.REJECTED:
+            what = " or ".join(step.modality for step in change.steps)
+            gone = " The sample itself stays deleted." * (first.sample_id is not None)
+            return f"Lets a {what} like the rejected one be taken for {people} again.{gone}"
+        case _:
+            return None
+
+
+def _when(step: Step) -> str:
+    if step.sensed_at is None:
+        return ""
+    return time.strftime(" on %Y-%m-%d at %H:%M:%S", time.localtime(step.sensed_at))

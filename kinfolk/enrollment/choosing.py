@@ -1,7 +1,7 @@
 """Decides which face, or which voice, of each file is the person's. It never guesses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -30,6 +30,8 @@ class Offer:
 
     subjects: Sequence[Subject]
     main: Subject | None
+    companions: Sequence[Subject] = ()
+    """Those beside the main one who are more than bystanders."""
 
 
 @dataclass
@@ -44,45 +46,82 @@ class Choice(Generic[File]):
 
 
 def choose(offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> Choice[File]:
-    """The person is whoever is like their own samples or, with none, is in the most files."""
-    choice = Choice[File]()
-    same = Bars.of(modality, roster.calibrations[modality]).across_files
-    entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
-    if not entries:
-        return choice
-    subjects = [subject for _, subject in entries]
-    votes = np.array([_MAIN_VOTE if s is offers[file].main else 1.0 for file, s in entries])
-    files = np.repeat(np.arange(len(offers)), [len(offer.subjects) for offer in offers.values()])
-    mismatches = [roster.mismatch(modality, subject) for subject in subjects]
-    possible = np.array([mismatch is None for mismatch in mismatches])
-    choice.mismatches = {
-        file: mismatch
-        for (file, subject), mismatch in zip(entries, mismatches, strict=True)
-        if mismatch and subject is offers[file].main
-    }
-    portraits = np.array([subject.portrait for subject in subjects])
+    """The person is whoever is like their own samples or, with none, is in the most files.
 
-    if roster.held(modality):
-        likeness = np.array([roster.likeness(modality, subject) for subject in subjects])
-    else:
-        leader = _leader(portraits, files, votes, same)
-        if leader is not None:
-            whole = Subject(portraits[leader].mean(axis=0))
-            if refusal := roster.mismatch(modality, whole):
-                return Choice(mismatches=choice.mismatches, refusal=refusal)
-        elif (leader := _leader(portraits, files, votes * possible, same)) is None:
-            return choice
-        likeness = _likeness_to(leader, portraits)
-
-    choice.decided = True
-    for index, file in enumerate(offers):
-        here = np.flatnonzero((files == index) & possible & (likeness >= same))
-        best, *rest = [*sorted(here, key=lambda entry: -likeness[entry]), None]
-        if best is not None and (rest[0] is None or _leads(best, rest[0], likeness, votes)):
-            choice.chosen[file] = subjects[best]
-    if not choice.chosen:
-        choice.refusal = next(iter(choice.mismatches.values()), None)
+    A member is never the person, unless the person is a twin and the files offer nobody else.
+    """
+    if not any(offer.subjects for offer in offers.values()):
+        return Choice()
+    batch = _Batch(offers, replace(roster, twin=False), modality)
+    choice = batch.choose(twin=roster.twin)
+    refusal = choice.refusal
+    if roster.twin and refusal and refusal.member and not refusal.contested:
+        return _Batch(offers, roster, modality).choose(twin=False)
     return choice
+
+
+class _Batch(Generic[File]):
+    """Every subject of every file, as the rows of a few arrays."""
+
+    def __init__(self, offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> None:
+        self._offers, self._roster, self._modality = offers, roster, modality
+        self._same = Bars.of(modality, roster.calibrations[modality]).across_files
+        entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
+        self._subjects = [subject for _, subject in entries]
+        self._main = np.array([subject is offers[file].main for file, subject in entries])
+        self._companion = np.array([s in offers[file].companions for file, s in entries])
+        self._votes = np.where(self._main, _MAIN_VOTE, 1.0)
+        self._files = np.repeat(np.arange(len(offers)), [len(o.subjects) for o in offers.values()])
+        self._portraits = np.array([subject.portrait for subject in self._subjects])
+        self._mismatches = [roster.mismatch(modality, subject) for subject in self._subjects]
+        self._possible = np.array([mismatch is None for mismatch in self._mismatches])
+        self._ruled_out = {
+            file: mismatch
+            for (file, subject), mismatch in zip(entries, self._mismatches, strict=True)
+            if mismatch and subject is offers[file].main
+        }
+
+    def choose(self, twin: bool) -> Choice[File]:
+        """With `twin`, a subject that is like a member counts if it is more like the person."""
+        roster, choice, possible = self._roster, Choice(mismatches=self._ruled_out), self._possible
+        if roster.held(self._modality):
+            likeness = np.array([roster.likeness(self._modality, s) for s in self._subjects])
+        elif not isinstance(person := self._newcomer(), np.ndarray):
+            return replace(choice, refusal=person)
+        else:
+            likeness = _likeness_to(person, self._portraits)
+            if twin:
+                possible = likeness > [m.likeness if m else -np.inf for m in self._mismatches]
+        choice.decided = True
+        for index, file in enumerate(self._offers):
+            here = np.flatnonzero((self._files == index) & possible & (likeness >= self._same))
+            best, *rest = [*sorted(here, key=lambda entry: -likeness[entry]), None]
+            if best is None:
+                continue
+            if rest[0] is None or _leads(best, rest[0], likeness, self._votes):
+                choice.chosen[file] = self._subjects[best]
+        if not choice.chosen:
+            choice.refusal = next(iter(choice.mismatches.values()), None)
+        return choice
+
+    def _newcomer(self) -> NDArray[np.bool_] | Mismatch | None:
+        """Mark the subjects of the person, or say which member the files are of instead."""
+        leader = self._leader(np.ones_like(self._possible))
+        if leader is None:
+            return self._leader(self._possible)
+        whole = Subject(self._portraits[leader].mean(axis=0))
+        if (refusal := self._roster.mismatch(self._modality, whole)) is None:
+            return leader
+        # A poor picture of the member matches their samples badly, but their other files well.
+        others = self._possible & (_likeness_to(leader, self._portraits) < self._same) & ~leader
+        person = self._leader(others)
+        alone = np.bincount(self._files)[self._files] == 1
+        if person is not None and self._main[person].any() and person.sum() >= alone[leader].sum():
+            return person
+        return replace(refusal, contested=bool((self._main | self._companion)[others].any()))
+
+    def _leader(self, among: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+        return _leader(self._portraits, self._files, self._votes * among, self._same)
 
 
 def _leads(

@@ -7,12 +7,11 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.choosing import Choice, Offer, choose
 from kinfolk.enrollment.likeness import speech_in
 from kinfolk.enrollment.reading import MAX_READ_S, Finding, read
-from kinfolk.enrollment.roster import Mismatch, Roster
+from kinfolk.enrollment.roster import Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
 from kinfolk.enrollment.subjects import Subject, main_of, without_duplicates
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
-from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.values import Capture
 from kinfolk.words import Modality
 
@@ -36,16 +35,14 @@ class Harvest:
     """What the user may want to know, though nothing went wrong."""
 
 
-def import_files(
-    files: Iterable[MediaFile], networks: Networks, roster: Roster, offset: ClockOffset
-) -> Harvest:
+def import_files(files: Iterable[MediaFile], networks: Networks, roster: Roster) -> Harvest:
     """Raise RefusedError if the files as a whole are of the wrong person."""
     harvest = Harvest()
     findings: list[Finding] = []
     found = 0
     for file in files:
         try:
-            findings.append(finding := read(file, networks, offset))
+            findings.append(finding := read(file, networks))
         except BadInputError as error:
             harvest.problems.append(Problem(file.name, str(error)))
             continue
@@ -66,7 +63,7 @@ class _Sifter:
         self._findings, self._networks = findings, networks
         self._roster, self._harvest = roster, harvest
         self._faces = choose(
-            {f: Offer(f.faces, f.main_face) for f in findings}, roster, Modality.FACE
+            {f: Offer(f.faces, f.main_face, f.companions) for f in findings}, roster, Modality.FACE
         )
         self._voice_offers = {
             f: _voice_offer(f.voices_with(self._faces.chosen.get(f))) for f in findings
@@ -98,7 +95,7 @@ class _Sifter:
             return
         if not self._faces.chosen or self._roster.condemns_face(refusal):
             file = next(iter(choice.mismatches), self._findings[0]).file
-            raise RefusedError(f"{self._whose(file, refusal)} Nothing was added.")
+            raise self._roster.refusal(f"The {refusal.modality} in {file}", refusal)
 
     def _drop_unvouched_face(self) -> None:
         """A face that comes only with a voice unlike the person's is somebody else's as well."""
@@ -135,7 +132,7 @@ class _Sifter:
     ) -> str:
         file, name = finding.file, self._roster.name
         if mismatch := choice.mismatches.get(finding):
-            return self._whose(file, mismatch)
+            return f"The {modality} in {file} {self._roster.explain(mismatch)} It was left out."
         count = len(offer.subjects) if len(offer.subjects) > 1 else "several"
         if not offer.main and modality is Modality.FACE:
             return f"{file} shows {count} faces. Crop it, or add a photo of {name} alone."
@@ -149,9 +146,6 @@ class _Sifter:
             f"The {modality} in {file} differs from that in another file, and nothing says which "
             f"is {name}'s. Leave out the wrong file, or add more of {name}."
         )
-
-    def _whose(self, file: str, mismatch: Mismatch) -> str:
-        return f"The {mismatch.modality} in {file} {self._roster.explain(mismatch)}"
 
     def _remarks(self, finding: Finding) -> Iterable[str]:
         if finding.cut_short:

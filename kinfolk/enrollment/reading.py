@@ -24,6 +24,7 @@ _UNUSABLE = frozenset({Flaw.DARK, Flaw.BRIGHT, Flaw.FAR, Flaw.DOUBTFUL, Flaw.MIX
 """A file cannot be taken again as a pose can, so its lesser flaws are put up with."""
 _MAX_FACES = 10
 _MAX_PIECES = 25
+_COMPANION_AREA = 0.5
 _LOOKS_A_SAMPLE = 4
 _LIP_SHARE = 0.3
 """The talking check passes about 0.6 of a person's own speech and under 0.1 of another's."""
@@ -40,6 +41,8 @@ class Finding:
     voices: list[Subject] = field(default_factory=list)
     main_face: Subject | None = None
     """The face that the file is plainly about, if there is one."""
+    companions: list[Subject] = field(default_factory=list)
+    """The faces of a photo that are whole and about as large as the main one."""
     talkers: dict[Capture, Subject] = field(default_factory=dict)
     """The face whose lips went with a piece of speech."""
     flaws: Counter[Flaw] = field(default_factory=Counter)
@@ -64,12 +67,12 @@ class Finding:
         return in_step or (self.voices if face is self.main_face else [])
 
 
-def read(file: MediaFile, networks: Networks, offset: ClockOffset) -> Finding:
-    """Raise BadInputError if the file cannot be read. A video also refines `offset`."""
+def read(file: MediaFile, networks: Networks) -> Finding:
+    """Raise BadInputError if the file cannot be read."""
     with open_media(file) as media:
         if isinstance(media, Photo):
             return _read_photo(file.name, media.picture, networks)
-        return _RecordingReader(file.name, networks, offset).read(media)
+        return _RecordingReader(file.name, networks).read(media)
 
 
 def _read_photo(name: str, picture: Picture, networks: Networks) -> Finding:
@@ -84,6 +87,8 @@ def _read_photo(name: str, picture: Picture, networks: Networks) -> Finding:
             finding.faces.append(face)
             if look.box is main:
                 finding.main_face = face
+            elif main and look.box.area >= _COMPANION_AREA * main.area and not look.flaws:
+                finding.companions.append(face)
     return finding
 
 
@@ -92,10 +97,10 @@ def _clear_boxes(looks: Sequence[Look]) -> list[Box]:
 
 
 class _RecordingReader:
-    def __init__(self, name: str, networks: Networks, offset: ClockOffset) -> None:
+    def __init__(self, name: str, networks: Networks) -> None:
         self._finding = Finding(name, "speech")
         self._networks = networks
-        self._senses = Senses(networks, "", offset)
+        self._senses = Senses(networks, "", ClockOffset())
         self._new_looks = NewLooks()
         calibration = networks.face.calibration
         self._crowd = Crowd(

@@ -1,7 +1,7 @@
 """Whom the household knows already, so that nobody gets two names and no name gets two people."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from kinfolk.calibration import Calibration
 from kinfolk.enrollment.likeness import Bars, portrait, portrait_of
 from kinfolk.enrollment.subjects import Subject
+from kinfolk.errors import LookalikeError, RefusedError
 from kinfolk.values import Capture, Reference, Vector
 from kinfolk.words import Modality, Origin
 
@@ -20,6 +21,10 @@ class Mismatch:
     modality: Modality
     member: str | None
     """The name of the member whose it is, or None if it is only unlike the person's own."""
+    likeness: float = field(default=0.0, compare=False)
+    """To that member."""
+    contested: bool = False
+    """The files show somebody else too, who may be the one meant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +34,12 @@ class Roster:
     own: Sequence[Capture]
     """Their enrolled and confirmed samples."""
     others: Mapping[str, Sequence[Reference]]
-    """Everybody else's samples, by name. Empty for a twin, who may resemble anyone."""
+    """Everybody else's samples, by name."""
     calibrations: Mapping[Modality, Calibration]
     person_id: str | None = None
     """None for a newcomer."""
     twin: bool = False
+    """The person may resemble anyone."""
 
     def held(self, modality: Modality) -> list[Capture]:
         return [capture for capture in self.own if capture.modality is modality]
@@ -52,8 +58,8 @@ class Roster:
         own = self.likeness(modality, subject)
         members = {n: float(p @ subject.portrait) for n, p in self._portraits[modality].items()}
         member = max(members, key=members.__getitem__, default=None)
-        if member and members[member] >= max(bars.same_member, own or 0.0):
-            return Mismatch(modality, member)
+        if member and not self.twin and members[member] >= max(bars.same_member, own or 0.0):
+            return Mismatch(modality, member, members[member])
         if own is not None and own < bars.across_files:
             return Mismatch(modality, None)
         return None
@@ -76,9 +82,21 @@ class Roster:
                 f"is not the one enrolled as {self.name}. Enroll somebody else under their own "
                 f"name, or forget {self.name} first to start afresh."
             )
-        return (
-            f"is enrolled already, as {mismatch.member}. Use that name to add to it, or pass "
-            f"--twin if {self.name} is really somebody else."
+        return f"is enrolled already, as {mismatch.member}."
+
+    def refusal(self, what: str, mismatch: Mismatch) -> RefusedError:
+        """Return the error for a face or a voice, which `what` names to begin the sentence."""
+        text = f"{what} {self.explain(mismatch)} Nothing was added."
+        if mismatch.member is None:
+            return RefusedError(text)
+        if mismatch.contested:
+            return RefusedError(
+                f"{text} The files show somebody else as well. Choose only files of {self.name} "
+                "alone, or crop them."
+            )
+        return LookalikeError(
+            f"{text} Use that name to add to it.",
+            f"If {self.name} is really somebody else, pass --twin.",
         )
 
     @cached_property

@@ -162,7 +162,7 @@ class Sitting:
         wrong_voice = None if self._speech.speech_s else self._speech.mismatch
         self.kept = self._faces.faces(self._needs.poses) + self._speech.clips()
         if wrong_voice and (not self.kept or self._roster.condemns_face(wrong_voice)):
-            raise RefusedError(f"This voice {self._roster.explain(wrong_voice)} Nothing was added.")
+            raise self._roster.refusal("This voice", wrong_voice)
         if not self.kept:
             why = [prompts.NOTHING_CAME[modality] for modality in sorted(self._sensors.came)]
             raise RefusedError(" ".join((*why, *self._advice(), "Nothing was added.")))
@@ -171,7 +171,7 @@ class Sitting:
 
     def _refuse_wrong_face(self) -> None:
         if mismatch := self._faces.mismatch:
-            raise RefusedError(f"This face {self._roster.explain(mismatch)} Nothing was added.")
+            raise self._roster.refusal("This face", mismatch)
 
     def _has_stalled(self, modality: Modality) -> bool:
         return not self._sensors.may_deliver(modality) or self._waited_s > STALL_PATIENCE_S

@@ -25,7 +25,7 @@ _JITTER = np.array([0.15, 0.7, 0.15])
 
 
 class ClockOffset:
-    """One for each pair of sensors, all files counting as one pair."""
+    """One for each pair of sensors, and a fresh one for each file."""
 
     def __init__(self, saved: Sequence[float] = ()) -> None:
         self._chances = _UNKNOWN

@@ -21,6 +21,7 @@ class Action(StrEnum):
     RETIRED = "retired"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
+    DELETED = "deleted"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Step:
     room: str | None = None
     teacher_confidence: float | None = None
     pupil_confidence: float | None = None
+    sensed_at: float | None = None
+    """When the sample or the sighting that a user did away with was taken."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Change:
     def can_undo(self) -> bool:
         """Enrollment is never undone, so that `undo` cannot lose what a person gave by hand."""
         recent = self.at >= time.time() - UNDO_DAYS * DAY_S
-        return recent and not self.undone and self.steps[0].action is not Action.ENROLLED
+        final = self.steps[0].action in (Action.ENROLLED, Action.DELETED)
+        return recent and not self.undone and not final
 
 
 class History:

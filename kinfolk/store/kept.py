@@ -10,7 +10,7 @@ from PIL import Image
 
 from kinfolk.store import media
 from kinfolk.store.database import Database
-from kinfolk.values import Capture, Clip, Crop
+from kinfolk.values import Capture, Clip, Crop, Vector
 from kinfolk.words import Modality
 
 _JPEG_QUALITY = 95
@@ -32,7 +32,7 @@ class Snippet:
             return cls(capture.source, taken.speech_s, None, media.encode(taken))
         contents = io.BytesIO()
         Image.fromarray(taken.pixels[..., ::-1]).save(contents, "JPEG", quality=_JPEG_QUALITY)
-        landmarks = taken.landmarks.astype("<f4").tobytes()
+        landmarks = media.to_blob(taken.landmarks)
         return cls(capture.source, 0.0, landmarks, contents.getvalue())
 
     @property
@@ -43,7 +43,7 @@ class Snippet:
         if self.landmarks is None:
             return media.decode(self.contents, None)
         pixels = np.asarray(Image.open(io.BytesIO(self.contents), formats=["JPEG"]))
-        return Crop(pixels[..., ::-1].copy(), np.frombuffer(self.landmarks, "<f4").reshape(5, 2))
+        return Crop(pixels[..., ::-1].copy(), media.from_blob(self.landmarks).reshape(5, 2))
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,15 @@ class KeptGroup:
     first_seen: float
     last_seen: float
     snippets: Sequence[Snippet]
+
+
+@dataclass(frozen=True, eq=False)
+class KeptEmbedding:
+    group_id: str
+    model: str
+    name_similarity: float
+    """The model's own threshold, so that the embedding can be judged without the model."""
+    vector: Vector
 
 
 class Kept:
@@ -77,6 +86,17 @@ class Kept:
     def delete(self, group_id: str) -> None:
         with self._database.erasing() as db:
             db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))
+
+    def embeddings(self) -> list[KeptEmbedding]:
+        return [
+            KeptEmbedding(vector=media.from_blob(row.pop("vector")), **row)
+            for row in self._database.rows("SELECT * FROM kept_embeddings")
+        ]
+
+    def cache(self, embedding: KeptEmbedding) -> None:
+        row = asdict(embedding) | {"vector": media.to_blob(embedding.vector)}
+        with self._database.transaction() as db:
+            db.table("kept_embeddings").insert(row)
 
     def _of(self, group_id: str) -> list[Snippet]:
         sql = """SELECT source, speech_s, landmarks, contents FROM kept_snippets

@@ -6,7 +6,7 @@ import wave
 import numpy as np
 from PIL import Image
 
-from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop
+from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
 
 _FULL_SCALE = 32_767
 _PEAK = 0.9
@@ -28,7 +28,15 @@ def encode(media: Crop | Clip) -> bytes:
 def decode(contents: bytes, landmarks: bytes | None) -> Crop | Clip:
     if landmarks is not None:
         pixels = np.asarray(Image.open(io.BytesIO(contents), formats=["PNG"]))[..., ::-1].copy()
-        return Crop(pixels, np.frombuffer(landmarks, "<f4").reshape(5, 2))
+        return Crop(pixels, from_blob(landmarks).reshape(5, 2))
     with wave.open(io.BytesIO(contents)) as sound:
         samples = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
     return Clip((samples / _FULL_SCALE).astype(np.float32))
+
+
+def to_blob(numbers: Vector) -> bytes:
+    return numbers.astype("<f4").tobytes()
+
+
+def from_blob(blob: bytes) -> Vector:
+    return np.frombuffer(blob, "<f4")

@@ -3,6 +3,7 @@
 import re
 import secrets
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kinfolk.names import name_key
@@ -45,16 +46,37 @@ class People:
 
     def rename(self, person_id: str, name: str) -> None:
         with self._database.transaction() as db:
+            db.execute(
+                "INSERT INTO former_names SELECT id, name FROM people WHERE id = ?", (person_id,)
+            )
             db.table("people").update(person_id, {"name": name, "name_key": name_key(name)})
 
-    def forget(self, person_id: str) -> None:
-        """Delete all that is theirs, and the paths of other people's samples that name them."""
+    def forget(
+        self, person_id: str, rejection_ids: Iterable[int] = (), kept_ids: Iterable[str] = ()
+    ) -> None:
+        """Delete all that is theirs, and the paths of other people's samples that name them.
+
+        The ids are of other members' rejections, and of kept groups, that show this person.
+        """
         with self._database.erasing() as db:
-            name = db.table("people").get(person_id)["name"]
+            names = db.execute(
+                """SELECT name FROM people WHERE id = :id
+                UNION SELECT name FROM former_names WHERE person_id = :id""",
+                {"id": person_id},
+            ).fetchall()
+            for id in rejection_ids:
+                db.execute(
+                    """DELETE FROM changes WHERE id =
+                    (SELECT change_id FROM rejections WHERE rowid = ?)""",
+                    (id,),
+                )
+                db.execute("DELETE FROM rejections WHERE rowid = ?", (id,))
+            for group_id in kept_ids:
+                db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))
             db.table("people").delete(person_id)
             db.execute("DELETE FROM changes WHERE id NOT IN (SELECT change_id FROM steps)")
             for (source,) in db.execute("SELECT DISTINCT source FROM samples").fetchall():
-                if _mentions(source, name):
+                if any(_mentions(source, name) for (name,) in names):
                     db.execute(
                         "UPDATE samples SET source = ? WHERE source = ?", (_NAMELESS_SOURCE, source)
                     )

@@ -1,6 +1,7 @@
-"""Samples, their cached embeddings, and rejections."""
+"""Samples and their cached embeddings."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -9,7 +10,9 @@ import numpy as np
 from kinfolk.errors import NotFoundError
 from kinfolk.store import media
 from kinfolk.store.database import Database
-from kinfolk.values import Capture, Clip, Crop, Reference, Rejection, Vector
+from kinfolk.store.media import from_blob, to_blob
+from kinfolk.store.rejections import Rejections
+from kinfolk.values import Capture, Clip, Crop, Reference, Vector
 from kinfolk.words import Modality, Origin
 
 _COLUMNS = """samples.id, name AS person, person_id, modality, origin, source, taught_by, added_at,
@@ -32,6 +35,7 @@ class Sample:
 class Samples:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.rejections = Rejections(database)
 
     def all(self, person_id: str | None = None) -> list[Sample]:
         sql = f"SELECT {_COLUMNS} AND person_id = coalesce(?, person_id) ORDER BY name_key, 1"
@@ -40,7 +44,9 @@ class Samples:
     def get(self, sample_id: int) -> Sample:
         for row in self._database.rows(f"SELECT {_COLUMNS} AND samples.id = ?", str(sample_id)):
             return _sample(row)
-        raise NotFoundError(f"There is no sample {sample_id}. `kinfolk samples` lists them.")
+        raise NotFoundError(
+            "There is no such sample any more.", f"`kinfolk samples` shows no sample {sample_id}."
+        )
 
     def contents(self, sample_id: int) -> bytes:
         """Return a PNG or a WAV file."""
@@ -60,7 +66,7 @@ class Samples:
             "taught_by": capture.modality.other if origin is Origin.LEARNED else None,
             "added_at": time.time(),
             "speech_s": taken.speech_s if isinstance(taken, Clip) else 0.0,
-            "landmarks": _bytes(taken.landmarks) if isinstance(taken, Crop) else None,
+            "landmarks": to_blob(taken.landmarks) if isinstance(taken, Crop) else None,
             "media": media.encode(taken),
         }
         with self._database.transaction() as db:
@@ -75,7 +81,7 @@ class Samples:
         with self._database.transaction() as db:
             db.execute(
                 "INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)",
-                (sample_id, model, len(embeddings), _bytes(embeddings)),
+                (sample_id, model, len(embeddings), to_blob(embeddings)),
             )
 
     def references(self, modality: Modality, model: str) -> list[Reference]:
@@ -92,26 +98,22 @@ class Samples:
                 row["person_id"],
                 modality,
                 Origin(row["origin"]),
-                np.frombuffer(row["vectors"], "<f4").reshape(row["row_count"], -1),
+                from_blob(row["vectors"]).reshape(row["row_count"], -1),
                 row["speech_s"],
             )
             for row in rows
         ]
 
-    def rejections(self, modality: Modality, model: str) -> list[Rejection]:
-        sql = "SELECT * FROM rejections WHERE modality = ? AND model = ? ORDER BY rowid"
-        return [
-            Rejection(row["person_id"], modality, np.frombuffer(row["vector"], "<f4"))
-            for row in self._database.rows(sql, modality, model)
-        ]
-
-    def add_rejection(self, rejection: Rejection, model: str, change_id: int) -> None:
-        vector = _bytes(rejection.embedding)
-        with self._database.transaction() as db:
-            db.execute(
-                "INSERT INTO rejections VALUES (?, ?, ?, ?, ?)",
-                (change_id, rejection.person_id, rejection.modality, model, vector),
-            )
+    def embeddings_of(self, person_id: str) -> dict[str, Vector]:
+        """Return a row for each of a person's samples, under each model that has embedded them."""
+        found = defaultdict(list)
+        for row in self._database.rows(
+            """SELECT model, row_count, vectors FROM samples JOIN embeddings ON sample_id = id
+            WHERE person_id = ?""",
+            person_id,
+        ):
+            found[row["model"]].append(from_blob(row["vectors"]).reshape(row["row_count"], -1)[0])
+        return {model: np.array(rows) for model, rows in found.items()}
 
     def update(self, sample_id: int, **columns: object) -> None:
         with self._database.transaction() as db:
@@ -133,7 +135,3 @@ def _sample(row: dict[str, Any]) -> Sample:
         "taught_by": row["taught_by"] and Modality(row["taught_by"]),
     }
     return Sample(**row | words)
-
-
-def _bytes(numbers: Vector) -> bytes:
-    return numbers.astype("<f4").tobytes()

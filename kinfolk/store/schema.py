@@ -92,6 +92,29 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             contents BLOB NOT NULL
         ) STRICT""",
     ),
+    (
+        # Other people's samples may have come from files that bear a name since given up.
+        """CREATE TABLE former_names (
+            person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            name TEXT NOT NULL
+        ) STRICT""",
+        # With these, `forget` needs no model to tell whom a kept group shows.
+        """CREATE TABLE kept_embeddings (
+            group_id TEXT NOT NULL REFERENCES kept_groups ON DELETE CASCADE,
+            model TEXT NOT NULL,
+            name_similarity REAL NOT NULL,
+            vector BLOB NOT NULL
+        ) STRICT""",
+        "ALTER TABLE steps ADD COLUMN sensed_at REAL",
+        # Format 1 kept a stream's path, which can be its secret.
+        *(
+            f"""UPDATE {table} SET source = substr(source, 1,
+                instr(source, '://') + 1 + instr(substr(source, instr(source, '://') + 3), '/'))
+            WHERE source GLOB '*://*/*'"""
+            for table in ("samples", "kept_snippets")
+        ),
+        "INSERT OR REPLACE INTO state VALUES ('erasing', 'true')",
+    ),
 )
 
 

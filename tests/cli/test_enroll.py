@@ -14,7 +14,6 @@ from kinfolk.cli.client import Client
 from kinfolk.errors import DeniedError, RefusedError
 from kinfolk.files import find_files
 from kinfolk.frontends.operation import Right, find_operation
-from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.settings import Settings
 from tests.support import samples
 from tests.support.command import COMMAND
@@ -101,14 +100,6 @@ def test_another_spelling_adds_to_the_same_person_and_a_file_counts_once(kinfolk
         "enroll", "ZOE\u0308", *(samples.photo("Ada", i) for i in (0, 1)), samples.recording("Ada")
     )
     assert counts(kinfolk) == {"Zoë": (2, voices)}
-
-
-def test_videos_teach_the_clock_offset(kinfolk, tmp_path):
-    late = read_scene(samples.video("Ada", 0, 12)).lagging(0.2).write(tmp_path / "late.mkv")
-    kinfolk("enroll", "Ada", late)
-    with mock.patch.dict(os.environ, kinfolk.env):
-        saved = Client().call("gallery.copy")["clock_offset"]
-    assert ClockOffset(saved).offset_s == pytest.approx(0.2, abs=0.1)
 
 
 def test_files_and_sensors_together_are_a_wrong_call(kinfolk):

@@ -17,7 +17,7 @@ def faces(world, name, count=5):
     return [Capture(CROP, world.sample(name, FACE), name) for _ in range(count)]
 
 
-def chosen(photos, own="", members="", world=None, calibrations=CALIBRATIONS):
+def chosen(photos, own="", members="", world=None, calibrations=CALIBRATIONS, twin=False):
     """Each photo is a string with a letter for each face, in capitals for its main face."""
     world = world or World()
     offers = {}
@@ -27,7 +27,8 @@ def chosen(photos, own="", members="", world=None, calibrations=CALIBRATIONS):
         main = next((s for s, c in zip(subjects, photo, strict=True) if c.isupper()), None)
         offers[number] = Offer(subjects, main)
     others = {member: faces(world, member) for member in members}
-    choice = choose(offers, roster(calibrations, own and faces(world, own), **others), FACE)
+    known = roster(calibrations, own and faces(world, own), **others)
+    choice = choose(offers, replace(known, twin=twin), FACE)
     picks = (choice.chosen.get(number) for number in offers)
     return "".join(pick.captures[0].source if pick else "-" for pick in picks), choice.refusal
 
@@ -94,3 +95,17 @@ def test_whatever_is_chosen_is_one_person_in_any_order_of_files(photos):
     picks = chosen(photos)[0]
     assert len(np.unique([pick for pick in picks if pick != "-"])) <= 1
     assert chosen(photos[::-1])[0] == picks[::-1]
+
+
+@pytest.mark.parametrize(
+    ("photos", "picks"), [("A aB B", "aa-"), ("A cBd B", "a--"), ("A A aB B B B", "aaa---")]
+)
+@pytest.mark.parametrize("twin", [False, True])
+def test_the_one_who_is_no_member_yet_is_chosen_from_a_mixed_batch(photos, picks, twin):
+    assert chosen(photos.split(), members="b", twin=twin) == (picks, None)
+
+
+def test_a_twin_takes_a_members_face_only_when_there_is_nobody_else():
+    assert chosen(["B", "Bc"], members="b", twin=True) == ("bb", None)
+    picks, refusal = chosen(["B", "B", "A"], members="b", twin=True)
+    assert (picks, refusal.member, refusal.contested) == ("---", "b", True)

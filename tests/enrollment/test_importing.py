@@ -9,7 +9,6 @@ from kinfolk.enrollment import importing, reading
 from kinfolk.enrollment.likeness import speech_in
 from kinfolk.errors import RefusedError
 from kinfolk.files import find_files
-from kinfolk.sensing.clock_offset import ClockOffset
 from kinfolk.sensing.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ
 from kinfolk.words import Modality
@@ -17,17 +16,17 @@ from tests.support import samples
 from tests.support.rosters import roster
 from tests.support.scenes import Scene, read_scene, side_by_side
 
-_read = cache(lambda file, networks, read=reading.read: read(file, networks, ClockOffset()))
+_read = cache(reading.read)
 
 
 @pytest.fixture
 def harvest(networks, monkeypatch):
     """Import files for Kim. Each file is read only once in all these tests."""
-    monkeypatch.setattr(importing, "read", lambda file, networks, _: _read(file, networks))
+    monkeypatch.setattr(importing, "read", _read)
 
     def run(*paths, own=(), **members):
         known = roster(networks.calibrations, own, **members)
-        return importing.import_files(find_files(map(str, paths)), networks, known, ClockOffset())
+        return importing.import_files(find_files(map(str, paths)), networks, known)
 
     return run
 

@@ -92,7 +92,7 @@ def test_forgetting_leaves_no_byte_of_a_person(store, tmp_path):
                     taken.embedding.tobytes()[:16],
                     store.samples.contents(sample_id)[-200:-168],
                 ]
-                store.samples.add_rejection(
+                store.samples.rejections.add(
                     Rejection(person_id, FACE, taken.embedding), "m", change
                 )
     store.tallies.add(Tally(confidences={(people[1], FACE): (1, 0.9)}))

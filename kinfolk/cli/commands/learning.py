@@ -98,8 +98,7 @@ def undo(
             emit(change | {"undone": True, "can_undo": False})
         else:
             _say_change(change, " is undone")
-        if change["action"] == "rejected" and change["samples"]:
-            note("The rejection is lifted, but the sample itself was deleted and stays so.")
+        note(change["undo_text"])
 
 
 @app.command()
@@ -113,8 +112,21 @@ def reject(
     Example: kinfolk reject 42
     """
     rejected = Client(models).call("people.reject", id=id)
-    text = "Rejected {id}. A {modality} like that will no longer be taken for {person}."
-    emit(rejected) if json else say(text.format(**rejected))
+    what = " or ".join(rejected["modalities"])
+    text = f"Rejected {id}. A {what} like that will no longer be taken for {rejected['person']}."
+    emit(rejected) if json else say(text)
+
+
+@app.command()
+def delete(
+    id: Annotated[int, typer.Argument(help="From `kinfolk samples`.")], json: Json = False
+) -> None:
+    """Delete a poor sample for good, without saying that it is somebody else.
+
+    Example: kinfolk delete 42
+    """
+    sample = Client().call("people.delete", id=id)
+    emit(sample) if json else say(f"Deleted sample {id} of {sample['person']}.")
 
 
 @app.command()

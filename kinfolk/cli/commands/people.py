@@ -14,6 +14,12 @@ from kinfolk.errors import RefusedError
 
 app = typer.Typer()
 
+_ALSO_CLEARED = (
+    "This also clears their history, kept visitors and other members' rejections that look like "
+    "them, their name in other samples' file names, and everyone in `kinfolk review` who was not "
+    "kept. It does not reach backups."
+)
+
 
 @app.command()
 def people(json: Json = False) -> None:
@@ -57,8 +63,16 @@ def forget(
     if not yes:
         if not sys.stdin.isatty():
             raise RefusedError(f"Forgetting {name} cannot be undone. Add --yes to go ahead.")
+        note(_ALSO_CLEARED)
         typer.confirm(harmless(f"Forget {name} and their {held} for good?"), abort=True, err=True)
-    if client.call("people.forget", name=name)["broker_waits"]:
+    forgotten = client.call("people.forget", name=name)
+    if forgotten["kept_visitors"]:
+        kept = count(forgotten["kept_visitors"], "kept visitor")
+        note(f"Also deleted {kept} who may have been {name}.")
+    if forgotten["rejections"]:
+        rejections = count(forgotten["rejections"], "rejection")
+        note(f"Also deleted {rejections} of {name} as another member. That mistake may return.")
+    if forgotten["broker_waits"]:
         note("The MQTT broker keeps the name until Kinfolk next runs.")
     emit(person) if json else say(f"Forgot {name} and their {held}.")
 

@@ -12,5 +12,4 @@ def copy(household: Household) -> dict[str, object]:
             "names": dict(household.names()),
             "references": household.references(),
             "rejections": household.rejections(),
-            "clock_offset": household.clock_offset(None).saved(),
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kinfolk.daemon import corrections
 from kinfolk.daemon.household import Household
-from kinfolk.daemon.telling import tell
+from kinfolk.daemon.telling import tell, tell_undoing
 from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.store.history import UNDO_DAYS, Change
@@ -52,6 +52,7 @@ def _told(household: Household, change: Change) -> dict[str, object]:
         "people": sorted({names[step.person_id] for step in change.steps}),
         "samples": [step.sample_id for step in change.steps if step.sample_id is not None],
         "text": tell(change, names),
+        "undo_text": tell_undoing(change, names),
         "undone": change.undone,
         "can_undo": change.can_undo,
     }

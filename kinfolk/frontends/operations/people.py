@@ -1,7 +1,6 @@
 """The household's members and their samples."""
 
-from kinfolk.daemon import corrections
-from kinfolk.daemon.forgetting import dismiss_kept
+from kinfolk.daemon import corrections, forgetting
 from kinfolk.daemon.household import Household
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.store.people import Person
@@ -27,11 +26,8 @@ def rename(household: Household, old: str, new: str) -> Person:
 
 
 @operation(Right.MANAGE)
-def forget(household: Household, name: str) -> dict[str, bool]:
-    with household.lock:
-        dismiss_kept(household, household.require(name))
-        household.forget(name)
-    return {"broker_waits": bool(household.settings.mqtt.host and not household.live)}
+def forget(household: Household, name: str) -> forgetting.Forgotten:
+    return forgetting.forget(household, name)
 
 
 @operation(Right.MANAGE, writes=False)
@@ -46,15 +42,24 @@ def media(household: Household, id: int) -> Blob:
 
 
 @operation(Right.MANAGE)
-def confirm(household: Household, id: int, name: str | None = None) -> Sample:
+def confirm(
+    household: Household, id: int, name: str | None = None, person_id: str | None = None
+) -> Sample:
+    """Here and below, `person_id` is whose sample the caller takes it to be."""
     with household.lock:
-        corrections.confirm(household, id, name)
+        corrections.confirm(household, id, name, person_id)
         return household.store.samples.get(id)
 
 
 @operation(Right.MANAGE)
-def reject(household: Household, id: str) -> dict[str, object]:
+def reject(household: Household, id: str, person_id: str | None = None) -> dict[str, object]:
     with household.lock:
-        rejection = corrections.reject(household, id)
-        name = household.names()[rejection.person_id]
-    return {"id": id, "person": name, "modality": rejection.modality}
+        rejections = corrections.reject(household, id, person_id)
+        name = household.names()[rejections[0].person_id]
+    modalities = sorted({rejection.modality for rejection in rejections})
+    return {"id": id, "person": name, "modality": rejections[0].modality, "modalities": modalities}
+
+
+@operation(Right.MANAGE)
+def delete(household: Household, id: int, person_id: str | None = None) -> Sample:
+    return corrections.delete(household, id, person_id)
