@@ -51,6 +51,10 @@ class UnavailableError(KinfolkError):
     http_status = 503
 
 
+class UnresponsiveError(UnavailableError):
+    """The daemon is there, but frozen."""
+
+
 class StoreError(KinfolkError):
     """The store cannot be read or written. Nothing was changed."""
 
@@ -66,6 +70,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise UnavailableError(
-            f"{purpose} needs {error.name}. In Kinfolk's checkout, run: scripts/setup {extra} "
-            f"(or, in your own environment: pip install '.[{extra}]')"
+            f"{purpose} needs {error.name}.",
+            f"In Kinfolk's checkout, run: scripts/setup {extra} "
+            f"(or, in your own environment: pip install '.[{extra}]')",
         ) from error

@@ -52,7 +52,7 @@ class Client:
         elif SYSTEM_UNIT.exists() and not os.environ.get("KINFOLK_HOME"):
             # Its household is the real one: `forget` must not quietly act on another.
             raise UnavailableError(
-                "Kinfolk's system service is not running. Run: sudo systemctl start kinfolk"
+                "Kinfolk's system service is not running.", "Run: sudo systemctl start kinfolk"
             )
         else:
             from kinfolk.cli import wiring

@@ -4,16 +4,16 @@ import http.client
 import json
 import os
 import secrets
-import socket
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
 from kinfolk import errors
+from kinfolk.cli.connection import Connection
 from kinfolk.errors import BadInputError, DeniedError, KinfolkError, UnavailableError
 from kinfolk.files import MAX_UPLOAD_BYTES, MediaFile, open_contents
-from kinfolk.home import SYSTEM_SOCKET, Home, socket_address
+from kinfolk.home import SYSTEM_SOCKET, Home
 
 _CHUNK_BYTES = 1 << 18
 
@@ -25,21 +25,20 @@ class DaemonGoneError(UnavailableError):
 class Remote:
     """One connection to the daemon, good for one operation."""
 
-    def __init__(self, connected: socket.socket) -> None:
+    def __init__(self, connected: Connection) -> None:
         self._http = http.client.HTTPConnection("kinfolk")
         self._http.sock = connected
 
     @classmethod
     def dial(cls, home: Home) -> "Remote | None":
-        """Reach this home's daemon or, unless a home was named, the system's."""
+        """Reach this home's daemon or, unless a home was named, the system's.
+
+        Raises UnresponsiveError if it is frozen, as every later call does.
+        """
         for path in [home.socket, *([] if os.environ.get("KINFOLK_HOME") else [SYSTEM_SOCKET])]:
-            connection = socket.socket(socket.AF_UNIX)
             try:
-                with socket_address(path) as address:
-                    connection.connect(address)
-                return cls(connection)
+                return cls(Connection(path))
             except OSError as error:
-                connection.close()
                 if isinstance(error, PermissionError):
                     raise DeniedError(f"This account may not use {path}.") from error
         return None
@@ -89,26 +88,29 @@ class Remote:
                     raise _raised(json.load(response))
                 yield response
             except (ConnectionError, http.client.HTTPException) as error:
-                raise DaemonGoneError("The daemon stopped before it had answered.") from error
+                raise DaemonGoneError("Kinfolk stopped before it had answered.") from error
 
 
 def _raised(failure: Mapping[str, str]) -> KinfolkError:
-    error: KinfolkError = getattr(errors, failure["error"], KinfolkError)(failure["message"])
-    return error
+    kind: type[KinfolkError] = getattr(errors, failure["error"], KinfolkError)
+    return kind(failure["message"], failure.get("hint", ""))
 
 
 def _multipart(arguments: str, files: Iterable[MediaFile], boundary: str) -> Iterator[bytes]:
-    def head(name: str, filename: str | None = None) -> bytes:
+    def head(name: str, size_bytes: int, filename: str | None = None) -> bytes:
+        """The size lets the daemon wait for room before it reads a file."""
         named = "" if filename is None else f"; filename*=utf-8''{quote(filename, safe='')}"
-        return (
-            f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"{named}\r\n\r\n'.encode()
-        )
+        disposition = f'Content-Disposition: form-data; name="{name}"{named}'
+        return f"--{boundary}\r\n{disposition}\r\nContent-Length: {size_bytes}\r\n\r\n".encode()
 
-    yield head("arguments") + f"{arguments}\r\n".encode()
+    def text_part(name: str, text: str, filename: str | None = None) -> bytes:
+        return head(name, len(text.encode()), filename) + f"{text}\r\n".encode()
+
+    yield text_part("arguments", arguments)
     for file in files:
         try:
             contents = open_contents(file)
-            if contents.seek(0, os.SEEK_END) > MAX_UPLOAD_BYTES:
+            if (left_bytes := contents.seek(0, os.SEEK_END)) > MAX_UPLOAD_BYTES:
                 contents.close()
                 raise BadInputError(
                     f"{file.name} is larger than the {MAX_UPLOAD_BYTES:,} bytes that a running "
@@ -116,12 +118,13 @@ def _multipart(arguments: str, files: Iterable[MediaFile], boundary: str) -> Ite
                 )
         except BadInputError as error:
             # The operation reports it among the other files, just as it would with no daemon.
-            yield head("unreadable", file.name) + f"{error}\r\n".encode()
+            yield text_part("unreadable", str(error), file.name)
             continue
         with contents:
             contents.seek(0)
-            yield head("file", file.name)
-            while chunk := contents.read(_CHUNK_BYTES):
+            yield head("file", left_bytes, file.name)
+            while chunk := contents.read(min(_CHUNK_BYTES, left_bytes)):  # The file may be growing.
+                left_bytes -= len(chunk)
                 yield chunk
             yield b"\r\n"
     yield f"--{boundary}--\r\n".encode()

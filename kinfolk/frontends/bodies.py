@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
 from aiohttp import BodyPartReader
@@ -16,16 +16,24 @@ MAX_ARGUMENT_BYTES = 65_536
 
 
 async def read_arguments(read: Callable[[], Awaitable[bytes]]) -> Any:
-    body = await _read(read, MAX_ARGUMENT_BYTES, "The request")
+    body = io.BytesIO()
+    await _fill(body, read, MAX_ARGUMENT_BYTES, "The request")
     try:
         return json.loads(body.getvalue() or "{}")
     except (ValueError, RecursionError) as error:
         raise BadInputError(f"The arguments are not JSON: {error}") from error
 
 
-async def read_file(part: BodyPartReader, max_bytes: int) -> MediaFile:
-    name = (part.filename or "upload").encode(errors="replace").decode()[-1000:]
-    contents = await _read(lambda: part.read_chunk(1 << 18), max_bytes, name)
+def file_name(part: BodyPartReader) -> str:
+    return (part.filename or "upload").encode(errors="replace").decode()[-1000:]
+
+
+async def read_file(
+    part: BodyPartReader, name: str, max_bytes: int, in_hand: AsyncExitStack
+) -> MediaFile:
+    """The memory is freed when `in_hand` closes, whoever may still refer to the file."""
+    contents = in_hand.enter_context(io.BytesIO())
+    await _fill(contents, lambda: part.read_chunk(1 << 18), max_bytes, name)
     if part.name == "unreadable":
         return MediaFile(name, contents, contents.getvalue().decode(errors="replace"))
     return MediaFile(name, contents)
@@ -40,11 +48,15 @@ def uploading() -> Iterator[None]:
         raise BadInputError("The upload was cut short. Nothing was added.") from error
 
 
-async def _read(read: Callable[[], Awaitable[bytes]], limit: int, what: str) -> io.BytesIO:
-    contents = io.BytesIO()
+def too_large(what: str, limit: int) -> RefusedError:
+    return RefusedError(f"{what} is larger than the limit of {limit:,} bytes.")
+
+
+async def _fill(
+    contents: io.BytesIO, read: Callable[[], Awaitable[bytes]], limit: int, what: str
+) -> None:
     while chunk := await read():
         if contents.tell() + len(chunk) > limit:
-            raise RefusedError(f"{what} is larger than the limit of {limit:,} bytes.")
+            raise too_large(what, limit)
         contents.write(chunk)
     contents.seek(0)
-    return contents

@@ -52,6 +52,7 @@ async def serve_control(api: Api, path: Path, *, shared: bool) -> AsyncIterator[
         raise UnavailableError(f"Cannot listen on {path}: {error.strerror}.") from error
     app = web.Application()
     app.router.add_post("/api/{name}", handle)
+    app.router.add_head("/ping", _answer_ping)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     try:
@@ -60,3 +61,8 @@ async def serve_control(api: Api, path: Path, *, shared: bool) -> AsyncIterator[
     finally:
         path.unlink(missing_ok=True)
         await runner.cleanup()
+
+
+async def _answer_ping(request: web.Request) -> web.Response:
+    """By this a client tells long work from a frozen daemon, so no limit applies to it."""
+    return web.Response()

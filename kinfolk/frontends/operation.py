@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 import inspect
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from enum import IntEnum
@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.household import Household
 from kinfolk.errors import BadInputError, DeniedError, NotFoundError
 from kinfolk.files import MediaFile
@@ -68,7 +69,8 @@ class Operation:
         except ValidationError as error:
             mistakes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             raise BadInputError("; ".join(mistakes)) from None
-        supplied = zip(_SUPPLIED, (household, files, caller), strict=True)
+        stop_if_cancelled()
+        supplied = zip(_SUPPLIED, (household, _until_cancelled(files), caller), strict=True)
         result = self.function(**checked, **{k: v for k, v in supplied if k in self._parameters})
         return _each_plain(result) if isinstance(result, Generator) else _plain(result)
 
@@ -96,6 +98,7 @@ def operation(right: Right, *, writes: bool = True) -> Callable[[Function], Func
     Parameters called `household`, `files` (each valid until the next is taken) and `caller` are
     supplied; the others come from JSON. A generator is streamed, and is closed when its client
     has gone. That is noticed between items, so it yields None while it has nothing to say.
+    Other work ends at its next `stop_if_cancelled`.
     One that never `writes` can run while another command holds the home.
     """
 
@@ -114,6 +117,12 @@ def find_operation(name: str) -> Operation:
     if name not in _operations:
         raise NotFoundError(f"There is no operation {name!r}. Is the daemon an older version?")
     return _operations[name]
+
+
+def _until_cancelled(files: Iterable[MediaFile]) -> Iterator[MediaFile]:
+    for file in files:
+        stop_if_cancelled()
+        yield file
 
 
 def _plain(value: object) -> Any:

@@ -111,6 +111,46 @@ def test_an_upload_that_is_interrupted_stores_nothing(served):
     assert list(household.names().values()) == ["Ben"]
 
 
+def test_a_flood_of_questions_does_not_lock_out_pause(request):
+    with mock.patch.multiple(api, REQUESTS_PER_S=0.001, REQUEST_BURST=5):
+        home, _ = request.getfixturevalue("served")
+    for _ in range(5):
+        call(home, "people.everyone")
+    with pytest.raises(RefusedError, match="Too many requests"):
+        call(home, "people.everyone")
+    assert call(home, "presence.pause")["paused"]
+
+
+def test_an_upload_that_finds_no_room_in_time_is_refused_and_a_smaller_one_passes(request):
+    with mock.patch.object(api, "MAX_UPLOAD_BYTES", 3_000_000):
+        home, _ = request.getfixturevalue("served")
+
+    def zeros(size):
+        return [MediaFile("zeros.jpg", io.BytesIO(bytes(size)))]
+
+    class Stalling(io.BytesIO):
+        def read(self, size):
+            if self.tell() > 1_500_000:  # More than the buffers on the way can hold.
+                with pytest.raises(RefusedError, match="busy with other files"):
+                    call(home, "enrolling.enroll", zeros(2_000_000), name="Ada")
+                assert call(home, "enrolling.enroll", zeros(1000), name="Ada")["problems"]
+                raise KeyboardInterrupt
+            return super().read(size)
+
+    stalling = [MediaFile("slow.jpg", Stalling(bytes(2_000_000)))]
+    with mock.patch("kinfolk.frontends.budget.WAIT_S", 0.2), pytest.raises(KeyboardInterrupt):
+        call(home, "enrolling.enroll", stalling, name="Ada")
+    twice = zeros(2_000_000) + zeros(2_000_000)
+    assert len(call(home, "enrolling.enroll", twice, name="Ada")["problems"]) == 2
+
+
+def test_advice_for_a_terminal_arrives_apart_from_the_plain_words(served):
+    with pytest.raises(NotFoundError, match="`kinfolk review` lists") as raised:
+        call(served[0], "review.dismiss", id="abc123")
+    assert "`" not in raised.value.plain
+    assert "abc123" not in raised.value.plain
+
+
 def test_one_who_may_ask_may_not_manage_or_see_samples(served):
     home, _ = served
     with mock.patch.object(control, "right_of", return_value=Right.ASK):

@@ -176,7 +176,8 @@ def _find(household: Household, id: str) -> Group:
         if group.id == id:
             return group
     raise NotFoundError(
-        f"Nobody with the id {id!r} is waiting for a name. `kinfolk review` lists who is."
+        "That person is not waiting for a name any more.",
+        f"None has the id {id!r}, and `kinfolk review` lists those who wait.",
     )
 
 

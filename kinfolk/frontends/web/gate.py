@@ -14,7 +14,7 @@ from kinfolk.errors import DeniedError
 
 # Any port will do, because an SSH tunnel may end on another.
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
-_NO_TOKEN = "Open the whole address that `kinfolk ui` printed. It is new each time it starts."
+_NO_TOKEN = "Open the whole address that “kinfolk ui” printed. It is new each time it starts."
 
 
 class Gate:

@@ -14,9 +14,10 @@ from aiohttp import web
 from kinfolk.errors import BadInputError, KinfolkError, NotFoundError, UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.bodies import read_arguments
-from kinfolk.frontends.threads import in_thread
+from kinfolk.frontends.budget import UploadBudget
+from kinfolk.frontends.callers import while_wanted
 from kinfolk.frontends.web.gate import Gate
-from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, read_files
+from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, uploaded
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +88,7 @@ async def serve_page(call: Call, port: int | None) -> AsyncIterator[Address]:
 class _Page:
     def __init__(self, call: Call, gate: Gate) -> None:
         self._call, self._gate = call, gate
+        self._budget = UploadBudget(MAX_UPLOAD_BYTES)
         self._files = {
             path.relative_to(_STATIC).as_posix(): path
             for path in _STATIC.rglob("*")
@@ -117,9 +119,10 @@ class _Page:
             raise
         except Exception as error:
             if isinstance(error, KinfolkError):
-                return web.Response(text=str(error), status=error.http_status)
+                kind = {"Kinfolk-Error": type(error).__name__}
+                return web.Response(text=error.plain, status=error.http_status, headers=kind)
             log.exception("A request failed")
-            message = "Something went wrong. The terminal of `kinfolk ui` says more."
+            message = "Something went wrong. The terminal that started this page says more."
             return web.Response(text=message, status=500)
 
     async def _enter(self, request: web.Request) -> web.Response:
@@ -136,16 +139,15 @@ class _Page:
         arguments = await read_arguments(request.content.readany)
         if not isinstance(arguments, dict) or "files" in arguments:
             raise BadInputError("The arguments are a JSON object, and hold no files.")
-        return web.json_response(await in_thread(lambda: self._call(name, arguments, None)))
+        return web.json_response(await self._run(request, name, arguments))
 
     async def _upload_limits(self, request: web.Request) -> web.Response:
         return web.json_response({"bytes": MAX_UPLOAD_BYTES, "files": MAX_UPLOAD_FILES})
 
     async def _upload(self, request: web.Request) -> web.Response:
         arguments = {key: request.query[key] for key in ("name", "twin") if key in request.query}
-        files = await read_files(request)
-        enrolled = await in_thread(lambda: self._call("enrolling.enroll", arguments, files))
-        return web.json_response(enrolled)
+        async with uploaded(request, self._budget) as files:
+            return web.json_response(await self._run(request, "enrolling.enroll", arguments, files))
 
     async def _sample(self, request: web.Request) -> web.Response:
         return await self._media("people.media", request)
@@ -155,8 +157,17 @@ class _Page:
 
     async def _media(self, name: str, request: web.Request) -> web.Response:
         arguments = {key: value for key, value in request.match_info.items() if key != "token"}
-        contents = await in_thread(lambda: self._call(name, arguments, None))
+        contents = await self._run(request, name, arguments)
         return web.Response(body=contents, content_type=_MEDIA_TYPES[contents[:2]])
+
+    async def _run(
+        self,
+        request: web.Request,
+        name: str,
+        arguments: Mapping[str, Any],
+        files: Iterable[MediaFile] | None = None,
+    ) -> Any:
+        return await while_wanted(request, lambda: self._call(name, arguments, files))
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
@@ -170,4 +181,4 @@ def _listen(port: int | None) -> socket.socket:
         if port is None:
             return _listen(0)
         cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
-        raise UnavailableError(f"Port {port} {cause}. Choose another with --port.") from error
+        raise UnavailableError(f"Port {port} {cause}.", "Choose another with --port.") from error

@@ -1,10 +1,15 @@
 """Files that the page sends."""
 
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import unquote
+
 from aiohttp import BodyPartReader, web
 
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
-from kinfolk.frontends.bodies import read_file, uploading
+from kinfolk.frontends.bodies import file_name, read_file, uploading
+from kinfolk.frontends.budget import UploadBudget
 
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_UPLOAD_FILES = 100
@@ -16,20 +21,24 @@ class TooLargeError(RefusedError):
     def __init__(self) -> None:
         super().__init__(
             f"The page takes up to {MAX_UPLOAD_FILES} files and {MAX_UPLOAD_BYTES // 10**6} MB "
-            "at a time. Send fewer, or use `kinfolk enroll NAME PATH`."
+            "at a time. Add them in several goes."
         )
 
 
-async def read_files(request: web.Request) -> list[MediaFile]:
+@asynccontextmanager
+async def uploaded(request: web.Request, budget: UploadBudget) -> AsyncIterator[list[MediaFile]]:
     if request.content_length is None or request.content_type != "multipart/form-data":
         raise BadInputError("An upload is a form with files, and states its length.")
     if request.content_length > MAX_UPLOAD_BYTES:
         raise TooLargeError
     files: list[MediaFile] = []
-    with uploading():
-        parts = await request.multipart()
-        while isinstance(part := await parts.next(), BodyPartReader):
-            if len(files) == MAX_UPLOAD_FILES:
-                raise TooLargeError
-            files.append(await read_file(part, MAX_UPLOAD_BYTES))
-    return files
+    async with budget.holding(request.content_length, request), AsyncExitStack() as in_hand:
+        with uploading():
+            parts = await request.multipart()
+            while isinstance(part := await parts.next(), BodyPartReader):
+                if len(files) == MAX_UPLOAD_FILES:
+                    raise TooLargeError
+                # The page encodes each name, since a browser's own escaping cannot be undone.
+                name = unquote(file_name(part))
+                files.append(await read_file(part, name, MAX_UPLOAD_BYTES, in_hand))
+        yield files
