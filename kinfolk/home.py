@@ -9,6 +9,8 @@ from pathlib import Path
 import platformdirs
 
 SYSTEM_SOCKET = Path("/run/kinfolk/control.sock")
+SYSTEM_PAUSE_LOCK = Path("/run/kinfolk-pause.lock")
+"""Outside the service's own folder in /run, which is gone while the service is stopped."""
 SYSTEM_UNIT = Path("/etc/systemd/system/kinfolk.service")
 
 
@@ -43,9 +45,19 @@ class Home:
         return self.data_folder / "lock"
 
     @property
+    def pause_lock(self) -> Path:
+        is_system = self.socket == SYSTEM_SOCKET
+        return SYSTEM_PAUSE_LOCK if is_system else self.data_folder / "pause.lock"
+
+    @property
     def socket(self) -> Path:
         """The system service names a place that other accounts can reach."""
         return Path(os.environ.get("KINFOLK_SOCKET") or self.data_folder / "control.sock")
+
+
+def uses_system_service() -> bool:
+    """Whether commands are meant for the system service, even while it is stopped."""
+    return SYSTEM_UNIT.exists() and not os.environ.get("KINFOLK_HOME")
 
 
 @contextmanager

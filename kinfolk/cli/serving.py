@@ -6,13 +6,13 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from kinfolk.cli import wiring
 from kinfolk.cli.output import harmless
 from kinfolk.cli.remote import Remote
+from kinfolk.cli.workers import Workers
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import Learned, News, Presence
@@ -55,40 +55,43 @@ def serve(
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
-        asyncio.new_event_loop().run_until_complete(_serve(home, household, live, dbus.bus))
+        status = asyncio.new_event_loop().run_until_complete(_serve(home, household, live))
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
-        os._exit(0)
+        os._exit(status)
 
 
-async def _serve(home: Home, household: Household, live: Live, bus: str) -> None:
-    stop = asyncio.Event()
+async def _serve(home: Home, household: Household, live: Live) -> int:
+    """Return the process's exit status."""
+    workers = Workers()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        asyncio.get_running_loop().add_signal_handler(number, workers.ended.set)
     async with AsyncExitStack() as running:
-
-        def spawn(work: Coroutine[None, None, None]) -> None:
-            running.callback(asyncio.create_task(work).cancel)
-
         if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
             running.enter_context(household.news.listening(_show))
-        if bus != "none":
+        if (bus := household.settings.dbus.bus) != "none":
             service = BusService(household, live, bus)
-            spawn(service.run())
-            await service.tried.wait()
+            workers.spawn(service.run())
+            await workers.until(service.tried)
         for peer in home_assistant.services(household, live):
-            spawn(peer.run())
-            with suppress(TimeoutError):
-                await asyncio.wait_for(peer.tried.wait(), CONNECT_WITHIN_S)
+            workers.spawn(peer.run())
+            await workers.until(peer.tried, CONNECT_WITHIN_S)
+        if workers.ended.is_set():
+            return int(workers.failed)
         live.start()
         shared = home.socket.parent != home.data_folder
         await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
+        running.callback(workers.cancel)
         log.info("Kinfolk is running, with %d enrolled.", len(household.people))
-        spawn(systemd.keep_informed(lambda: systemd.status_of(household), lambda: live.progress))
-        await stop.wait()
+        workers.spawn(home_assistant.watch_recogniser(household, live))
+        workers.spawn(
+            systemd.keep_informed(lambda: systemd.status_of(household), lambda: live.progress)
+        )
+        await workers.ended.wait()
         with suppress(TimeoutError):
             await asyncio.wait_for(in_thread(live.stop), STOP_WITHIN_S)
+    return int(workers.failed)
 
 
 def _show(news: News) -> None:

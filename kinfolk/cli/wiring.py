@@ -67,12 +67,14 @@ def open_home(
             time.sleep(_LOCK_POLL_S)
         store = Store(home.store_file, writable=held)
         with closing(store.database):
-            yield Household(
+            household = Household(
                 store,
                 settings,
                 functools.partial(_networks, home, settings.models, folder),
                 functools.partial(track, description="Embedding the stored samples again"),
             )
+            household.switch.obey(home.pause_lock)
+            yield household
 
 
 def with_folder(models: Models, folder: Path | None) -> Models:

@@ -9,6 +9,7 @@ from kinfolk.arbiter.galleries import Galleries
 from kinfolk.clock import now_s
 from kinfolk.daemon.enrolling import Enrolled, roster_for, store_enrollment
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.enrollment.checking import Recogniser
 from kinfolk.enrollment.likeness import speech_in
 from kinfolk.enrollment.progress import Progress, Step
@@ -31,7 +32,17 @@ _stop_requests: dict[str, threading.Event] = {}
 def guide(
     household: Household, name: str, room: Room, twin: bool
 ) -> Generator[Progress | Enrolled]:
-    """Yield progress several times a second, and last the result. Closing it stores nothing."""
+    """Yield progress several times a second, and last the result.
+
+    Closing it stores nothing, and neither does a pause that begins before it has ended.
+    """
+    with household.switch.watch() as pause:
+        yield from _sit(household, name, room, twin, pause)
+
+
+def _sit(
+    household: Household, name: str, room: Room, twin: bool, pause: PauseWatch
+) -> Generator[Progress | Enrolled]:
     named = {Modality.FACE: room.camera, Modality.VOICE: room.microphone}
     sources = {modality: describe(source) for modality, source in named.items() if source}
     if not sources:
@@ -42,10 +53,12 @@ def guide(
     sitting = Sitting(household.networks, senses, roster, sources, rehearse)
     inbox = Inbox()
     with only_sitting(room) as stop, household.lend(room):
-        with closing(Sensors(room, inbox)):
+        with pause.holding(lambda: closing(Sensors(room, inbox))):
             shown_s = 0.0
             while sitting.step is not Step.DONE:
                 delivery = inbox.get(_PROGRESS_EVERY_S)
+                household.switch.poll()
+                pause.stop_if_interrupted()
                 sitting.take(delivery[1] if delivery else Tick(now_s()))
                 if stop.is_set():
                     sitting.stop()
@@ -53,10 +66,13 @@ def guide(
                     shown_s = now_s()
                     yield sitting.progress()
         yield sitting.progress()  # The last chance to notice that the client has gone.
-        enrolled = store_enrollment(
-            household, roster, sitting.kept, (), sitting.notes(), sitting.check.results
-        )
-        household.keep_clock_offset(room, offset)
+        with pause.storing():
+            enrolled = store_enrollment(
+                household, roster, sitting.kept, (), sitting.notes(), sitting.check.results
+            )
+        with household.store.database.transaction():
+            if not pause.interrupted:
+                household.keep_clock_offset(room, offset)
     yield enrolled
 
 

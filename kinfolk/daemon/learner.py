@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from kinfolk.arbiter.arbiter import Outcome
 from kinfolk.arbiter.evolution import Evolution, evolve
 from kinfolk.arbiter.speaker import Speaker
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import Learned, News, Topic
 from kinfolk.store.history import Action, Step
@@ -53,6 +54,11 @@ class Learner:
             self._lessons.clear()
         return lessons
 
+    def drop_lessons_of(self, person_id: str) -> None:
+        with self._lock:
+            others = (lesson for lesson in self._lessons if lesson.person_id != person_id)
+            self._lessons = deque(others, MAX_LESSONS)
+
     def evolve(self, strangers: Mapping[Modality, Sequence[Stranger]]) -> list[Learned]:
         """Try the waiting lessons. If none is new, nothing is written and nothing retrained."""
         household = self._household
@@ -62,6 +68,7 @@ class Learner:
                 return []
             evolution = evolve(household.galleries, lessons, strangers)
             with self._lock:
+                stop_if_cancelled()
                 self._tally.untaught.update(reason for _, reason in evolution.refused)
             learned = self._store(evolution) if evolution.learned else []
             for subject in learned:
@@ -69,9 +76,12 @@ class Learner:
         return learned
 
     def store_tally(self) -> None:
-        with self._lock:
-            tally, self._tally = self._tally, Tally()
-        self._household.store.tallies.add(tally)
+        store = self._household.store
+        # Taken inside the transaction, so that no counts are on their way once a pause is in force.
+        with store.database.transaction():
+            with self._lock:
+                tally, self._tally = self._tally, Tally()
+            store.tallies.add(tally)
 
     def _store(self, evolution: Evolution) -> list[Learned]:
         household = self._household

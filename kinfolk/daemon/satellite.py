@@ -4,12 +4,13 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.speaker import Speaker
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import as_one, by_voice
 from kinfolk.daemon.ear import Chunk, Ear, Part
+from kinfolk.daemon.health import SEE_LOG, Component, Fault
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import News, Speech, Topic
 from kinfolk.settings import Room
@@ -25,6 +26,7 @@ class Arming:
 
     take: Callable[[Utterance], object]
     until_s: float
+    ears: list[Ear] = field(default_factory=list)
 
 
 _armed: dict[str, Arming] = {}
@@ -38,6 +40,8 @@ def armed(room: Room, arming: Arming) -> Iterator[None]:
         yield
     finally:
         del _armed[room.name]
+        for ear in arming.ears:
+            ear.abandon()
 
 
 class Satellite:
@@ -53,9 +57,9 @@ class Satellite:
         """Return what takes a stream that begins now, if an enrollment is waiting for it."""
         if (arming := self._arming()) is None:
             return None
-        return Ear(
-            self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts]
-        )
+        ear = Ear(self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts])
+        arming.ears.append(ear)
+        return ear
 
     def command(self) -> "Command":
         return Command(self._household, self.room.name)
@@ -124,6 +128,8 @@ class Command:
             return speech.person
 
     def _identify(self, heard: Iterator[Part]) -> None:
+        assert self._room is not None
+        health, room = self._household.require_live().health, self._room.room.name
         try:
             # Only the whole command has a speaker: its last part may be somebody else's.
             if parts := list(heard):
@@ -131,6 +137,13 @@ class Command:
                 command = as_one(parts, galleries)
                 self._best = command, by_voice(command, galleries)
             self._conclude(parts)
+        except Exception:
+            text = f"Kinfolk keeps failing to tell who gives voice commands in {room}."
+            health.note_error(Fault(Component.SATELLITE, room, text, SEE_LOG))
+            raise
+        else:
+            if parts:
+                health.clear(Component.SATELLITE, room)
         finally:
             if not self.settled.done():
                 self.settled.set_result(None)

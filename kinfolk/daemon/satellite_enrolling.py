@@ -8,6 +8,7 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.enrolling import Enrolled, roster_for, store_enrollment
 from kinfolk.daemon.guiding import only_sitting
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.daemon.satellite import Arming, armed
 from kinfolk.enrollment.progress import Progress, Step
 from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
@@ -35,7 +36,16 @@ _SENTENCES = (
 def enroll_by_satellite(
     household: Household, name: str, room: Room, twin: bool
 ) -> Generator[Progress | Enrolled]:
-    """Yield progress, and last the result. Closing it, or letting it expire, stores nothing."""
+    """Yield progress, and last the result. Closed, paused or expired, it stores nothing."""
+    with household.switch.watch() as pause:
+        if household.switch.paused:
+            raise RefusedError("Kinfolk is paused, so it hears nobody.", "Run `kinfolk resume`.")
+        yield from _listen(household, name, room, twin, pause)
+
+
+def _listen(
+    household: Household, name: str, room: Room, twin: bool, pause: PauseWatch
+) -> Generator[Progress | Enrolled]:
     roster = roster_for(household, name, twin)
     collector = SpeechCollector(
         household.networks, roster, str(room.through_satellite().microphone)
@@ -44,10 +54,10 @@ def enroll_by_satellite(
     advice = None
     latest_s = now_s() + ARMED_S
     arming = Arming(heard.put, min(latest_s, now_s() + QUIET_S))
-    with only_sitting(room) as stop, armed(room, arming):
+    with only_sitting(room) as stop, pause.holding(lambda: armed(room, arming)):
         while collector.speech_s < WANTED_SPEECH_S and not (stop.is_set() and heard.empty()):
-            if household.switch.paused:
-                raise RefusedError("Kinfolk is paused, so it hears nobody. Run `kinfolk resume`.")
+            household.switch.poll()
+            pause.stop_if_interrupted()
             if now_s() > arming.until_s:
                 raise RefusedError(
                     f"The enrollment ran out of time, and nothing was stored. Commands in "
@@ -70,7 +80,9 @@ def enroll_by_satellite(
         notes.append(f"Left out {left_out_s} s of speech that sounded like somebody else.")
     if room.camera:
         notes.append("To add a face with the room's camera, enroll again with --no-satellite.")
-    yield store_enrollment(household, roster, clips, (), notes, {})
+    with pause.storing():
+        enrolled = store_enrollment(household, roster, clips, (), notes, {})
+    yield enrolled
 
 
 def _progress(speech_s: float, advice: str | None) -> Progress:

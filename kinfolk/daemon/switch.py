@@ -5,10 +5,13 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.news import Listeners, News, Topic
+from kinfolk.daemon.pause_lock import is_pause_held
+from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.errors import BadInputError, StoreError
 from kinfolk.store.store import Store
 
@@ -24,6 +27,9 @@ class Switch:
         self._news = news
         self._lock = threading.Lock()
         self._loans: Counter[str | None] = Counter()
+        self._watches: set[PauseWatch] = set()
+        self._pause_lock: Path | None = None
+        self._is_held = False
         # Only the calendar survives a restart. From here on, a clock that cannot jump counts.
         match store.recall(_KEY):
             case {"until": None}:
@@ -35,7 +41,12 @@ class Switch:
 
     @property
     def paused(self) -> bool:
-        return now_s() < self._until_s or self._loans[None] > 0
+        return now_s() < self._until_s or self.paused_for_command
+
+    @property
+    def paused_for_command(self) -> bool:
+        """Such a pause ends with its command, and not by `resume`."""
+        return self._is_held or self._loans[None] > 0
 
     @property
     def paused_until(self) -> float | None:
@@ -50,7 +61,7 @@ class Switch:
         if not 0 <= seconds <= MAX_PAUSE_S:
             raise BadInputError("A pause lasts from 0 seconds, meaning until resumed, to a year.")
         # The devices close first, so that a full disk cannot keep a camera on.
-        with self._flipping():
+        with self._flipping(pausing=True):
             self._until_s = now_s() + (seconds or math.inf)
         until = time.time() + seconds if seconds else None
         try:
@@ -61,24 +72,52 @@ class Switch:
             ) from error
 
     def resume(self) -> None:
+        self._store.remember(_KEY, None)  # Outside the lock: a pause must not wait for the disk.
         with self._flipping():
-            self._store.remember(_KEY, None)
             self._until_s = -math.inf
 
     @contextmanager
     def lend(self, room: str | None) -> Iterator[None]:
         """Close one room's sensors, or with no room pause them all, for the length of a block."""
         try:
-            with self._flipping():
+            with self._flipping(pausing=room is None):
                 self._loans[room] += 1
             yield
         finally:
             with self._flipping():
                 self._loans[room] -= 1
 
+    def obey(self, pause_lock: Path) -> None:
+        """Be paused for as long as a command holds this lock."""
+        self._pause_lock, self._is_held = pause_lock, is_pause_held(pause_lock)
+
+    def poll(self) -> None:
+        """Notice that the pause lock was taken or dropped. Whoever has sensors open calls this."""
+        if self._pause_lock and (held := is_pause_held(self._pause_lock)) != self._is_held:
+            with self._flipping(pausing=held):
+                self._is_held = held
+
     @contextmanager
-    def _flipping(self) -> Iterator[None]:
+    def watch(self) -> Iterator[PauseWatch]:
+        """Have the next pause interrupt the block. One that is already in force does not."""
+        with self._lock:
+            self._watches.add(watch := PauseWatch())
+        try:
+            yield watch
+        finally:
+            with self._lock:
+                self._watches.remove(watch)
+
+    @contextmanager
+    def _flipping(self, pausing: bool = False) -> Iterator[None]:
         with self._lock:
             yield
+            watches = list(self._watches) if pausing else []
+        for watch in watches:
+            watch.interrupt()
         self.apply()
+        if pausing:
+            # A commit under way ends before this returns, and any later one finds the pause.
+            with suppress(StoreError), self._store.database.transaction():
+                pass
         self._news.tell(News(Topic.CHANGED))

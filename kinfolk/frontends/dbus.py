@@ -26,8 +26,8 @@ NAME = "org.kinfolk.Identity1"
 PATH = "/org/kinfolk/Identity1"
 RETRY_S = 1.0
 CONNECT_TIMEOUT_S = 5.0
-SWITCHES_PER_S = 5
-SWITCH_BURST = 50
+RESUMES_PER_S = 5
+RESUME_BURST = 50
 
 Dicts = Annotated[list[dict[str, Variant]], DBusSignature("aa{sv}")]
 Strings = Annotated[list[str], DBusSignature("as")]
@@ -40,7 +40,8 @@ class Identity(ServiceInterface):
         super().__init__(NAME)
         self._household = household
         self._live = live
-        self._rate = RateLimit(SWITCHES_PER_S, SWITCH_BURST)
+        self._rate = RateLimit(RESUMES_PER_S, RESUME_BURST)
+        self._pausing = asyncio.Lock()
         self._told = self._properties()
 
     @dbus_method()
@@ -66,9 +67,10 @@ class Identity(ServiceInterface):
 
     @dbus_method()
     async def Pause(self, seconds: DBusDouble) -> None:
-        with _named_errors():
-            self._rate.admit(None, now_s())
-            await in_thread(lambda: self._household.switch.pause(seconds))
+        """Never refused for its rate. Many at once take turns, and so share one thread."""
+        async with self._pausing:
+            with _named_errors():
+                await in_thread(lambda: self._household.switch.pause(seconds))
 
     @dbus_method()
     async def Resume(self) -> None:

@@ -3,9 +3,15 @@
 import asyncio
 from typing import Protocol
 
+from kinfolk.daemon.health import Component
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.errors import needs_extra
+
+ASK_EVERY_S = 60.0
+ASK_AGAIN_S = 5.0
+DESCRIBED_WITHIN_S = 30.0
+"""A recogniser may describe itself only once it has finished a transcript."""
 
 
 class Service(Protocol):
@@ -24,5 +30,20 @@ def services(household: Household, live: Live) -> list[Service]:
     if rooms := [room for room in settings.rooms if room.wyoming_port]:
         with needs_extra("home", "The speech-to-text proxy"):
             from kinfolk.frontends.wyoming.proxy import Proxy
-        found += [Proxy(household, room, mqtt.delivered if mqtt else None) for room in rooms]
+        published = mqtt.delivered if mqtt else None
+        found += [Proxy(household, room, live.health, published) for room in rooms]
     return found
+
+
+async def watch_recogniser(household: Household, live: Live) -> None:
+    """Find a recogniser that has gone before a voice command does, and notice its return."""
+    if not (settings := household.settings.wyoming).recogniser:
+        return
+    from kinfolk.frontends.wyoming.recogniser import examine
+
+    while True:
+        if fault := await examine(settings.recogniser_address, DESCRIBED_WITHIN_S):
+            live.health.report(fault)
+        else:
+            live.health.clear(Component.RECOGNISER)
+        await asyncio.sleep(ASK_AGAIN_S if fault else ASK_EVERY_S)

@@ -32,8 +32,10 @@ def status_of(household: Household) -> str:
     """Give no names, since every account can read a service's status."""
     if household.switch.paused:
         return "Paused"
-    sensors = household.require_live().sensors()
-    return ", ".join(f"{s.room} {s.sensor} {s.state}" for s in sensors) or "No sensors"
+    live = household.require_live()
+    states = [f"{s.room} {s.sensor} {s.state}" for s in live.sensors()] or ["No sensors"]
+    states += [f"{f.room or ''} {f.component} failing".lstrip() for f in live.health.faults()]
+    return ", ".join(states)
 
 
 async def keep_informed(status: Callable[[], str], progress: Callable[[], int]) -> None:

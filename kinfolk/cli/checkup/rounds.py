@@ -1,4 +1,4 @@
-"""Runs the checks in turn. Only broken settings or a broken store cut the round short."""
+"""Runs the checks in turn. Only the settings, the daemon or the store can cut the round short."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kinfolk.cli import wiring
-from kinfolk.cli.checkup import devices, peers
+from kinfolk.cli.checkup import bus, devices
 from kinfolk.cli.checkup.findings import Finding, Result
 from kinfolk.cli.checkup.learning import RoomFacts, can_learn
 from kinfolk.cli.client import Client
@@ -23,7 +23,16 @@ Facts: TypeAlias = Mapping[str, Any]
 """What the operation `checkup.facts` gives."""
 
 _LOW_DISK_BYTES = 50_000_000
-_RESULTS = {SensorState.WORKING: Result.OK, SensorState.UNAVAILABLE: Result.FAILED}
+_RESULTS = {
+    SensorState.WORKING: Result.OK,
+    SensorState.UNAVAILABLE: Result.FAILED,
+    SensorState.FAILING: Result.FAILED,
+}
+_SWAPPED = (
+    "The kernel may swap the daemon's memory to disk, visitors' pictures included. A service "
+    "forbids that only where the memory cgroup is on: on Raspberry Pi OS, add cgroup_enable=memory "
+    "to the line in /boot/firmware/cmdline.txt, and reboot. Or switch swap off, or encrypt it."
+)
 
 
 def check_all(
@@ -39,23 +48,27 @@ def check_all(
         yield Finding("settings", Result.OK, f"{where} {home.settings_file}.")
     except KinfolkError as error:
         yield Finding("settings", Result.FAILED, str(error))
-    yield from devices.list_devices()
     if settings is None:
+        yield from devices.list_devices()
         return
+    client = Client(models)
     try:
-        facts = Client(models).call("checkup.facts")
+        facts = client.call("checkup.facts")
     except KinfolkError as error:
         yield Finding(
             "store" if isinstance(error, StoreError) else "daemon", Result.FAILED, str(error)
         )
         return
+    yield from devices.list_devices()
     yield _check_store(facts)
     # The system service has its own copy of the models, which it loaded as it started.
     if not facts["running"] or Path(facts["store"]) == home.store_file:
         yield _check_models(models)
     yield _check_daemon(facts)
-    yield peers.check_bus(facts["bus"], facts["running"])
-    yield from peers.check_servers(settings)
+    yield bus.check_bus(facts["bus"], facts["running"])
+    yield from _check_components(client)
+    if facts["running"] and facts["can_be_swapped"]:
+        yield Finding("swap", Result.NOTE, _SWAPPED)
     if camera is not None or microphone is not None:
         yield from _try_rooms([with_sensors(settings.room(room), camera, microphone)], facts)
     elif facts["running"]:
@@ -72,10 +85,23 @@ def _check_models(folder: Path | None) -> Finding:
     return Finding("models", Result.OK, "The face and voice models load.")
 
 
+def _check_components(client: Client) -> Iterator[Finding]:
+    """Whoever holds the home does the asking, since the settings may be another account's."""
+    try:
+        for found in client.call("checkup.components"):
+            result = Result.OK if found["works"] else Result.FAILED
+            yield Finding(found["component"], result, found["detail"], found["room"])
+    except KinfolkError as error:
+        yield Finding("daemon", Result.FAILED, str(error))
+
+
 def _check_store(facts: Facts) -> Finding:
     if facts["damaged"]:
         cure = "Bring back a backup with `kinfolk restore FILE`."
         return Finding("store", Result.FAILED, f"{facts['store']} is damaged. {cure}")
+    if facts["read_only"]:
+        cure = "If the disk is failing, save the household now with `kinfolk backup FILE`."
+        return Finding("store", Result.FAILED, f"{facts['store']} cannot be written. {cure}")
     if facts["free_bytes"] < _LOW_DISK_BYTES:
         left = f"Only {facts['free_bytes'] // 1_000_000} MB are free beside {facts['store']}."
         return Finding("store", Result.FAILED, f"{left} Free some space, or learning will stop.")
@@ -87,6 +113,8 @@ def _check_store(facts: Facts) -> Finding:
 
 
 def _check_daemon(facts: Facts) -> Finding:
+    if facts["paused_for_command"]:
+        return Finding("daemon", Result.NOTE, "Paused while the command given to `pause` runs.")
     if facts["paused"]:
         return Finding("daemon", Result.NOTE, "Paused, so no sensor is on. Try: kinfolk resume")
     if Path(facts["store"]) == (service := Places().home).store_file and facts["running"]:

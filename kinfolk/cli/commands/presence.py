@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Annotated, Any
 
 import typer
@@ -14,7 +14,8 @@ from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json, RoomName
 from kinfolk.cli.output import emit, listing, note, person, say, when
 from kinfolk.cli.remote import DaemonGoneError, Remote
-from kinfolk.home import Home
+from kinfolk.daemon.pause_lock import holding_pause
+from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service
 
 app = typer.Typer()
 
@@ -42,6 +43,8 @@ def who(
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
     headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
     listing(present, json, headings, _row, _say_nobody)
+    if not json:
+        _note_faults(Client().call("presence.status"))
 
 
 @app.command()
@@ -65,7 +68,7 @@ def pause(
         raise typer.BadParameter(f"{command[0]!r} is no command. To pause for a time, use --for.")
     if command:
         raise typer.Exit(_lend(command))
-    status = Client().call("presence.pause", seconds=0 if duration is None else _seconds(duration))
+    status = _pause(0 if duration is None else _seconds(duration))
     emit(status) if json else say(_paused(status))
 
 
@@ -127,13 +130,20 @@ def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
 def _say_nobody() -> None:
     status = Client().call("presence.status")
     say(_paused(status) if status["paused"] else "Nobody is here.")
+
+
+def _note_faults(status: Mapping[str, Any]) -> None:
     for sensor in status["sensors"]:
         if sensor["state"] not in ("working", "paused"):
             note("The {sensor} of {room} is {state}. {detail}".format(**sensor).strip())
+    for problem in status["problems"]:
+        note(problem["text"])
 
 
 def _paused(status: Mapping[str, Any]) -> str:
     until = when(status["paused_until"]) if status["paused_until"] else "`kinfolk resume`"
+    if status["paused_for_command"]:
+        return "Paused while the command given to `pause` runs: the sensors are closed."
     return f"Paused until {until}: the camera and the microphone are closed."
 
 
@@ -145,9 +155,28 @@ def _seconds(duration: str) -> float:
     raise typer.BadParameter("give a time with its unit, such as 30m or 1h", param_hint="--for")
 
 
+def _pause(seconds: float) -> Any:
+    home = Home.find()
+    if remote := Remote.dial(home):
+        return remote.call("presence.pause", {"seconds": seconds})
+    with ExitStack() as waiting:
+        # With no daemon, a sitting holds the home, and only this lock makes it give way.
+        with suppress(OSError):  # The call says what is wrong with such a home.
+            waiting.enter_context(holding_pause(home.pause_lock))
+        Client().call("presence.pause", seconds=seconds)
+    return Client().call("presence.status")
+
+
 def _lend(command: list[str]) -> int:
+    """The lock holds any daemon that starts meanwhile. One that runs says when it has let go."""
+    home = Home.find()
+    lock = SYSTEM_PAUSE_LOCK if uses_system_service() else home.pause_lock
     with ExitStack() as loan:
-        if remote := Remote.dial(Home.find()):
+        try:
+            loan.enter_context(holding_pause(lock))
+        except OSError as error:
+            note(f"The pause will not survive a restart of Kinfolk. {lock}: {error.strerror}.")
+        if remote := Remote.dial(home):
             next(loan.enter_context(closing(remote.stream("presence.lend", {}))))
         status = subprocess.call(command)
     return status if status >= 0 else 128 - status

@@ -4,17 +4,24 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import version
+from typing import Any
 
 from kinfolk.errors import StoreError
 from kinfolk.frontends.mqtt.entities import PAUSE, Entity
 from kinfolk.settings import Mqtt
+from kinfolk.store.mqtt_record import KEY
 from kinfolk.store.store import Store
 
-_KEY = "mqtt"
+BIRTH_TOPIC = "homeassistant/status"
+"""Home Assistant announces its start here, whatever its discovery prefix is."""
 _MAX_MISSED = 200
 
 Platforms = Mapping[str, str]
 """Entities' platforms by their keys, which is all that it takes to remove them."""
+
+
+class DeviceReplacedError(Exception):
+    """A backup was restored, and with it another record of what the broker holds."""
 
 
 class Device:
@@ -24,21 +31,32 @@ class Device:
         self._store = store
         self._name = settings.name
         self._version = version("kinfolk")
-        saved = store.recall(_KEY) or {"id": secrets.token_hex(6), "shown": {}, "missed": {}}
-        store.remember(_KEY, saved)
+        saved = store.recall(KEY) or {"id": secrets.token_hex(6), "shown": {}, "missed": {}}
+        store.remember(KEY, saved)
+        self._saved = self._latest = saved
         self.id = f"kinfolk_{saved['id']}"
         self.shown: Platforms = saved["shown"]
         self.missed: Platforms = saved["missed"]
         """Those that were removed while Home Assistant may not have been listening."""
-        self.old_config_topic: str | None = saved.get("config_topic")
         self._id = saved["id"]
         self.config_topic = f"{settings.discovery_prefix}/device/{self.id}/config"
-        self.birth_topic = f"{settings.discovery_prefix}/status"
+        self.birth_topics = {BIRTH_TOPIC, f"{settings.discovery_prefix}/status"}
         self.status_topic = self.topic("status")
         self.pause_topic = self.topic(f"{PAUSE}/set")
 
+    def abandoned_topics(self) -> list[str]:
+        """Return those under an earlier prefix, and those of devices that a restore replaced."""
+        former = self._latest.get("former", [])
+        configs = [record.get("config_topic") for record in (self._latest, *former)]
+        return [topic for topic in configs if topic not in (None, self.config_topic)] + [
+            _topic(record["id"], key)
+            for record in former
+            if record["id"] != self._id
+            for key in (*record["shown"], "status")
+        ]
+
     def topic(self, key: str) -> str:
-        return f"kinfolk/{self._id}/{key}"
+        return _topic(self._id, key)
 
     def config(self, entities: Iterable[Entity]) -> dict[str, object]:
         return self._config({entity.key: self._component(entity) for entity in entities})
@@ -55,12 +73,23 @@ class Device:
             yield self.config(entities + nameless)
             yield self.removal(entities, missed)
 
+    def is_kept(self, shown: Platforms, missed: Platforms) -> bool:
+        return self._record(shown, missed) == self._latest
+
     def keep(self, shown: Platforms, missed: Platforms) -> None:
-        self.shown, self.missed = shown, dict(list(missed.items())[-_MAX_MISSED:])
-        self.old_config_topic = self.config_topic
-        saved = {"id": self._id, "config_topic": self.config_topic}
+        """Record what the broker now holds, with the abandoned topics cleared."""
+        self._latest = record = self._record(shown, missed)
+        self.shown, self.missed = record["shown"], record["missed"]
         with suppress(StoreError):  # A full disk must not take the entities away.
-            self._store.remember(_KEY, saved | {"shown": shown, "missed": self.missed})
+            with self._store.database.transaction():
+                if self._store.recall(KEY) != self._saved:
+                    raise DeviceReplacedError
+                self._store.remember(KEY, record)
+            self._saved = record
+
+    def _record(self, shown: Platforms, missed: Platforms) -> dict[str, Any]:
+        latest = dict(list(missed.items())[-_MAX_MISSED:])
+        return {"id": self._id, "config_topic": self.config_topic, "shown": shown, "missed": latest}
 
     def _config(self, components: Mapping[str, object]) -> dict[str, object]:
         return {
@@ -76,6 +105,8 @@ class Device:
             "platform": entity.platform,
             "unique_id": f"{self.id}_{entity.key}",
             "name": entity.name,
+            # Or Home Assistant begins the id with the device's area. It makes the slug itself.
+            "default_entity_id": f"{entity.platform}.{self._name} {entity.name}",
             "state_topic": topic,
             **entity.options,
         }
@@ -85,3 +116,7 @@ class Device:
         if entity.key == PAUSE:
             component |= {"command_topic": self.pause_topic}
         return component
+
+
+def _topic(id: str, key: str) -> str:
+    return f"kinfolk/{id}/{key}"

@@ -4,8 +4,9 @@ import asyncio
 import json
 import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from math import inf
 
 import aiomqtt
 from paho.mqtt.subscribeoptions import SubscribeOptions
@@ -29,6 +30,8 @@ LOOK_EVERY_S = 1.0
 SWITCH_EVERY_S = 0.2
 BIRTH_EVERY_S = 1.0
 MAX_EVENTS = 100
+SUBSCRIBED_WITHIN_S = 2.0
+"""Home Assistant subscribes some time after a configuration, and misses what is not retained."""
 
 
 def heed_cancellation() -> None:
@@ -50,6 +53,7 @@ class Session:
         self._changed, self._born, self._switched = (asyncio.Event() for _ in range(3))
         self._to_pause = False
         self._greet = False
+        self._repeat_s = inf
         self._listened_to = False
         """Whether Home Assistant is taken to be there. Just after an outage it may not be."""
         self._complained = False
@@ -57,7 +61,8 @@ class Session:
     async def open(self) -> None:
         own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
         await self._client.subscribe(self._device.topic("#"), options=own)
-        await self._client.subscribe(self._device.birth_topic)
+        for topic in self._device.birth_topics:
+            await self._client.subscribe(topic)
         await self._publish_changes()
         self._listened_to = True
 
@@ -100,15 +105,22 @@ class Session:
             self._sent.clear()
         events = [self._events.popleft() for _ in range(len(self._events))]
         shown = list(entities(self._household, self._live))
-        for entity in shown:
-            if entity.fleeting:
-                await self._set(device.topic(entity.key), entity.state, retain=False)
+        fleeting = {device.topic(e.key): e.state for e in shown if e.fleeting}
+        kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
+        if now_s() >= self._repeat_s:
+            self._repeat_s = inf
+            self._send_again(fleeting)
+        for topic, state in fleeting.items():
+            await self._set(topic, state, retain=False)
         for done in waiting:
             done.set()
-        kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
+        for topic in kept.keys() & self._sent.keys():
+            await self._set(topic, kept[topic])
+        if await self._describe(shown, greet):
+            self._send_again(kept)
+            self._repeat_s = now_s() + SUBSCRIBED_WITHIN_S
         for topic, state in kept.items():
             await self._set(topic, state)
-        await self._describe(shown, greet)
         await self._set(device.status_topic, ONLINE)
         while self._strays:
             if (topic := self._strays.pop()) not in (*kept, device.status_topic):
@@ -117,14 +129,15 @@ class Session:
         for key, message in filter(None, map(event_for, events)):
             await self._send(device.topic(key), message, retain=False)
 
-    async def _describe(self, shown: list[Entity], greet: bool) -> None:
+    async def _describe(self, shown: list[Entity], greet: bool) -> bool:
+        """Return whether Home Assistant was sent a configuration."""
         device = self._device
         platforms = {entity.key: entity.platform for entity in shown}
         gone = {key: device.shown[key] for key in device.shown.keys() - platforms.keys()}
         missed = dict(device.missed)
-        moved = device.old_config_topic != device.config_topic
-        if moved and device.old_config_topic:
-            await self._send(device.old_config_topic, "", retain=True)
+        before = self._sent.get(device.config_topic)
+        for topic in device.abandoned_topics():
+            await self._send(topic, "", retain=True)
         if gone:
             await self._send(device.config_topic, device.removal(shown, gone), retain=False)
             self._strays.update(map(device.topic, gone))
@@ -134,8 +147,13 @@ class Session:
             for config in (*device.late_removal(shown), device.config(shown)):
                 await self._send(device.config_topic, config, retain=False)
             missed = {}
-        if moved or (platforms, missed) != (device.shown, device.missed):
+        if not device.is_kept(platforms, missed):
             await in_thread(lambda: device.keep(platforms, missed))
+        return self._sent[device.config_topic] != before
+
+    def _send_again(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            self._sent.pop(topic, None)
 
     async def _set(
         self, topic: str, value: Mapping[str, object] | str, retain: bool = True
@@ -152,7 +170,7 @@ class Session:
     async def _listen(self) -> None:
         async for message in self._client.messages:
             topic, word = message.topic.value, message.payload.strip().lower()
-            if topic == self._device.birth_topic:
+            if topic in self._device.birth_topics:
                 self._listened_to = word != OFFLINE.encode()
                 if word == ONLINE.encode():
                     self._born.set()

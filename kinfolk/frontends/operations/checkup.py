@@ -1,8 +1,11 @@
 """What `kinfolk doctor` needs to know from whoever holds the home."""
 
+import os
 import shutil
 
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.swap import can_be_swapped
+from kinfolk.frontends.examination import Examined, examine
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.frontends.operations.presence import status
 
@@ -25,5 +28,13 @@ def facts(household: Household) -> dict[str, object]:
         "people": len(household.people),
         "store": database.path,
         "damaged": integrity != "ok",
+        "read_only": not os.access(database.path.parent, os.W_OK),
+        "can_be_swapped": can_be_swapped(),
         "free_bytes": shutil.disk_usage(database.path.parent).free,
     }
+
+
+@operation(Right.ASK, writes=False)
+def components(household: Household) -> list[Examined]:
+    """How the broker, the recogniser and the rest are doing, by the settings that are in use."""
+    return examine(household)

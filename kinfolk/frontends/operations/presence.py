@@ -75,12 +75,18 @@ def sightings(household: Household) -> list[dict[str, object]]:
 @operation(Right.ASK, writes=False)
 def status(household: Household) -> dict[str, object]:
     live = household.live
+    household.switch.poll()
     return {
         "running": live is not None,
         "paused": household.switch.paused,
         "paused_until": household.switch.paused_until,
+        "paused_for_command": household.switch.paused_for_command,
         "learning": household.settings.learning.enabled,
         "sensors": live.sensors() if live else [],
+        "problems": [
+            {"room": fault.room, "text": fault.text}
+            for fault in (live.health.faults() if live else ())
+        ],
         "rooms": [
             {"room": name, "clock_offset_s": room.offset.offset_s}
             for name, room in (live.rooms.items() if live else ())

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 
 from kinfolk.daemon.enrolling import Enrolled
+from kinfolk.daemon.health import Health
 from kinfolk.daemon.household import Household
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import RefusedError, needs_extra
@@ -39,7 +40,8 @@ def _own_proxy(household: Household, room: Room) -> Iterator[None]:
     with needs_extra("home", "A voice satellite"):
         from kinfolk.frontends.wyoming.proxy import Proxy
 
-    with asyncio.Runner() as runner, closing(runner.run(Proxy(household, room).listen())):
+    proxy = Proxy(household, room, Health())
+    with asyncio.Runner() as runner, closing(runner.run(proxy.listen())):
         loop = runner.get_loop()
         serving = threading.Thread(target=loop.run_forever, name="proxy", daemon=True)
         serving.start()

@@ -9,10 +9,11 @@ from contextlib import suppress
 from wyoming.error import Error
 from wyoming.event import async_write_event
 
+from kinfolk.daemon.health import Component, Fault, Health
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.satellite import Satellite
 from kinfolk.errors import UnavailableError
-from kinfolk.frontends.wyoming.recogniser import RecogniserError
+from kinfolk.frontends.wyoming.recogniser import RecogniserError, fault_at
 from kinfolk.frontends.wyoming.relay import Relay
 from kinfolk.sensing.live.wyoming_events import MalformedEventError
 from kinfolk.settings import Room
@@ -28,17 +29,23 @@ async def _at_once() -> None:
     return
 
 
+def port_fault(room: Room, error: UnavailableError) -> Fault:
+    cure = "Check the room's wyoming_port, and host in [wyoming]."
+    return Fault(Component.PROXY, room.name, str(error), cure)
+
+
 class Proxy:
     def __init__(
         self,
         household: Household,
         room: Room,
+        health: Health,
         published: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """`published` returns once the latest command's speaker has left the machine."""
         self.tried = asyncio.Event()
         """Set once the port is open, or the first attempt has failed."""
-        self._room = room
+        self._room, self._health = room, health
         self._settings = household.settings.wyoming
         self._satellite = Satellite(household, room)
         self._published = published or _at_once
@@ -63,10 +70,12 @@ class Proxy:
                 server = await self.listen()
                 break
             except UnavailableError as error:
+                self._health.report(port_fault(self._room, error))
                 if not self.tried.is_set():
                     log.warning("%s Kinfolk keeps trying.", error)
                 self.tried.set()
                 await asyncio.sleep(RETRY_S)
+        self._health.clear(Component.PROXY, self._room.name)
         log.info(
             "The proxy of %s listens on %s, port %d.",
             self._room.name,
@@ -101,9 +110,8 @@ class Proxy:
             peer = (writer.get_extra_info("peername") or ["a client"])[0]
             log.warning("The proxy of %s cut off %s. %s", self._room.name, peer, error)
         except RecogniserError as error:
-            text = "The recogniser at {}, port {} failed. {}".format(
-                *self._settings.recogniser_address, error
-            )
+            self._health.report(fault := fault_at(self._settings.recogniser_address, str(error)))
+            text = fault.text
             if self._recogniser_works:
                 log.warning("%s Commands in %s fail until it is back.", text, self._room.name)
             self._recogniser_works = False
@@ -119,4 +127,5 @@ class Proxy:
     def _note_answer(self) -> None:
         if not self._recogniser_works:
             log.info("The recogniser answers again for %s.", self._room.name)
+        self._health.clear(Component.RECOGNISER)
         self._recogniser_works = True

@@ -3,10 +3,11 @@
 import asyncio
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from wyoming.event import Event, async_write_event
 
+from kinfolk.daemon.health import Component, Fault
 from kinfolk.errors import UnavailableError
 from kinfolk.sensing.live.wyoming_events import MalformedEventError, read_event
 
@@ -45,6 +46,28 @@ class Recogniser:
 
     def close(self) -> None:
         self._writer.transport.abort()
+
+
+async def examine(address: tuple[str, int], within_s: float) -> Fault | None:
+    """Ask `describe`, as Home Assistant does, and expect a program that turns speech into text."""
+    try:
+        with blamed():
+            async with asyncio.timeout(within_s):
+                with closing(await Recogniser.reach(address)) as recogniser:
+                    await recogniser.send(Event("describe"))
+                    while (answer := await recogniser.receive()) and answer.type != "info":
+                        await asyncio.sleep(0)
+    except RecogniserError as error:
+        return fault_at(address, str(error))
+    if answer is None:
+        return fault_at(address, "It closed the connection without describing itself.")
+    return None if answer.data.get("asr") else fault_at(address, "It offers no speech-to-text.")
+
+
+def fault_at(address: tuple[str, int], cause: str) -> Fault:
+    text = "The recogniser at {}, port {} failed. {}".format(*address, cause)
+    cure = "Check that it is running, and check recogniser in [wyoming]."
+    return Fault(Component.RECOGNISER, None, text, cure)
 
 
 @contextmanager

@@ -90,7 +90,8 @@ def test_renaming_keeps_the_entities_and_no_name_is_ever_in_a_topic(start, broke
         topics = set(wait_for(lambda: "online" in (kept := broker.retained()).values() and kept))
         for name in ("a/b", "#1", "+", "{{ x }}", "None"):
             household.rename(old, old := name)
-            assert watcher.component(name) == before | {"name": name}
+            renamed = {"name": name, "default_entity_id": f"binary_sensor.Kinfolk {name}"}
+            assert watcher.component(name) == before | renamed
             assert watcher.states(name)[-1]["person"] == name
         assert set(broker.retained()) == topics
     assert not removed(watcher)

@@ -1,8 +1,6 @@
-"""Checks the programs that Kinfolk talks with: the bus, the broker and the speech recogniser."""
+"""Checks that the bus can be reached, and that the daemon answers on it."""
 
 import asyncio
-import socket
-from collections.abc import Iterator
 from contextlib import suppress
 
 from dbus_fast import BusType, Message, MessageType
@@ -10,7 +8,6 @@ from dbus_fast.aio import MessageBus
 
 from kinfolk.cli.checkup.findings import Finding, Result
 from kinfolk.frontends.dbus import NAME, PATH
-from kinfolk.settings import Settings
 
 _TIMEOUT_S = 5
 _NO_BUS = {
@@ -42,28 +39,10 @@ async def _ask(kind: str, running: bool) -> str | None:
     bus = MessageBus(bus_type=BusType.SYSTEM if kind == "system" else BusType.SESSION)
     try:
         await bus.connect()
-        if not running:  # A question would make D-Bus start the service.
+        if not running:
             return None
         reply = await bus.call(Message(NAME, PATH, NAME, "ListPeople"))
         return reply.error_name if reply.message_type is MessageType.ERROR else None
     finally:
         with suppress(Exception):
             bus.disconnect()
-
-
-def check_servers(settings: Settings) -> Iterator[Finding]:
-    if settings.mqtt.host:
-        yield _reach("broker", settings.mqtt.address, "host and port under [mqtt]")
-    if settings.wyoming.recogniser:
-        address = settings.wyoming.recogniser_address
-        yield _reach("recogniser", address, "recogniser under [wyoming]")
-
-
-def _reach(check: str, address: tuple[str, int], keys: str) -> Finding:
-    place = f"{address[0]}, port {address[1]},"
-    try:
-        socket.create_connection(address, _TIMEOUT_S).close()
-    except (OSError, UnicodeError):
-        cure = f"Check that it is running, and check {keys}."
-        return Finding(check, Result.FAILED, f"{place} cannot be reached. {cure}")
-    return Finding(check, Result.OK, f"{place} accepts connections.")

@@ -1,0 +1,76 @@
+"""Finds the state of all but the sensors: from the daemon if it knows, and else by trying."""
+
+import asyncio
+from dataclasses import dataclass
+
+from kinfolk.daemon.health import Component, Fault, Health
+from kinfolk.daemon.household import Household
+from kinfolk.errors import KinfolkError, UnavailableError, needs_extra
+
+ANSWER_WITHIN_S = 4.0
+
+
+@dataclass(frozen=True)
+class Examined:
+    component: Component
+    room: str | None
+    works: bool
+    detail: str
+
+
+def examine(household: Household) -> list[Examined]:
+    settings, live = household.settings, household.live
+    health = live.health if live else Health()
+    expected = {}
+    if settings.mqtt.host:
+        done = "is connected to" if live else "can log in to"
+        expected[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
+    if settings.wyoming.recogniser:
+        address = settings.wyoming.recogniser_address
+        expected[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
+    asyncio.run(_try_all(household, health))
+    faults = health.faults()
+    found = [Examined(f.component, f.room, False, f"{f.text} {f.cure}".strip()) for f in faults]
+    for component, detail in expected.items():
+        if all(fault.component is not component for fault in faults):
+            works = health.was_tried(component)
+            waiting = f"The daemon has had no answer from the {component} yet."
+            found.append(Examined(component, None, works, detail if works else waiting))
+    return found
+
+
+async def _try_all(household: Household, health: Health) -> None:
+    trials = {}
+    if household.settings.mqtt.host and not household.live:
+        trials[Component.BROKER] = _try_broker(household)
+    if household.settings.wyoming.recogniser:
+        trials[Component.RECOGNISER] = _try_recogniser(household, health)
+    results = await asyncio.gather(*trials.values(), return_exceptions=True)
+    for component, result in zip(trials, results, strict=True):
+        if isinstance(result, KinfolkError):
+            health.report(Fault(component, None, result.plain, result.terminal_hint))
+        elif isinstance(result, BaseException):
+            raise result
+        elif result:
+            health.report(result)
+        else:
+            health.clear(component)
+
+
+async def _try_broker(household: Household) -> Fault | None:
+    with needs_extra("home", "MQTT"):
+        from kinfolk.frontends.mqtt.login import Login
+    return await Login(household.settings.mqtt).try_once(ANSWER_WITHIN_S)
+
+
+async def _try_recogniser(household: Household, health: Health) -> Fault | None:
+    """With no daemon, also try the ports that one would listen on."""
+    with needs_extra("home", "The speech-to-text proxy"):
+        from kinfolk.frontends.wyoming import proxy, recogniser
+    for room in household.settings.rooms:
+        if room.wyoming_port and not household.live:
+            try:
+                (await proxy.Proxy(household, room, health).listen()).close()
+            except UnavailableError as error:
+                health.report(proxy.port_fault(room, error))
+    return await recogniser.examine(household.settings.wyoming.recogniser_address, ANSWER_WITHIN_S)

@@ -1,0 +1,91 @@
+"""Logging in to the broker, and saying why that failed."""
+
+import logging
+import re
+import secrets
+import socket
+import ssl
+
+import aiomqtt
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+
+from kinfolk.daemon.health import Component, Fault
+from kinfolk.errors import BadInputError
+from kinfolk.settings import Mqtt
+
+KEEPALIVE_S = 15
+MAX_PACKET_BYTES = 16_384
+"""The broker drops what is larger. Kinfolk reads no more than a word of any message."""
+MAX_UNREAD = 1000
+
+# The libraries log each failed attempt, and the service has one line for them all.
+_UNHEARD = logging.Logger("unheard", logging.CRITICAL)
+
+
+class Login:
+    def __init__(self, settings: Mqtt) -> None:
+        self.where = "{}, port {}".format(*settings.address)
+        self._settings = settings
+        self._tls = _tls_context(settings) if settings.uses_tls else None
+
+    def client(
+        self, identifier: str, within_s: float, will: aiomqtt.Will | None = None
+    ) -> aiomqtt.Client:
+        settings = self._settings
+        limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        limits.MaximumPacketSize = MAX_PACKET_BYTES
+        return aiomqtt.Client(
+            *settings.address,
+            username=settings.username,
+            password=settings.password.get_secret_value() if settings.password else None,
+            identifier=identifier,
+            protocol=aiomqtt.ProtocolVersion.V5,
+            properties=limits,
+            will=will,
+            keepalive=KEEPALIVE_S,
+            timeout=within_s,
+            tls_context=self._tls,
+            max_queued_incoming_messages=MAX_UNREAD,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            logger=_UNHEARD,
+        )
+
+    async def try_once(self, within_s: float) -> Fault | None:
+        """Log in and out again, and publish nothing."""
+        try:
+            async with self.client(f"kinfolk_doctor_{secrets.token_hex(4)}", within_s):
+                return None
+        except (aiomqtt.MqttError, UnicodeError) as error:
+            return self.fault(error)
+
+    def fault(self, error: Exception) -> Fault:
+        cause, cure = _explained(str(error) or type(error).__name__)
+        text = f"The MQTT broker at {self.where} is unavailable ({cause})."
+        return Fault(Component.BROKER, None, text, f"Check {cure} in [mqtt].")
+
+
+def _explained(said: str) -> tuple[str, str]:
+    if "Not authorized" in said or "Bad user name" in said:
+        return "it refused the login", "username and password"
+    if "CERTIFICATE_VERIFY_FAILED" in said:
+        return "its certificate is not trusted for that host", "host and ca_file"
+    cure = "that it is running, and check host, port and tls"
+    if "timed out" in said:
+        return "it does not answer", cure
+    if "Disconnected" in said or "Could not publish" in said:
+        return "the connection ended", cure
+    return re.sub(r"^\[Errno -?\d+\] ", "", said), cure
+
+
+def _tls_context(settings: Mqtt) -> ssl.SSLContext:
+    named = f"ca_file {settings.ca_file}"
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        named = f"cert_file {settings.cert_file} or its key_file"
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        cause = "it is not plain PEM" if isinstance(error, ssl.SSLError) else error.strerror
+        raise BadInputError(f"[mqtt] {named} cannot be used: {cause}.") from error
+    return context
