@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from kinfolk.daemon.regions import MAX_DRAWN
+from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.reviewing import running
 from tests.support.scenes import read_scene, side_by_side
@@ -24,6 +27,18 @@ def test_drawn_regions_are_listed_beside_those_of_the_settings(kinfolk):
     assert listed == [("Hall", None), ("Hall", 1), ("Den", 1)]
     assert [entry["number"] for entry in kinfolk.json("ignore", "--remove", 1)] == [None, 1]
     assert "no drawn region 1" in kinfolk("ignore", "--remove", 1, status=1).err
+
+
+def test_a_stored_region_that_runs_off_the_picture_loads_and_can_be_brought_back(kinfolk):
+    store = Store(kinfolk.home.store_file)
+    with closing(store.database):
+        store.remember("regions hall", [[0, 0, 0.1, 0.1], [0.7, 0.9, 0.5, 0.5]])
+    kinfolk.configure('[[rooms]]\nname = "Hall"')
+    _, second = kinfolk.json("ignore")
+    assert second["region"] == [0.7, 0.9, 0.3, 0.1]
+    assert kinfolk.json("ignore", "--remove", 1) == [second | {"number": 1}]
+    advice = kinfolk("ignore", "--remove", 1).err
+    assert kinfolk.json("ignore", *advice.split()[-2:]) == [second | {"number": 1}]
 
 
 @pytest.mark.parametrize("typed", ["1,2", "10,10,200,200", "a,b,c,d", "nan,0,1,1", ""])

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from tests.support import samples
-from tests.support.reviewing import running
+from tests.support.reviewing import answering, running
 from tests.support.scenes import joined, read_scene
 from tests.support.servers import wait_for
 
@@ -28,6 +28,17 @@ def test_someone_kept_can_be_looked_at_and_named_with_no_daemon(kinfolk, kept, t
     said = kinfolk("name", kept, "Eli", "--only", 1, "--only", 4).out
     assert said == "Enrolled Eli, with 1 face and 1 voice clip.\n"
     assert kinfolk.json("review") == []
+
+
+def test_a_part_is_kept_and_a_voice_alone_outlasts_a_restart(kinfolk, networks):
+    with running(networks, kinfolk.home.store_file) as home, answering(home, kinfolk):
+        id = home.visitor("Eli", voice="Eli")
+        assert "numbered 1 to 4" in kinfolk("keep", id, "--only", 5, status=1).err
+        kinfolk("keep", id, "--only", 4)
+    with running(networks, kinfolk.home.store_file) as home:
+        home.play(read_scene(samples.video("Finn")))
+        (kept,) = home.call("review.waiting")
+    assert (kept["id"], kept["kind"], len(kept["snippets"])) == (id, "voice", 1)
 
 
 def test_a_backup_holds_those_kept(kinfolk, kept, tmp_path):

@@ -10,6 +10,7 @@ from selenium.webdriver.common.by import By
 
 from tests.support.servers import wait_for
 
+SCREENS = {"desktop": (1280, 860), "phone": (390, 844)}
 _QUIET = (
     "--headless",
     "--disable-gpu",
@@ -28,6 +29,13 @@ const root = document.querySelector("dialog[open]") ?? document;
 return [...root.querySelectorAll(selector)].find((element) =>
     (element.ariaLabel ?? element.textContent + (element.querySelector("img")?.alt ?? ""))
         .includes(name));
+"""
+_CENTRED = """
+arguments[0].scrollIntoView({block: "center"});
+return arguments[0].getBoundingClientRect();
+"""
+_POLLS = """
+return performance.getEntriesByType("resource").filter((e) => e.name.endsWith(".now")).length;
 """
 
 
@@ -78,6 +86,30 @@ class Browser:
             return True
 
         wait_for(clicked, f"a click on {name!r}")
+
+    def double_click(self, name, selector="button, a, label"):
+        """As slowly as a hand, so that the page has answered the first click before the second."""
+        element = self.find(selector, name)
+        box = self.run(_CENTRED, element)
+        place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        for count in (1, 2):
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": count, **place}
+                self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+            self.settle()
+
+    def settle(self):
+        """Wait until the page has twice asked afresh how things stand."""
+        self.run("performance.clearResourceTimings()")
+        wait_for(lambda: self.run(_POLLS) >= 2, "the page to poll")
+
+    def shows_at_once(self, element):
+        """Whether it is on the screen without scrolling."""
+        box = self.run("return arguments[0].getBoundingClientRect()", element)
+        return 0 <= box["top"] < box["bottom"] <= self.run("return innerHeight")
+
+    def text(self, selector="body"):
+        return self.run("return document.querySelector(arguments[0])?.textContent ?? ''", selector)
 
     def press(self, *keys):
         self.focused.send_keys(*keys)

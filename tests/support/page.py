@@ -7,10 +7,14 @@ from contextlib import contextmanager
 from kinfolk.frontends.web.server import serve_page
 
 
-@contextmanager
 def serving(call, port=0):
-    loop, page = asyncio.new_event_loop(), serve_page(call, port)
-    address = loop.run_until_complete(page.__aenter__())
+    return entered(serve_page(call, port))
+
+
+@contextmanager
+def entered(server):
+    loop = asyncio.new_event_loop()
+    address = loop.run_until_complete(server.__aenter__())
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     try:
@@ -18,5 +22,5 @@ def serving(call, port=0):
     finally:
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
-        loop.run_until_complete(page.__aexit__(None, None, None))
+        loop.run_until_complete(server.__aexit__(None, None, None))
         loop.close()

@@ -8,6 +8,8 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.review.group import Group, Kind
+from kinfolk.frontends.api import Api
+from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.operation import Blob, Right, find_operation
 from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.looks import look_at
@@ -16,6 +18,7 @@ from kinfolk.store.kept import Snippet
 from kinfolk.store.store import Store
 from kinfolk.values import Capture, Clip
 from tests.support import samples
+from tests.support.page import entered
 from tests.support.servers import wait_for
 
 
@@ -32,6 +35,13 @@ def running(networks, store_file, camera="no-such-camera.mkv"):
             yield Running(household)
         finally:
             live.stop()
+
+
+@contextmanager
+def answering(home, kinfolk):
+    """Put a running household behind a home's control socket, so that commands reach it."""
+    with entered(serve_control(Api(home.household), kinfolk.home.socket, shared=False)):
+        yield
 
 
 class Running:
@@ -52,9 +62,11 @@ class Running:
                 clock.return_value = event.at_s
                 room.step(event)
 
-    def visitor(self, face, voice=None):
-        """Make a group of three faces that came twice, and return its id."""
-        group = Group(Kind.VISITOR, now_s(), now_s(), rooms=["Kitchen"], visits=2)
+    def visitor(self, face, voice=None, visits=2, seen_s=0):
+        """Make a group of three faces, and return its id."""
+        group = Group(
+            Kind.VISITOR, now_s(), now_s(), rooms=["Kitchen"], visits=visits, seen_s=seen_s
+        )
         for take in range(3):
             group.take(face_of(face, take, self.household.networks))
         if voice:

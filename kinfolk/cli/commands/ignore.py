@@ -6,7 +6,7 @@ import typer
 
 from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import listing, say
+from kinfolk.cli.output import listing, note, say
 
 app = typer.Typer()
 
@@ -30,7 +30,8 @@ def ignore(
     client = Client()
     region = None if add is None else _region(add)
     if remove is not None:
-        client.call("cameras.watch", number=remove, room=room)
+        removed = ",".join(map(str, client.call("cameras.watch", number=remove, room=room)))
+        note(f"Removed region {remove}. To bring it back, use --add {removed}")
     if region is not None:
         client.call("cameras.ignore", region=region, room=room)
     listing(

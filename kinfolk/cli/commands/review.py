@@ -15,6 +15,10 @@ from kinfolk.home import Home
 app = typer.Typer()
 
 Id = Annotated[str, typer.Argument(help="From `kinfolk review`.")]
+Only = Annotated[
+    list[int] | None,
+    typer.Option(metavar="NUMBER", help="Take only this face or clip. May be repeated."),
+]
 _KINDS = {"visitor": "unknown face", "voice": "unknown voice", "command": "voice command"}
 
 
@@ -51,10 +55,7 @@ def review(
 def name(
     id: Id,
     name: Annotated[str, typer.Argument(help="A new person, or one who is enrolled.")],
-    only: Annotated[
-        list[int] | None,
-        typer.Option(metavar="NUMBER", help="Take only this face or clip. May be repeated."),
-    ] = None,
+    only: Only = None,
     twin: Annotated[
         bool, typer.Option("--twin", help="This is somebody else, however like a member.")
     ] = False,
@@ -86,13 +87,15 @@ def dismiss(id: Id, json: Json = False) -> None:
 
 
 @app.command()
-def keep(id: Id, json: Json = False) -> None:
+def keep(id: Id, only: Only = None, json: Json = False) -> None:
     """Store someone in `kinfolk review` on disk, until they are named or dismissed.
 
     Example: kinfolk keep 3fa2c1
     """
-    kept = Client().call("review.keep", id=id)
+    kept = Client().call("review.keep", id=id, only=only or None)
     emit(kept) if json else say(f"Kept {id} on disk. `kinfolk dismiss {id}` deletes it.")
+    if only:
+        note("The other faces and clips are deleted, and these are numbered afresh from 1.")
 
 
 def mention_unconfirmed() -> None:

@@ -1,9 +1,10 @@
 """The faces and clips of one person who waits for a name, and how alike another one is."""
 
+import math
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 
@@ -55,6 +56,7 @@ class Group:
     person_id: str | None = None
     kept: bool = False
     dismissed: bool = False
+    held_until_s: float = -math.inf
 
     @classmethod
     def from_store(cls, kept: KeptGroup) -> "Group":
@@ -87,6 +89,11 @@ class Group:
         return not (self.kept or self.dismissed)
 
     @property
+    def is_held(self) -> bool:
+        """A user has begun to answer, so no newer group may push it out."""
+        return now_s() < self.held_until_s
+
+    @property
     def is_asked(self) -> bool:
         """Whether it is worth a user's attention."""
         returns = self.visits > 1 or self.seen_s >= LINGERS_S
@@ -109,6 +116,12 @@ class Group:
         self.snippets.append(Snippet.of(capture))
         self.embeddings.append(capture.embedding)
         self.taken_this_visit += 1
+
+    def narrowed(self, snippets: Sequence[Snippet]) -> "Group":
+        """Return a copy with only these, not yet embedded. A visitor with no face is a voice."""
+        has_lead = any(snippet.modality is self.modality for snippet in snippets)
+        kind = self.kind if has_lead else Kind.VOICE
+        return replace(self, kind=kind, snippets=list(snippets), embeddings=[])
 
     def centre(self) -> Vector:
         return unit(np.sum(self.embeddings, axis=0))

@@ -68,9 +68,12 @@ class Groups:
             self._searches.pop(group, None)
 
     def keep(self, group: Group) -> None:
+        """Hold it as it is, in place of the group that has its id, of which it may be a part."""
         with self.lock:
+            for whole in [other for other in self._groups if other.id == group.id]:
+                self.remove(whole)
             group.kept = True
-            self._searches.pop(group, None)
+            self.add(group)
 
     def clear(self) -> None:
         """Drop everything but what a user chose to keep."""
@@ -228,10 +231,11 @@ class Groups:
         while self.size_bytes() > MAX_BYTES:
             self.remove(min((g for g in self._groups if g.is_open), key=self._worth))
 
-    def _worth(self, group: Group) -> tuple[bool, int, float, float]:
+    def _worth(self, group: Group) -> tuple[bool, bool, int, float, float]:
         """Those who come again or stay long outlast a television's stream of new faces."""
         in_view = any(f.group is group for room in self._followed.values() for f in room.values())
-        return in_view or group.kind is Kind.MEMBER, group.visits, group.seen_s, group.last_s
+        is_current = in_view or group.kind is Kind.MEMBER
+        return group.is_held, is_current, group.visits, group.seen_s, group.last_s
 
 
 def _is_usable(utterance: Utterance) -> bool:

@@ -17,6 +17,8 @@ from kinfolk.words import Modality
 MAX_KEPT = 10
 MAX_NEWCOMERS = 4
 """Of the faces that came only once, which a television is full of, those who stayed longest."""
+HOLD_S = 600.0
+"""How long a half-given answer is waited for once the page has stopped asking."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,15 @@ def recall_kept(household: Household) -> None:
         if group.kept:
             household.groups.remove(group)
     for group in map(Group.from_store, household.store.kept.all()):
-        leading = (s.media() for s in group.snippets if s.modality is group.modality)
-        group.embeddings = [household.networks.embed(media) for media in leading]
+        _embed(household, group)
         household.groups.add(group)
+
+
+def hold(household: Household, ids: Collection[str]) -> None:
+    """Go on asking these questions, however many newer ones come."""
+    for group in household.groups.all():
+        if group.id in ids:
+            group.held_until_s = now_s() + HOLD_S
 
 
 def questions(household: Household) -> list[Question]:
@@ -76,7 +84,8 @@ def questions(household: Household) -> list[Question]:
     order = list(Kind).index
     groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
     newcomers = [g for g in groups if g.kind is Kind.VISITOR and g.visits == 1 and not g.kept]
-    return [_question(household, g) for g in groups if g not in newcomers[MAX_NEWCOMERS:]]
+    surplus = newcomers[MAX_NEWCOMERS:]
+    return [_question(household, g) for g in groups if g.is_held or g not in surplus]
 
 
 def snippet(household: Household, id: str, number: int) -> Snippet:
@@ -112,18 +121,30 @@ def dismiss(household: Household, id: str) -> None:
         household.groups.dismiss(group)
 
 
-def keep(household: Household, id: str) -> Question:
-    """Write a group to the store, where it stays until it is named or dismissed."""
+def keep(household: Household, id: str, only: Collection[int] | None) -> Question:
+    """Write a group or a part of it to the store, where it stays until it is named or dismissed."""
     with household.lock:
         group = _find(household, id)
         if group.kind is Kind.MEMBER:
             raise RefusedError("Only unknown people can be kept. Confirm this one, or dismiss it.")
-        if not group.kept:
-            if sum(other.kept for other in _asked(household)) >= MAX_KEPT:
-                raise RefusedError(f"At most {MAX_KEPT} can be kept. Name or dismiss one first.")
-            household.store.kept.add(group.for_store())
-            household.groups.keep(group)
-        return _question(household, group)
+        chosen = list(group.snippets) if only is None else _numbered(group, only)
+        if group.kept:
+            if chosen != group.snippets:
+                raise RefusedError("They are kept already. Leave some out when you name them.")
+            return _question(household, group)
+        if sum(other.kept for other in _asked(household)) >= MAX_KEPT:
+            raise RefusedError(f"At most {MAX_KEPT} can be kept. Name or dismiss one first.")
+        kept = group.narrowed(chosen)
+        _embed(household, kept)
+        household.store.kept.add(kept.for_store())
+        household.groups.keep(kept)
+        household.embed_kept()
+        return _question(household, kept)
+
+
+def _embed(household: Household, group: Group) -> None:
+    leading = (s.media() for s in group.snippets if s.modality is group.modality)
+    group.embeddings = [household.networks.embed(media) for media in leading]
 
 
 def _asked(household: Household) -> list[Group]:
@@ -206,7 +227,7 @@ def _checked(
             whose = f"{mismatch.member}'s" if mismatch.member else f"unlike {roster.name}'s"
             notes.append(f"The voice was left out, because it is {whose}.")
         else:
-            raise RefusedError(f"This {modality} {roster.explain(mismatch)} Nothing was added.")
+            raise roster.refusal(f"This {modality}", mismatch)
     return roster.name, passed, notes
 
 

@@ -17,12 +17,13 @@ def preview(household: Household, room: str = "") -> object:
 
 @operation(Right.MANAGE, writes=False)
 def ignored(household: Household, room: str = "") -> list[dict[str, object]]:
-    """Return the regions of one room, or of all. Those of `config.toml` have no number."""
+    """Return the regions of one room, or of all. Those of `config.toml` have no number or id."""
     listed: list[dict[str, object]] = []
     for chosen in [household.settings.room(room)] if room else household.settings.rooms:
         fixed = [(None, region) for region in chosen.ignore]
         for number, region in [*fixed, *enumerate(regions.drawn(household.store, chosen), 1)]:
-            listed.append({"room": chosen.name, "number": number, "region": region})
+            id = number and regions.id_of(region)
+            listed.append({"room": chosen.name, "number": number, "id": id, "region": region})
     return listed
 
 
@@ -34,13 +35,19 @@ def ignore(household: Household, region: Region, room: str = "") -> None:
 
 
 @operation(Right.MANAGE)
-def watch(household: Household, number: int, room: str = "") -> None:
-    """Stop ignoring a drawn region."""
+def watch(
+    household: Household, number: int | None = None, id: str | None = None, room: str = ""
+) -> Region:
+    """Stop ignoring the drawn region that has this number or this id, and return it."""
     chosen = household.settings.room(room)
     with household.lock:
         drawn = regions.drawn(household.store, chosen)
-        if not 1 <= number <= len(drawn):
-            raise NotFoundError(
-                f"{chosen.name} has no drawn region {number}. `kinfolk ignore` lists them."
-            )
-        regions.draw(household, chosen, drawn[: number - 1] + drawn[number:])
+        for place, region in enumerate(drawn, 1):
+            if place == number or regions.id_of(region) == id:
+                regions.draw(household, chosen, [other for other in drawn if other != region])
+                return region
+    if number is None:
+        raise NotFoundError("That region has been removed already.")
+    raise NotFoundError(
+        f"{chosen.name} has no drawn region {number}.", "`kinfolk ignore` lists them."
+    )

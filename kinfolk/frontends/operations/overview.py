@@ -1,8 +1,10 @@
 """What the review page shows, gathered so that it needs few requests."""
 
 import math
+from collections.abc import Sequence
 
 from kinfolk.daemon.household import Household
+from kinfolk.daemon.review import questions
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.frontends.operations import cameras, presence, review
 from kinfolk.store.tallies import Day
@@ -10,14 +12,21 @@ from kinfolk.words import Modality
 
 
 @operation(Right.MANAGE, writes=False)
-def now(household: Household) -> dict[str, object]:
-    """Return all that changes by itself. `revision` changes whenever the store does."""
+def now(household: Household, answering: Sequence[str] = ()) -> dict[str, object]:
+    """Return all that changes by itself. `revision` changes whenever the store does.
+
+    `answering` has the ids of the questions that the user has begun to answer.
+    """
+    questions.hold(household, answering)
     live, store_file = household.live, household.store.database.path
-    spoken = (live.last_speech(room, math.inf) for room in live.rooms) if live else ()
+    rooms = live.rooms if live else {}
+    spoken = (live.last_speech(room, math.inf) for room in rooms) if live else ()
     return presence.status(household) | {
         "revision": str(store_file.stat().st_mtime_ns) if store_file.exists() else "",
         "present": live.present() if live else [],
         "spoken": [speech for speech in spoken if speech],
+        "hears_speech": [name for name, room in rooms.items() if room.hears_speech],
+        "satellites": [room.name for room in household.settings.rooms if room.wyoming_port],
         "regions": cameras.ignored(household),
         "questions": review.waiting(household),
     }

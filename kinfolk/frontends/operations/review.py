@@ -38,5 +38,5 @@ def dismiss(household: Household, id: str) -> None:
 
 
 @operation(Right.MANAGE)
-def keep(household: Household, id: str) -> questions.Question:
-    return questions.keep(household, id)
+def keep(household: Household, id: str, only: list[int] | None = None) -> questions.Question:
+    return questions.keep(household, id, only)

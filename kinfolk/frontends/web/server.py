@@ -30,7 +30,7 @@ OFFERED = frozenset(
         *("overview.now", "overview.portraits", "overview.confusions", "overview.recognition"),
         *("presence.pause", "presence.resume", "learning.history", "learning.undo"),
         *("cameras.preview", "cameras.ignore", "cameras.watch"),
-        *("people.everyone", "people.samples", "people.confirm", "people.reject"),
+        *("people.everyone", "people.samples", "people.confirm", "people.reject", "people.delete"),
         *("people.rename", "people.forget", "review.name", "review.dismiss", "review.keep"),
     }
 )

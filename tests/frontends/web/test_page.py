@@ -2,7 +2,6 @@
 
 from unittest import mock
 
-import cv2
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
@@ -11,41 +10,12 @@ from kinfolk.arbiter.galleries import Confusion, Galleries
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES
 from kinfolk.words import Modality, Origin
 from tests.support import samples
-from tests.support.browser import Browser
 from tests.support.page import serving
-from tests.support.reviewing import face_of, running
-from tests.support.scenes import empty_room, joined, read_scene
+from tests.support.reviewing import face_of
+from tests.support.scenes import joined, read_scene
 from tests.support.servers import wait_for
 
 MARKUP = "<img src=x onerror=alert(1)> & a/b #1"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    chromium.look()
-    yield chromium
-    chromium.driver.get("about:blank")
-    assert chromium.complaints() == []
-
-
-@pytest.fixture
-def home(enrolled, networks, chromium, tmp_path):
-    """A running household whose camera shows an empty room. `url` is its page."""
-    cv2.imwrite(str(wall := tmp_path / "wall.jpg"), empty_room(1, 480, 360).frames[0])
-    with (
-        running(networks, enrolled.home.store_file, wall) as home,
-        serving(home.call) as address,
-    ):
-        home.url = address.url
-        yield home
-        chromium.driver.get("about:blank")
 
 
 def origins(home, name):
@@ -105,10 +75,11 @@ def test_an_upload_is_refused_if_too_large_or_a_members_face(browser, home, tmp_
     browser.click("Add a person")
     browser.find("[name=name]").send_keys("Eve")
     for file, refusal in (huge.name, "That is too much"), (samples.photo("Ada"), "as Ada"):
-        browser.find("[type=file]").clear()
         browser.find("[type=file]").send_keys(str(file))
         browser.click("Add", "[type=submit]")
         browser.find("[role=alert]", refusal)
+        if file == huge.name:
+            browser.click("Remove huge.mp4")
     browser.click("This is somebody else")
     browser.click("Add", "[type=submit]")
     browser.sees("Added 1 face to Eve")
@@ -223,6 +194,7 @@ def test_pausing_takes_the_picture_away(browser, home):
     browser.find(".sensors li", "Camera working")
 
 
+@pytest.mark.parametrize("screen", ["desktop"])  # It chooses a size of its own.
 @pytest.mark.parametrize("scheme", [pytest.param("light", marks=pytest.mark.slow), "dark"])
 def test_every_view_fits_a_phone_and_names_its_controls(browser, home, scheme):
     home.household.rename("Ada", "W" * 100)

@@ -3,6 +3,7 @@ import os
 import re
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -14,6 +15,7 @@ from kinfolk.frontends.operation import find_operation
 from kinfolk.frontends.web import server
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from tests.support.page import serving
+from tests.support.processes import peak_mb
 from tests.support.servers import wait_for
 
 STATIC = Path(server.__file__).with_name("static")
@@ -28,7 +30,7 @@ EVERY_KIND = [
 
 def fetch(url, method="GET", body=None, **headers):
     parts = urlsplit(url)
-    with closing(http.client.HTTPConnection(parts.netloc, timeout=60)) as connection:
+    with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         connection.request(method, f"{parts.path}?{parts.query}", body, headers)
         response = connection.getresponse()
@@ -109,6 +111,22 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(served):
     assert (refused.status, b"100 MB" in refused.body) == (413, True)
     assert fetch(url, **form(*[b"x"] * (MAX_UPLOAD_FILES + 1))).status == 413
     assert fetch(url, **form() | {"body": b"--edge\r\nContent-Dis"}).status == 400
+
+
+@pytest.mark.slow
+def test_many_full_uploads_take_turns(ui):
+    kinfolk, url = ui
+    full = form(bytes(MAX_UPLOAD_BYTES - 1000))
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(lambda _: fetch(f"{url}upload?name=Eli", **full), range(12)))
+    assert all(a.status == 200 or b"busy with other files" in a.body for a in answers)
+    print(f"The peak of the page's server: {peak_mb(kinfolk.ui):.0f} MB")
+    assert peak_mb(kinfolk.ui) < 1000
+
+
+def test_the_page_gets_no_advice_that_is_for_a_terminal(served):
+    refused = fetch(served[1] + "api/review.dismiss", "POST", '{"id": "abc123"}')
+    assert refused.body == b"That person is not waiting for a name any more."
 
 
 def test_the_ticket_opens_the_page_once_and_only_for_this_account():

@@ -1,8 +1,10 @@
 // The frame round every view: navigation, the daemon's state, and what to say when cut off.
 
 import { h, render } from "./dom.js";
+import { overall, troubles } from "./health.js";
 import { command, empty, notice } from "./parts/blocks.js";
 import { icon } from "./parts/icons.js";
+import "./repeats.js";
 import { changes, show, state } from "./state.js";
 import * as history from "./views/history.js";
 import * as now from "./views/now.js";
@@ -52,24 +54,30 @@ function tab([name, view]) {
 }
 
 function status() {
-  const { now, failure } = state;
-  if (failure?.isCutOff) return h(".status", h("span.dot"), "Not connected");
-  if (!now) return null;
-  if (!now.running) return h(".status", h("span.dot"), "Not running");
-  if (now.paused) return h(".status", h("span.dot.wait"), "Paused");
-  return h(".status", h("span.dot.good"), now.learning ? "Running and learning" : "Running");
+  const [tone, words] = overall(state);
+  return h(".status", h("span.dot", { class: tone }), words);
 }
 
 function page() {
-  const { failure, data, view } = state;
+  const { now, fresh, failure, loadFailure, data, view } = state;
+  const cause = failure ?? loadFailure;
   if (failure?.isCutOff) {
     const advice = "Start it again, and open the new address that it prints.";
     return empty("unplugged", "This page has been closed", advice, command("kinfolk ui"));
   }
   return [
-    failure && notice("bad", failure.message),
-    data ? view.draw(data) : !failure && h(".loading", { role: "status" }, "Loading…"),
+    cause && notice("bad", cause.message),
+    fresh && ["bad", "wait"].map((tone) => warning(tone, troubles(now))),
+    data ? view.draw(data) : !cause && h(".loading", { role: "status" }, "Loading…"),
   ];
+}
+
+/** One notice holds all that is equally grave, since a network that fails takes every room along. */
+function warning(tone, all) {
+  const lines = all
+    .filter((trouble) => trouble.tone === tone)
+    .map(({ text }) => h("span.line", text));
+  return lines.length > 0 && notice(tone, lines);
 }
 
 changes.addEventListener("change", draw);

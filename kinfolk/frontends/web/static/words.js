@@ -8,6 +8,8 @@ const format = (at, options) => new Date(at * 1000).toLocaleString(undefined, op
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 export const list = (items) => conjunction.format(items);
+/** Keeps a name that is written from right to left from reordering the words beside it. */
+export const isolated = (name) => `\u2068${name}\u2069`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const clock = (at) => format(at, { hour: "numeric", minute: "2-digit" });
 export const shortDate = (at) => format(at, { day: "numeric", month: "short" });

@@ -6,7 +6,7 @@ import { button, explain, iconButton } from "./blocks.js";
 import { toast } from "./toast.js";
 
 /** Show `content({close, update})` under a title. Closing gives focus back to the opener. */
-export function openDialog(title, content) {
+export function openDialog(title, content, onclose) {
   document.querySelector("dialog[open]")?.close();
   const dialog = document.body.appendChild(document.createElement("dialog"));
   const close = () => dialog.close();
@@ -15,35 +15,61 @@ export function openDialog(title, content) {
       iconButton("cross", "Close", close),
     ]);
   dialog.setAttribute("aria-labelledby", "dialog-title");
-  dialog.onclose = () => dialog.remove();
+  dialog.onclose = () => {
+    dialog.remove();
+    onclose?.();
+  };
   update();
   dialog.showModal();
 }
 
 /**
- * Ask before acting. `run(form data)` does the work, and returns what to tell the user.
- * If it fails, the dialog stays open with the cause.
+ * Ask before acting. `run(form data, signal)` does the work, and returns what to tell the user.
+ * If it fails, the dialog stays open with the cause, unless `isOutdated(failure)`.
+ * Closing the dialog aborts the signal, which only `cancellable` work heeds.
+ * `fields(revise)` calls `revise` when the input has changed, and a refusal no longer applies.
  */
-export function ask({ title, text, fields, verb, doing = verb, danger = false, run }) {
+export function ask({
+  title,
+  text,
+  fields,
+  verb,
+  doing = verb,
+  danger,
+  cancellable,
+  isOutdated,
+  run,
+}) {
+  const closing = new AbortController();
   let busy = false;
   let failure = null;
-  openDialog(title, ({ close, update }) => {
+
+  function content({ close, update }) {
     async function onsubmit(event) {
       event.preventDefault();
       if (busy) return;
+      const form = new FormData(event.target);
       busy = true;
       update();
       try {
-        const message = await run(new FormData(event.target));
+        const message = await run(form, closing.signal);
         close();
         if (message) toast(message);
       } catch (error) {
         failure = error;
-        if (!event.target.isConnected) toast(error.message, "bad");
+        if (closing.signal.aborted || isOutdated?.(error)) {
+          close();
+          toast(error.message, "bad");
+        }
       }
       busy = false;
       update();
       reload();
+    }
+
+    function revise() {
+      failure = null;
+      update();
     }
 
     const look = danger ? "danger" : "primary";
@@ -51,13 +77,18 @@ export function ask({ title, text, fields, verb, doing = verb, danger = false, r
       "form",
       { onsubmit },
       text && h("p.muted", text),
-      fields?.(update),
+      fields && h(".fields", { inert: busy && cancellable }, fields(revise)),
       failure && explain(failure),
       h(
         ".actions",
-        button("Cancel", close),
+        button(busy && !cancellable ? "Close" : "Cancel", close),
         button(busy ? `${doing}…` : verb, null, { type: "submit", look, "aria-busy": busy }),
       ),
     );
-  });
+  }
+
+  openDialog(title, content, () => closing.abort());
 }
+
+/** What a dialog was about has changed or gone since it was opened. */
+export const hasChanged = ({ status }) => status === 404 || status === 409;

@@ -2,10 +2,11 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { button, iconButton } from "../parts/blocks.js";
+import { button } from "../parts/blocks.js";
 import { icon } from "../parts/icons.js";
 import { placement } from "../parts/live-picture.js";
 import { act, redraw } from "../state.js";
+import { isPointedAt, regionList, regionName, regionRows } from "./regions.js";
 
 const FIRST_DRAFT = [0.35, 0.35, 0.3, 0.3];
 const KEY_STEP = 0.02;
@@ -18,14 +19,20 @@ addEventListener("hashchange", () => (draft = null));
 
 /** `trouble` says why there is no picture, or is null. */
 export function camera(room, trouble, regions) {
-  if (trouble) return h(".camera", h(".screen", h(".no-picture", icon("camera"), trouble)));
+  const rows = regionRows(room, regions);
+  if (trouble) {
+    return h(
+      ".camera",
+      h(".screen", h(".no-picture", icon("camera"), trouble)),
+      null,
+      regionList(rows),
+    );
+  }
+  const marks = rows.filter((row) => !row.removed).map(mark);
   const drawing = draft?.room === room;
   return h(
     ".camera",
-    h(
-      ".screen",
-      h(".picture", h("live-picture", { room }), regions.map(ignored), drawing && sketchpad()),
-    ),
+    h(".screen", h(".picture", h("live-picture", { room }), marks, drawing && sketchpad())),
     drawing
       ? h(
           ".camera-bar",
@@ -46,21 +53,17 @@ export function camera(room, trouble, regions) {
             key: "draw",
           }),
         ),
+    regionList(rows),
   );
 }
 
-function ignored({ room, number, region }) {
-  const watch = () =>
-    act(async () => {
-      await call("cameras.watch", { room, number });
-      return "That region is watched again.";
-    });
-  return h(
-    ".region",
-    { key: `${number} ${region}`, style: placement(region) },
-    h("span", number ? "Ignored" : "Ignored in config.toml"),
-    number && iconButton("cross", `Stop ignoring region ${number}`, watch),
-  );
+function mark(row) {
+  const props = {
+    key: row.key,
+    class: isPointedAt(row) && "pointed",
+    style: placement(row.region),
+  };
+  return h(".region", props, h("span", regionName(row)));
 }
 
 function sketchpad() {
@@ -96,6 +99,7 @@ function onkeydown(event) {
   event.preventDefault();
 }
 
+const rounded = (fraction) => Number(fraction.toFixed(3));
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 function pointOf({ currentTarget, clientX, clientY }) {
@@ -104,9 +108,9 @@ function pointOf({ currentTarget, clientX, clientY }) {
 }
 
 function reshape(x, y, ...size) {
-  const [width, height] = size.map((side) => clamp(side, LEAST_SIDE, 1));
-  const region = [clamp(x, 0, 1 - width), clamp(y, 0, 1 - height), width, height];
-  draft.region = region.map((fraction) => Number(fraction.toFixed(3)));
+  // The size is rounded before the corner, or the two could round up together past the edge.
+  const [width, height] = size.map((side) => rounded(clamp(side, LEAST_SIDE, 1)));
+  draft.region = [clamp(x, 0, 1 - width), clamp(y, 0, 1 - height), width, height].map(rounded);
   redraw();
 }
 

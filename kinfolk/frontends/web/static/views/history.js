@@ -1,9 +1,9 @@
 // History: what was learned and corrected, why other encounters taught nothing, and undo.
 
-import { call, sampleAddress } from "../api.js";
+import { call, Failure, sampleAddress } from "../api.js";
 import { h } from "../dom.js";
 import { button, empty, heading } from "../parts/blocks.js";
-import { ask } from "../parts/dialog.js";
+import { ask, hasChanged } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { reload } from "../state.js";
 import { capital, clock, count, day, percent } from "../words.js";
@@ -13,7 +13,13 @@ export const title = "History";
 
 const PAGE = 50;
 const MAX_FACES = 6;
-const SYMBOLS = { enrolled: "plus", learned: "spark", confirmed: "check", rejected: "cross" };
+const SYMBOLS = {
+  enrolled: "plus",
+  learned: "spark",
+  confirmed: "check",
+  rejected: "cross",
+  deleted: "bin",
+};
 let limit = PAGE;
 
 export async function load() {
@@ -33,7 +39,7 @@ export function draw({ changes, older, untaught, untaught_days, samples }) {
   const undoable = changes.filter((change) => change.can_undo);
   const days = new Map();
   for (const change of changes) {
-    const row = entry(change, samples, undoable.indexOf(change));
+    const row = entry(change, samples, undoable.slice(0, undoable.indexOf(change) + 1));
     days.set(day(change.at), [...(days.get(day(change.at)) ?? []), row]);
   }
   const sections = [...days].map(([label, rows]) =>
@@ -48,8 +54,9 @@ function showOlder() {
   reload();
 }
 
-/** `later` counts the changes that would have to be undone before this one. */
-function entry(change, samples, later) {
+/** `undoing` lists this change last, after those that would have to be undone before it. */
+function entry(change, samples, undoing) {
+  const later = undoing.length > 1;
   const held = change.undone ? [] : change.samples.flatMap((id) => samples.get(id) ?? []);
   const label = later ? "Undo to here" : "Undo";
   const look = later ? "small quiet" : "small";
@@ -63,7 +70,7 @@ function entry(change, samples, later) {
       change.text.map((line) => h("p", line)),
       held.length > 0 && h(".evidence", evidence(held, change.action === "enrolled")),
     ),
-    change.can_undo && button(label, () => undo(change, later), { symbol: "undo", look }),
+    change.can_undo && button(label, () => undo(undoing), { symbol: "undo", look }),
   );
 }
 
@@ -87,19 +94,24 @@ function evidence(samples, facesOnly) {
   ];
 }
 
-function undo(change, later) {
-  const warning =
-    change.action === "rejected" && !later
-      ? "The rejection is lifted, but a sample that it deleted does not come back."
-      : "Samples that were learned are deleted, and corrections are lifted. Enrollments stay.";
+function undo(undoing) {
+  const later = undoing.length - 1;
+  const effects = undoing.map(({ text, undo_text }) => h("li", undo_text, h("small", text[0])));
   ask({
     title: later ? `Undo this and ${count(later, "later change")}?` : "Undo this change?",
-    text: `${warning} There is no redo.`,
+    fields: () => [h("ul.remarks", effects), h("p.muted", "Enrollments stay. There is no redo.")],
     verb: "Undo",
     doing: "Undoing",
     danger: true,
+    isOutdated: hasChanged,
     async run() {
-      const undone = await call("learning.undo", { since: change.at, expected: later + 1 });
+      // One change undone elsewhere and another made would leave the count as it was.
+      const { changes } = await call("learning.history", { limit });
+      if (changes.find((change) => change.can_undo)?.id !== undoing[0].id) {
+        throw new Failure("The history has changed since it was shown. Nothing was undone.", 409);
+      }
+      const since = undoing.at(-1).at;
+      const undone = await call("learning.undo", { since, expected: undoing.length });
       return `Undid ${count(undone.length, "change")}.`;
     },
   });

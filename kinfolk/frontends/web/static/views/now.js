@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { senses, stateOf, toneOf } from "../health.js";
 import {
   avatar,
   button,
@@ -13,27 +14,25 @@ import {
   notice,
   personAddress,
 } from "../parts/blocks.js";
-import { ask } from "../parts/dialog.js";
+import { ask, hasChanged } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { act, state } from "../state.js";
-import { capital, count, dateAndTime, fromNow, list, percent } from "../words.js";
+import { capital, count, dateAndTime, fromNow, isolated, list, percent } from "../words.js";
 import { camera } from "./camera.js";
+import { regionList, regionRows } from "./regions.js";
 
 export const title = "Now";
+export const isLive = true;
 
 const PAUSES_S = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "Until I resume": 0 };
-const SENSOR_STATES = {
-  working: ["good", "working"],
-  starting: ["wait", "starting"],
-  unavailable: ["bad", "unavailable"],
-  lent: ["wait", "in use elsewhere"],
-  ended: ["", "played to its end"],
-  paused: ["wait", "paused"],
-};
+const HELD_BY_COMMAND =
+  "Another program has paused Kinfolk for as long as it runs, so Resume cannot work. " +
+  "The pause ends when that program does.";
 const SENSED = { face: "seen", voice: "heard" };
 
 export function draw() {
-  const { now, people } = state;
+  const { now, fresh, failure, people } = state;
+  if (!fresh) return heading(title, failure ? "Who is here is not known just now." : "Checking…");
   if (!now.running) {
     const text = "People and History still work. To see who is here, start it in a terminal:";
     return [
@@ -42,11 +41,16 @@ export function draw() {
     ];
   }
   const toggle = now.paused
-    ? button("Resume", resume, { symbol: "play", look: "primary" })
+    ? button("Resume", resume, {
+        symbol: "play",
+        look: "primary",
+        disabled: now.paused_for_command,
+      })
     : button("Pause", pause, { symbol: "pause" });
   const enroll = h("a.button", { href: "#people" }, "Add a person");
   return [
     heading(title, summary(now), toggle),
+    now.paused_for_command && notice("wait", HELD_BY_COMMAND),
     !people.length && notice("wait", "Nobody is enrolled yet, so everyone is unknown.", enroll),
     h(
       ".rooms",
@@ -55,14 +59,20 @@ export function draw() {
   ];
 }
 
-function summary({ paused, paused_until, present }) {
+function summary(now) {
+  const { paused, paused_until, paused_for_command, present } = now;
   if (paused) {
-    const until = paused_until ? ` until ${dateAndTime(paused_until)}` : "";
+    const until = paused_until && !paused_for_command ? ` until ${dateAndTime(paused_until)}` : "";
     return `Paused${until}. Every camera and microphone is closed.`;
   }
   const names = [...new Set(present.map((entry) => entry.person))];
-  if (!names.length) return "Nobody is seen or heard just now.";
-  const members = names.filter((name) => name !== null).map((name) => `\u2068${name}\u2069`);
+  if (!names.length) {
+    const blind = now.rooms.map(({ room }) => room).filter((room) => !senses(room, now).any);
+    if (!blind.length) return "Nobody is seen or heard just now.";
+    if (blind.length === now.rooms.length) return "Kinfolk cannot tell who is here.";
+    return `Kinfolk cannot tell who is in ${list(blind.map(isolated))}, and notices nobody elsewhere.`;
+  }
+  const members = names.filter((name) => name !== null).map(isolated);
   const everyone = names.includes(null) ? [...members, "someone unknown"] : members;
   return `${capital(list(everyone))} ${everyone.length > 1 ? "are" : "is"} here.`;
 }
@@ -73,8 +83,13 @@ function roomCard(room, now) {
   const eye = sensors.find(({ sensor }) => sensor === "camera");
   const [spoken] = here(now.spoken);
   const present = here(now.present);
-  const closed = sensors.length > 0 && sensors.every((sensor) => sensor.state !== "working");
-  const nobody = closed ? "Not watching or listening." : "Nobody is here.";
+  const speaks = now.hears_speech.includes(room) && !present.some((entry) => entry.speaking);
+  const devices = [
+    ...sensors.map(health),
+    ...(now.satellites.includes(room)
+      ? [h("li", icon("microphone"), h("div", "Voice satellite"))]
+      : []),
+  ];
   return h(
     "section.room.card",
     { key: room, class: eye && "has-camera", "aria-label": room },
@@ -82,18 +97,31 @@ function roomCard(room, now) {
     h(
       ".room-side",
       h("h2", named(room)),
-      present.length ? h("ul.present", present.map(presence)) : h("p.nobody", nobody),
+      present.length > 0 && h("ul.present", present.map(presence)),
+      speaks && h("p.speech", voiceBars(), "Somebody is speaking"),
+      !present.length && !speaks && h("p.nobody", nobody(room, now)),
+      !eye && regionList(regionRows(room, here(now.regions))),
       h(
         "footer",
         spoken && h("p.spoken", named(spoken.person ?? "Someone unknown"), spokeWhen(spoken)),
-        h("ul.sensors", sensors.length ? sensors.map(health) : h("li", "No camera or microphone")),
+        h("ul.sensors", devices.length ? devices : h("li", "No camera or microphone")),
       ),
     ),
   );
 }
 
 const spokeWhen = (speech) => ` spoke ${fromNow(speech.last_seen)}`;
-const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[sensor.state][1]}`;
+const voiceBars = () => h("span.voice-bars", h("i"), h("i"), h("i"));
+
+/** Only a room that is both watched and listened to can be called empty. */
+function nobody(room, now) {
+  if (now.paused) return "Not watching or listening.";
+  const { sees, hears, commands } = senses(room, now);
+  if (sees) return hears ? "Nobody is here." : "Nobody is in view.";
+  if (hears) return "Nobody has been heard lately. Kinfolk cannot see this room.";
+  if (commands) return "People are noticed here only when they speak to the voice satellite.";
+  return "Kinfolk cannot tell who is here.";
+}
 
 function presence(entry) {
   const { id, person, speaking } = entry;
@@ -109,7 +137,7 @@ function presence(entry) {
       h("a", { href: id ? personAddress(id) : "#questions" }, named(person ?? unknown)),
       h("small", id ? `${how} · ${percent(entry.confidence)}` : how),
     ),
-    speaking && h("span.voice-bars", h("i"), h("i"), h("i")),
+    speaking && voiceBars(),
     entry.sighting && iconButton("flag", `That is not ${person}`, () => disown(entry)),
   );
 }
@@ -120,18 +148,23 @@ function health(sensor) {
     { key: sensor.sensor, title: sensor.source },
     icon(sensor.sensor),
     h("div", stateOf(sensor), sensor.detail ? h("small", sensor.detail) : null),
-    h("span.dot", { class: SENSOR_STATES[sensor.state][0] }),
+    h("span.dot", { class: toneOf(sensor) }),
   );
 }
 
 function disown({ person, sighting }) {
   ask({
     title: ["That is not ", named(person), "?"],
-    text: "Kinfolk will stop giving this name to faces or voices like it. History can undo this.",
+    text: [
+      "A face or voice like this one will no longer be taken for ",
+      named(person),
+      ". You can undo this in History.",
+    ],
     verb: "Wrong name",
+    isOutdated: hasChanged,
     async run() {
-      const { modality } = await call("people.reject", { id: sighting });
-      return `A ${modality} like that will no longer be taken for ${person}.`;
+      const { modalities } = await call("people.reject", { id: sighting });
+      return `A ${modalities.join(" or ")} like that will no longer be taken for ${person}.`;
     },
   });
 }
@@ -153,5 +186,7 @@ function pause() {
 }
 
 function resume() {
-  act(async () => void (await call("presence.resume")));
+  act(async () => {
+    if ((await call("presence.resume")).paused_for_command) throw new Error(HELD_BY_COMMAND);
+  });
 }

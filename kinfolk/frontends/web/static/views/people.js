@@ -23,8 +23,7 @@ export function draw() {
   const { people } = state;
   const add = (look) => button("Add a person", () => addFiles(), { symbol: "plus", look });
   if (!people.length) {
-    const text =
-      "Start with a few photos or a short video, or run “kinfolk enroll NAME” to be guided.";
+    const text = "Start with a few photos, or a short video of them talking.";
     return [
       heading(title, "Everyone whom Kinfolk knows by face or voice."),
       empty("people", "Nobody is enrolled yet", text, add("primary")),
@@ -38,7 +37,7 @@ export function draw() {
 }
 
 function card({ id, person, faces, voices, learned }) {
-  const room = state.now.present.find((entry) => entry.id === id)?.room;
+  const room = state.fresh && state.now.present.find((entry) => entry.id === id)?.room;
   const drifts = state.now.questions.some((question) => question.person === person);
   return h(
     "li",

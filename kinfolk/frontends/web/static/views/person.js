@@ -1,6 +1,6 @@
 // One person: how well they are recognised, their samples, and renaming or forgetting them.
 
-import { call } from "../api.js";
+import { call, stillCalled } from "../api.js";
 import { h } from "../dom.js";
 import { avatar, button, empty, named, nameField, notice } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
@@ -14,6 +14,14 @@ import { clipRow, faceTile } from "./sample.js";
 export const title = "People";
 
 const ORIGINS = ["all", "enrolled", "learned", "confirmed"];
+const ALSO_FORGOTTEN = [
+  "Their history",
+  "Kept visitors who look like them",
+  "Every unnamed card in “Who is this?” that you did not keep",
+  "Rejections of other people that were really this person",
+  "Their name in the file names of other samples",
+  "Their entities in Home Assistant",
+];
 let shownOrigin = "all";
 addEventListener("hashchange", () => (shownOrigin = "all"));
 
@@ -42,8 +50,8 @@ export function draw({ person, samples, days }) {
       h("div", h("h1", named(name)), h("p", words.capital(words.samples(person)))),
       h(
         ".actions",
-        button("Add photos", () => addFiles(name), { symbol: "plus", look: "primary" }),
-        button("Rename", () => rename(name), { symbol: "edit" }),
+        button("Add photos", () => addFiles(person), { symbol: "plus", look: "primary" }),
+        button("Rename", () => rename(person), { symbol: "edit" }),
         button("Forget", () => forget(person), { symbol: "bin", look: "wary" }),
       ),
     ),
@@ -80,12 +88,14 @@ function group(label, selector, items, advice) {
   return [h("h3", label), items.length ? h(selector, items) : h("p.muted", none)];
 }
 
-function rename(old) {
+function rename(member) {
+  const old = member.person;
   ask({
     title: ["Rename ", named(old)],
     fields: () => h("label.field", "Name", nameField({ value: old })),
     verb: "Rename",
     async run(form) {
+      await stillCalled(member);
       const { person } = await call("people.rename", { old, new: form.get("name") });
       return `${old} is now ${person}.`;
     },
@@ -96,14 +106,22 @@ function rename(old) {
 function forget(person) {
   ask({
     title: ["Forget ", named(person.person), "?"],
-    text: `This deletes their name, ${words.samples(person)}, and their history. It cannot be undone.`,
+    text: `This deletes their name and their ${words.samples(person)}. It also clears:`,
+    fields: () => [
+      h(
+        "ul.remarks",
+        ALSO_FORGOTTEN.map((item) => h("li", item)),
+      ),
+      h("p.muted", "It cannot be undone, and it does not reach backups."),
+    ],
     verb: "Forget for good",
     doing: "Forgetting",
     danger: true,
     async run() {
-      await call("people.forget", { name: person.person });
+      const { broker_waits } = await call("people.forget", { name: await stillCalled(person) });
       location.replace("#people");
-      return `Forgot ${person.person}.`;
+      const later = broker_waits ? " Home Assistant keeps the name until Kinfolk next runs." : "";
+      return `Forgot ${person.person}.${later}`;
     },
   });
 }

@@ -17,6 +17,9 @@ const answers = new Map();
 
 export function draw() {
   const { questions, running, paused } = state.now;
+  for (const id of state.answering) {
+    if (!questions.some((question) => question.id === id)) state.answering.delete(id);
+  }
   const top = heading(title, "Unknown people stay in memory only, unless you keep or name them.");
   if (!questions.length) {
     let text = "When someone unknown stays a while or comes back, they appear here.";
@@ -25,7 +28,8 @@ export function draw() {
     return [top, empty("check", "Nobody is waiting for a name", text)];
   }
   const members = state.people.map(({ person }) => h("option", { value: person }));
-  for (const { id } of questions) if (!answers.has(id)) answers.set(id, { leftOut: new Set() });
+  for (const { id } of questions)
+    if (!answers.has(id)) answers.set(id, { leftOut: new Set(), part: "" });
   // A new card goes last, so that none moves from under the pointer.
   const ordered = [...answers.keys()].flatMap((id) => questions.filter((q) => q.id === id));
   return [top, h(".questions", ordered.map(card)), h("datalist", { id: "members" }, members)];
@@ -34,10 +38,18 @@ export function draw() {
 function card(question) {
   const { id, kind, snippets, expires } = question;
   const answer = answers.get(id);
+  // Keeping a part numbers it afresh, so the ticks and the pictures must begin afresh too.
+  if (snippets.length < answer.count) Object.assign(answer, { leftOut: new Set(), part: "?part" });
+  answer.count = snippets.length;
   const member = state.people.find(({ person }) => person === question.person);
   const of = (modality) => snippets.filter((snippet) => snippet.modality === modality);
   const faces = of("face").map((snippet) => face(id, snippet, answer));
   const clips = of("voice").map((snippet) => clip(id, snippet, answer));
+  function hold() {
+    if (state.answering.has(id)) return;
+    state.answering.add(id);
+    reload(); // An answer that is on its way may already lack this card.
+  }
   function onsubmit(event) {
     event.preventDefault();
     const form = new FormData(event.target);
@@ -45,7 +57,7 @@ function card(question) {
   }
   return h(
     "form.question.card.padded",
-    { key: id, onsubmit, "aria-labelledby": `title-${id}` },
+    { key: id, onsubmit, onpointerdown: hold, onkeydown: hold, "aria-labelledby": `title-${id}` },
     h(
       "header",
       member && avatar(member.id),
@@ -88,10 +100,10 @@ function tick(number, label, { leftOut }) {
 }
 
 function face(id, { number }, answer) {
-  const picture = h("img", { src: snippetAddress(id, number), alt: "" });
+  const picture = h("img", { src: snippetAddress(id, number) + answer.part, alt: "" });
   return h(
     "li",
-    { key: number },
+    { key: number + answer.part },
     h("label.pick", picture, h("span.tick", tick(number, "face", answer))),
   );
 }
@@ -99,8 +111,8 @@ function face(id, { number }, answer) {
 function clip(id, { number }, answer) {
   return h(
     "li.clip.pick",
-    { key: number },
-    voiceClip(snippetAddress(id, number), `clip ${number}`),
+    { key: number + answer.part },
+    voiceClip(snippetAddress(id, number) + answer.part, `clip ${number}`),
     h("label.tick", tick(number, "clip", answer)),
   );
 }
@@ -119,10 +131,14 @@ function naming({ kind, person }, { busy }) {
   return h(".naming", field, button("Name", null, submit));
 }
 
-function putting({ id, kind, expires }, answer) {
+function putting(question, answer) {
+  const { id, kind, expires } = question;
   async function keep() {
-    await call("review.keep", { id });
-    return "Kept on disk, until you name or dismiss them.";
+    const { snippets } = await call("review.keep", { id, only: ticked(question, answer) });
+    const [faces, voices] = ["face", "voice"].map(
+      (modality) => snippets.filter((snippet) => snippet.modality === modality).length,
+    );
+    return `Kept ${samples({ faces, voices })} on disk, until you name or dismiss them.`;
   }
   async function dismiss() {
     await call("review.dismiss", { id });
@@ -147,10 +163,15 @@ function putting({ id, kind, expires }, answer) {
 }
 
 /** Only what is on the screen is sent, though the group may have grown since it was drawn. */
-async function name({ id, snippets }, { leftOut }, name, twin) {
+function ticked({ snippets }, { leftOut }) {
   const only = snippets.map(({ number }) => number).filter((number) => !leftOut.has(number));
   if (!only.length) throw new Error("Tick at least one face or clip.");
-  const result = await call("review.name", { id, name, only, twin });
+  return only;
+}
+
+async function name(question, answer, name, twin) {
+  const only = ticked(question, answer);
+  const result = await call("review.name", { id: question.id, name, only, twin });
   const verb = result.new ? "Enrolled" : "Confirmed";
   return [`${verb} ${result.person}, with ${samples(result)}.`, ...result.notes].join(" ");
 }

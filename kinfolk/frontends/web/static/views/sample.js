@@ -1,9 +1,9 @@
 // One sample: where it came from, and what a user can say of it.
 
-import { call, sampleAddress } from "../api.js";
+import { call, sampleAddress, stillCalled } from "../api.js";
 import { h } from "../dom.js";
 import { avatar, button, iconButton, named } from "../parts/blocks.js";
-import { ask, openDialog } from "../parts/dialog.js";
+import { ask, hasChanged, openDialog } from "../parts/dialog.js";
 import { voiceClip } from "../parts/voice-clip.js";
 import { act, state } from "../state.js";
 import { capital, dateAndTime, shortDate } from "../words.js";
@@ -39,7 +39,7 @@ export function player(sample) {
 }
 
 export function inspect(sample) {
-  const { id, person, modality } = sample;
+  const { id, person, person_id, modality } = sample;
   const facts = {
     Origin: [badge(sample), ` ${teacher(sample)}`],
     Added: dateAndTime(sample.added_at),
@@ -49,7 +49,7 @@ export function inspect(sample) {
     function confirm() {
       close();
       act(async () => {
-        await call("people.confirm", { id });
+        await call("people.confirm", { id, person_id });
         return `Confirmed as ${person}.`;
       });
     }
@@ -67,6 +67,7 @@ export function inspect(sample) {
         sample.origin === "learned" &&
           button("Confirm", confirm, { symbol: "check", look: "primary" }),
         state.people.length > 1 && button("Move", () => move(sample), { symbol: "swap" }),
+        button("Delete", () => discard(sample), { symbol: "bin" }),
         button("Not this person", () => reject(sample), { symbol: "cross", look: "wary" }),
       ),
     );
@@ -74,33 +75,50 @@ export function inspect(sample) {
 }
 
 function move({ id, person_id, modality }) {
-  const choices = state.people
-    .filter((other) => other.id !== person_id)
-    .map((other) => {
-      const props = { type: "radio", name: "name", value: other.person, required: true };
-      return h("label.choice", h("input", props), avatar(other.id, "small"), named(other.person));
-    });
+  const others = state.people.filter((other) => other.id !== person_id);
+  const choices = others.map((other, place) => {
+    const props = { type: "radio", name: "place", value: place, required: true };
+    return h("label.choice", h("input", props), avatar(other.id, "small"), named(other.person));
+  });
   ask({
     title: `Whose ${modality} is it?`,
     text: "It becomes a confirmed sample of theirs. History can undo this.",
     fields: () => h(".choices", { role: "radiogroup", "aria-label": "Person" }, choices),
     verb: "Move",
+    isOutdated: hasChanged,
     async run(form) {
-      const { person } = await call("people.confirm", { id, name: form.get("name") });
+      const name = await stillCalled(others[form.get("place")]);
+      const { person } = await call("people.confirm", { id, name, person_id });
       return `Moved to ${person}.`;
     },
   });
 }
 
-function reject({ id, person, modality }) {
+function discard({ id, person, person_id, modality }) {
+  ask({
+    title: [`Delete this ${modality} of `, named(person), "?"],
+    text: `For a poor sample of the right person. It is deleted for good, and a ${modality} like it can still get their name.`,
+    verb: "Delete sample",
+    doing: "Deleting",
+    danger: true,
+    isOutdated: hasChanged,
+    async run() {
+      await call("people.delete", { id, person_id });
+      return `Deleted a ${modality} of ${person}.`;
+    },
+  });
+}
+
+function reject({ id, person, person_id, modality }) {
   ask({
     title: ["This is not ", named(person), "?"],
     text: `The sample is deleted for good, and a ${modality} like it will no longer get their name.`,
     verb: "Delete sample",
     doing: "Deleting",
     danger: true,
+    isOutdated: hasChanged,
     async run() {
-      await call("people.reject", { id: String(id) });
+      await call("people.reject", { id: String(id), person_id });
       return `A ${modality} like that will no longer be taken for ${person}.`;
     },
   });

@@ -1,0 +1,66 @@
+// What works and what does not, in words that are true of each room.
+
+import { capital, isolated } from "./words.js";
+
+/** Each state's tone, and how it is said. */
+const SENSOR_STATES = {
+  working: ["good", "working"],
+  starting: ["wait", "starting"],
+  unavailable: ["bad", "unavailable"],
+  failing: ["bad", "failing"],
+  lent: ["wait", "in use elsewhere"],
+  ended: ["wait", "played to its end"],
+  paused: ["wait", "paused"],
+};
+
+export const toneOf = (sensor) => SENSOR_STATES[sensor.state][0];
+export const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[sensor.state][1]}`;
+
+/** The ways in which Kinfolk can notice somebody in a room just now. */
+export function senses(room, { sensors, satellites, problems, paused }) {
+  const works = (kind) =>
+    sensors.some((s) => s.room === room && s.sensor === kind && s.state === "working");
+  const commands = satellites.includes(room) && !paused && !problems.some((p) => p.room === room);
+  const [sees, hears] = [works("camera"), works("microphone")];
+  return { sees, hears, commands, any: sees || hears || commands };
+}
+
+/** All that the user should be told at the top of every view. */
+export function troubles({ running, rooms, sensors, satellites, problems }) {
+  if (!running) return [];
+  const down = sensors.filter(({ state }) => !["working", "starting", "paused"].includes(state));
+  const bare = rooms.filter(
+    ({ room }) => !satellites.includes(room) && !sensors.some((sensor) => sensor.room === room),
+  );
+  function loss({ sensor, room }) {
+    if (sensor === "camera") return "Nobody is seen there.";
+    return satellites.includes(room) ? "Only voice commands are heard." : "Nobody is heard there.";
+  }
+  return [
+    ...problems.map(({ room, text }) => ({
+      tone: "bad",
+      text: room && !text.includes(room) ? `${isolated(room)}: ${text}` : text,
+    })),
+    ...down.map((sensor) => ({
+      tone: toneOf(sensor),
+      text: `${stateOf(sensor)} in ${isolated(sensor.room)}. ${loss(sensor)}`,
+    })),
+    ...bare.map(({ room }) => ({
+      tone: "wait",
+      text: `${isolated(room)} has no camera, microphone or voice satellite, so nobody is noticed there.`,
+    })),
+  ];
+}
+
+/** The tone and the words of the header. It is green only when all is well. */
+export function overall({ now, fresh, failure }) {
+  if (failure?.isCutOff) return ["", "Not connected"];
+  if (failure) return ["bad", "Not answering"];
+  if (!fresh) return ["", "Checking…"];
+  if (!now.running) return ["", "Not running"];
+  if (now.paused) return ["wait", "Paused"];
+  const tones = troubles(now).map(({ tone }) => tone);
+  if (tones.length) return [tones.includes("bad") ? "bad" : "wait", "Needs attention"];
+  if (now.sensors.some(({ state }) => state !== "working")) return ["wait", "Starting"];
+  return ["good", now.learning ? "Running and learning" : "Running"];
+}

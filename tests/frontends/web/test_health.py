@@ -1,0 +1,131 @@
+"""What the page says of a daemon that is unwell, and of rooms that it cannot watch."""
+
+import subprocess
+from unittest import mock
+
+import cv2
+import pytest
+
+from kinfolk.sensing.senses import Senses
+from tests.support import samples
+from tests.support.long_videos import long_video
+from tests.support.page import serving
+from tests.support.processes import frozen
+from tests.support.scenes import empty_room, read_scene
+from tests.support.servers import free_port, wait_for
+from tests.support.whole_home import proxied, room
+
+
+@pytest.fixture
+def wall(tmp_path):
+    cv2.imwrite(str(path := tmp_path / "wall.jpg"), empty_room(1, 480, 360).frames[0])
+    return path
+
+
+@pytest.fixture
+def ada(tmp_path):
+    return long_video("Ada", tmp_path / "ada.mkv")
+
+
+def is_green(browser):
+    return bool(browser.all(".status .good"))
+
+
+def test_a_frozen_daemon_is_told_in_time_and_nothing_stays_as_if_live(browser, ui, ada):
+    kinfolk, url = ui
+    with kinfolk.daemon("--camera", ada, "--microphone", "none") as daemon:
+        browser.open(url)
+        browser.find(".present li", "Ada")
+        wait_for(lambda: is_green(browser), "a green header")
+        with frozen(daemon):
+            wait_for(lambda: "does not answer" in browser.text(".notice"), "the notice", 5)
+            assert browser.shows_at_once(browser.find(".notice"))
+            assert not is_green(browser)
+            assert "Ada" not in browser.text()
+            assert not browser.all("canvas")
+        browser.find(".sensors li", "Camera")
+        assert "does not answer" not in browser.text()
+
+
+@pytest.mark.slow
+def test_a_page_whose_own_server_is_frozen_says_so_too(browser, ui, ada):
+    kinfolk, url = ui
+    with kinfolk.daemon("--camera", ada, "--microphone", "none"):
+        browser.open(f"{url}#people")
+        browser.sees("Here now")
+        with frozen(kinfolk.ui):
+            wait_for(lambda: "does not answer" in browser.text(".notice"), "the notice", 5)
+            assert "Here now" not in browser.text()
+
+
+def test_each_room_is_described_by_what_works_in_it(browser, ui, wall):
+    kinfolk, url = ui
+    kinfolk.configure(
+        f'[mqtt]\nhost = "127.0.0.1"\nport = {free_port()}\n'
+        f'[wyoming]\nrecogniser = "tcp://127.0.0.1:{free_port()}"\n'
+        + room("Hall", camera="no-such-camera.mkv")
+        + room("Den", camera=wall, microphone="no-such-microphone.wav")
+        + proxied("Study")[0]
+    )
+    with kinfolk.daemon():
+        browser.open(url)
+        browser.find("[aria-label=Den] .sensors li", "Camera working")
+        browser.find("[aria-label=Hall] .sensors li", "Camera unavailable")
+        assert not is_green(browser)
+        assert "cannot tell who is here" in browser.text("[aria-label=Hall]")
+        assert "Nobody is in view" in browser.text("[aria-label=Den]")
+        assert "Voice satellite" in browser.text("[aria-label=Study]")
+        assert "No camera or microphone" not in browser.text()
+        assert "Nobody is here" not in browser.text()
+        browser.click("History")
+        for trouble in ("Camera unavailable in", "Microphone unavailable in", "MQTT broker"):
+            assert browser.shows_at_once(browser.find(".notice", trouble))
+
+
+@pytest.mark.slow
+def test_a_room_with_only_a_satellite_is_well_and_one_with_nothing_is_not(browser, home):
+    def call(name, *more):
+        answer = home.call(name, *more)
+        return answer | {"sensors": [], "satellites": satellites} if ".now" in name else answer
+
+    satellites = ["Kitchen"]
+    with serving(call) as address:
+        browser.open(address.url)
+        browser.sees("only when they speak to the voice satellite")
+        assert is_green(browser)
+        satellites.clear()
+        browser.find(".notice", "has no camera, microphone or voice satellite")
+        assert not is_green(browser)
+
+
+@pytest.mark.slow
+def test_a_camera_whose_frames_all_fail_is_shown_as_failing(browser, home):
+    browser.open(home.url)
+    browser.find(".sensors li", "Camera working")
+    with mock.patch.object(Senses, "step", side_effect=ValueError):
+        browser.find(".notice", "Camera failing in")
+        assert not browser.all("canvas")
+
+
+@pytest.mark.slow
+def test_it_says_why_resume_cannot_end_the_pause_of_a_command(browser, ui):
+    kinfolk, url = ui
+    with kinfolk.daemon():
+        browser.open(url)
+        with kinfolk.spawn("pause", "--", "cat", stdin=subprocess.PIPE):
+            browser.find(".notice", "Resume cannot work")
+            assert not browser.find("button", "Resume").is_enabled()
+        browser.find("button", "Pause")
+
+
+def test_speech_is_shown_while_it_lasts_before_it_has_a_name(browser, home):
+    kitchen = home.household.live.rooms["Kitchen"]
+    sentence = read_scene(samples.recording("Eli", 0, 4)).lasting(1.5)
+    browser.open(home.url)
+    browser.find(".nobody")
+    with mock.patch.object(kitchen, "step"):  # Holds the room at this moment of the sentence.
+        with home.household.live.stepping():
+            for event in sentence.events(kitchen.stepped_s):
+                kitchen.take(kitchen.pipeline.step(event))
+        browser.sees("Somebody is speaking")
+    wait_for(lambda: "is speaking" not in browser.text(), "the end of the speech")
