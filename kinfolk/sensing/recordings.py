@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from kinfolk.errors import BadInputError
+from kinfolk.sensing.containers import open_container
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.mono import MonoMixer
 from kinfolk.sensing.pixels import VideoPixels
@@ -47,7 +48,8 @@ class Recording:
         self._failures, self._read_s = 0, 0.0
         if not (self.has_picture or self.has_sound):
             raise BadInputError(f"{name} holds no picture or sound that can be decoded.")
-        if self._video and self._video.width * self._video.height > MAX_FRAME_PIXELS:
+        decoder = self._video.codec_context if self._video else None
+        if decoder and decoder.width * decoder.height > MAX_FRAME_PIXELS:
             raise BadInputError(f"{name} has frames past the limit of 8K. Save a smaller copy.")
         self._packets = self._demux()
         self._start_s = (container.start_time or 0) / av.time_base
@@ -157,7 +159,7 @@ class Recording:
         if self._audio and self._container.format.name in ("mp3", "aac"):
             # With no header their length is a guess from the size, which proves nothing missing.
             size = self._container.size or 0
-            stated_s *= stated_s * (self._audio.bit_rate or 0) / 8 > 1.05 * size
+            stated_s *= stated_s * (self._audio.codec_context.bit_rate or 0) / 8 > 1.05 * size
         if reached_s < 0.98 * stated_s - 0.5:
             self.damage = (
                 f"{self._name} is cut short: only the first {reached_s:.1f} s of "
@@ -221,7 +223,7 @@ def open_recording(contents: BinaryIO, name: str) -> Iterator[Recording]:
         "max_pixels": str(MAX_FRAME_PIXELS),
     }
     try:
-        container = av.open(_Nameless(contents), "r", options=options, metadata_errors="replace")
+        container = open_container(_Nameless(contents), options=options)
     except av.FFmpegError as error:
         if head[4:] == b"ftyp":
             cause = "is cut short or damaged: its index is missing. Copy or export it again."

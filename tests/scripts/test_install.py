@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -12,6 +13,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.support import samples
+from tests.support.rtsp import Rtsp
+from tests.support.servers import wait_for
+from tests.support.tls import Tls
 
 CHECKOUT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -48,6 +52,56 @@ def test_install_from_git_needs_only_wheels_and_no_extra(kinfolk, tmp_path):
     install = [*PIP, "--python", venv / "bin/python", "install", "--only-binary=:all:"]
     output(*install, "--no-compile", f"git+{CHECKOUT.as_uri()}")
     assert_enrolls_and_identifies(venv / "bin/kinfolk", kinfolk, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def newest_python(tmp_path_factory):
+    """conda-forge's newest Python, or the one before it until onnxruntime has a wheel for that."""
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+
+    def create(wanted):
+        folder = tmp_path_factory.mktemp("conda") / "python"
+        output("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", wanted)
+        return folder / "bin/python"
+
+    python = create("python")
+    trial = ["install", "--dry-run", "--no-deps", "--only-binary=:all:", "onnxruntime"]
+    if subprocess.run([*PIP, "--python", python, *trial]).returncode:
+        minor = output(python, "-c", "import sys; print(sys.version_info.minor)")
+        python = create(f"python=3.{int(minor) - 1}")
+    return python
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_newest_python_and_libraries_enroll_and_name_a_person_live(
+    newest_python, origin, kinfolk, tmp_path, monkeypatch
+):
+    package = f"git+{CHECKOUT.as_uri()}"
+    if origin == "wheel":
+        output(*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
+        (package,) = tmp_path.glob("*.whl")
+    monkeypatch.delenv("PIP_CONSTRAINT", raising=False)
+    monkeypatch.chdir(tmp_path)
+    output(newest_python, "-m", "venv", "--without-pip", "venv")
+    output(*PIP, "--python", "venv/bin/python", "install", "--no-compile", package)
+    print(output(newest_python, "--version"), output(*PIP[:3], "--python", "venv", "freeze"))
+    kinfolk.command = [tmp_path / "venv/bin/kinfolk"]
+    kinfolk.home.cache_folder.unlink()  # So that these libraries convert the models too.
+
+    def here():
+        told = output(*kinfolk.command, "who", "--json", env=os.environ | kinfolk.env)
+        return [json.loads(line)["person"] for line in told.splitlines()]
+
+    assert kinfolk.spawn("enroll", "Ben", samples.video("Ben", 1, seconds=8)).wait() == 0
+    with (
+        Rtsp.playing(samples.video("Ben", seconds=8), password="secret") as camera,
+        Tls(camera.url, tmp_path) as tls,
+        kinfolk.daemon("--camera", tls.url, "--microphone", tls.url),
+    ):
+        wait_for(lambda: "Ben" in here(), "Ben's name", 120)
 
 
 @pytest.mark.slow

@@ -210,3 +210,15 @@ def test_media_never_opens_another_file_or_address(tmp_path, monkeypatch, script
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_a_title_that_is_not_utf_8_does_not_cost_the_recording(tmp_path):
+    path = tmp_path / "a.flac"
+    with av.open(str(path), "w") as file:
+        file.metadata["title"] = "K?che"
+        stream = file.add_stream("flac", 16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone(16_000)[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = 16_000, 0
+        file.mux(stream.encode(frame) + stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"K?che", "Küche".encode("latin-1")))
+    assert_is_the_tone(read_sound(path))

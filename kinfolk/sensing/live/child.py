@@ -1,5 +1,6 @@
 """The daemon's end of a capturing child: starting it, hearing from it and killing it."""
 
+import ctypes
 import io
 import mmap
 import os
@@ -27,6 +28,15 @@ _PICTURE_BYTES = 16 << 20
 """Room for the largest bunch that a child sends. Only the pages in use take memory."""
 _CRASHED = "Its driver or decoder crashed. Check the device, or try another format."
 _SAMPLE_FORMATS = {1: "u8", 2: "s16", 4: "s32"}
+_MFD_CLOEXEC = 1
+
+
+def memory_file() -> io.FileIO:
+    """Return a file that is on no disk. conda-forge's Python is built without `os.memfd_create`."""
+    fd = ctypes.CDLL(None, use_errno=True).memfd_create(b"pictures", _MFD_CLOEXEC)
+    if fd < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return io.FileIO(fd, "r+")
 
 
 class Child:
@@ -34,7 +44,7 @@ class Child:
 
     def __init__(self, module: str) -> None:
         self._packets, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs, io.FileIO(os.memfd_create("pictures"), "r+") as memory:
+        with theirs, memory_file() as memory:
             memory.truncate(_PICTURE_BYTES)
             self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES)
             self._process = subprocess.Popen(
@@ -42,6 +52,8 @@ class Child:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # ALSA complains there of every card it lacks.
+                # FFmpeg would send a camera's password and pictures through the shell's proxy.
+                env={k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")},
                 pass_fds=[memory.fileno()],
                 start_new_session=True,  # Ctrl-C is for the parent to act on.
             )

@@ -14,7 +14,7 @@ from kinfolk.values import SAMPLE_RATE_HZ
 from kinfolk.words import Modality
 
 OPEN_S = 15.0
-"""To connect, and to wait for a key frame."""
+"""To connect and deliver. A sensor that takes longer is reported."""
 STALL_S = 5.0
 REOPEN_S = 60.0
 """How long a part of a stream may stay dead before the working rest is broken off to cure it."""
@@ -36,6 +36,9 @@ class Connection:
         self._timelines = {modality: Timeline() for modality in outlets}
         self._due_s = dict.fromkeys(outlets, now_s + OPEN_S)
         self._useful_s: dict[Modality, float] = {}
+        self._why_silent = dict(_SILENT)
+        self._awaited_s = dict.fromkeys(outlets, now_s)
+        """Until when a first picture or sound may yet come, so that starting again would lose."""
         self._mixer = MonoMixer()
 
     def take(self, child: Child, now_s: float) -> None:
@@ -54,6 +57,10 @@ class Connection:
             case "opened":
                 self._do_without(Modality.FACE, header["pictures"], "picture")
                 self._do_without(Modality.VOICE, header["sound"], "sound")
+            case "awaiting":
+                modality = Modality(header["modality"])
+                self._why_silent[modality] = header["why"]
+                self._awaited_s[modality] = now_s + header["up_to_s"]
             case "failed":
                 self.refused = not self.delivered
                 raise CaptureError(header["detail"], busy=header["busy"], wait_s=header["wait_s"])
@@ -61,10 +68,10 @@ class Connection:
     def is_worth_keeping(self, now_s: float) -> bool:
         """Report the sensors that have fallen silent. Raise if all have."""
         silent = [modality for modality, due_s in self._due_s.items() if now_s > due_s]
-        if len(silent) == len(self._due_s):
-            raise CaptureError(_SILENT[silent[0]])
+        if len(silent) == len(self._due_s) and now_s > max(self._awaited_s.values()):
+            raise CaptureError(self._why_silent[silent[0]])
         for modality in silent:
-            self._outlets[modality].report(SensorState.UNAVAILABLE, _SILENT[modality])
+            self._outlets[modality].report(SensorState.UNAVAILABLE, self._why_silent[modality])
         return all(now_s - useful_s < REOPEN_S for useful_s in self._useful_s.values())
 
     def _see(self, pixels: VideoPixels, header: Header, now_s: float) -> None:
@@ -77,6 +84,7 @@ class Connection:
     def _stamp(self, modality: Modality, header: Header, now_s: float) -> float:
         self.delivered = True
         self._due_s[modality] = now_s + STALL_S
+        self._why_silent[modality], self._awaited_s[modality] = _SILENT[modality], now_s
         self._useful_s.setdefault(modality, now_s)
         own, other = self._timelines[modality], self._timelines.get(modality.other)
         # On one clock, whichever of the two arrives later has been longer on its way.

@@ -14,6 +14,7 @@ from kinfolk.files import MediaFile
 from kinfolk.sensing.events import Frame, SensorState, Sound
 from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S, Attention, Pace
 from kinfolk.sensing.live.outlet import Outlet
+from kinfolk.sensing.live.sources import describe
 from kinfolk.sensing.live.stopping import Stop
 from kinfolk.sensing.media import Photo, Recording, open_media
 from kinfolk.sensing.pixels import ArrayPixels
@@ -32,7 +33,7 @@ def play(source: str, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:
     """Return when the file has been played, waiting for as long as it cannot be."""
     while True:
         try:
-            with open_media(MediaFile(source, Path(source).expanduser())) as media:
+            with open_media(MediaFile(describe(source), Path(source).expanduser())) as media:
                 return _play(media, outlets, stop)
         except BadInputError as error:
             for outlet in outlets.values():

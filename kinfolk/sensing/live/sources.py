@@ -1,9 +1,10 @@
-"""What a typed source means, and how to show it without its password."""
+"""What a typed source means, and how to show it without its secrets."""
 
 import re
 from enum import Enum, auto
 from pathlib import Path
 
+from kinfolk.sensing.live.urls import Url
 from kinfolk.settings import DEFAULT_SENSOR
 from kinfolk.words import Modality
 
@@ -11,6 +12,11 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
 # Cameras also take logins as `?pwd=x`, or in the path as `/user=a&password=x`.
 _SECRET_IN_PATH = re.compile(r"(pass\w*|pwd|token|key|auth|secret)=.*", re.IGNORECASE | re.DOTALL)
+_MISTYPED_URL = re.compile(
+    r"(?:rtsp|http)[sx]?(?::/*|//)|(?=[^/]*:.*@|[\w.-]+:[0-9]+[/?]|[0-9]+(?:\.[0-9]+){3}[/?])",
+    re.IGNORECASE | re.DOTALL,
+)
+"""Matches up to the login or the host of a URL whose scheme is broken or left out."""
 
 
 class Kind(Enum):
@@ -34,12 +40,22 @@ def kind_of(source: str, modality: Modality) -> Kind:
 
 
 def describe(source: str) -> str:
-    """Return the source as it may be shown, logged and stored."""
-    return without_login(source)
+    """Return the source as it may be shown, logged and stored: of a URL, the scheme, host and port.
+
+    Any other part may be a secret. UniFi's cameras have theirs as the path.
+    """
+    scheme = _SCHEME.search(source)
+    start = scheme or _MISTYPED_URL.match(source)
+    if not start:
+        return source
+    url = Url.parse(f"any://{source[start.end() :]}")
+    # With another `@` to come, what seems to be the host may be the middle of a password.
+    plain = url and "@" not in url.resource and not _SECRET_IN_PATH.search(url.login or "")
+    return (scheme[0] if scheme else "") + (url.address if url and plain else "…")
 
 
 def without_login(source: str) -> str:
-    """Return the source without its login and query, either of which may hold a password."""
+    """Return what tells one source from another. Stored clock offsets are keyed by its digest."""
     scheme = _SCHEME.search(source)
     if not scheme and not re.match(r"[^/]*:.*@", source, re.DOTALL):
         return source

@@ -18,6 +18,12 @@ _MAX_FORMATS = 256
 _COLOURLESS = {b"GREY", b"Y8I ", b"Y10 ", b"Y12 ", b"Y12I", b"Y16 ", b"Z16 "}
 _NOT_CAMERAS = {"bcm2835-isp", "pispbe"}
 """The Raspberry Pi's image processors claim to capture."""
+_RAW_DRIVERS = {"ipu3-cio2", "isys"}
+"""Intel's, which need libcamera and on some kernels do not say so."""
+_RAW_SENSOR = (
+    "This machine's camera works only through libcamera, which Kinfolk cannot use. Plug in a USB "
+    "webcam, or serve this one with go2rtc or MediaMTX and name its RTSP address as the camera."
+)
 _NO_ACCESS = (
     "This account may not use it. Run `sudo usermod -aG video $USER`, then log out and in again."
 )
@@ -32,16 +38,18 @@ class Camera:
 
 
 def list_cameras(dev: Path = Path("/dev")) -> list[Camera]:
-    """Return the cameras, the best default first. Raises if the only ones may not be opened."""
-    cameras, denied = [], False
+    """Return the cameras, the best default first. Raises if the only ones cannot be used."""
+    cameras, obstacle = [], None
     for path in sorted(dev.glob("video[0-9]*"), key=lambda path: (len(path.name), path.name)):
         try:
             cameras.append(_camera_at(path))
-        except OSError as error:
-            denied |= isinstance(error, PermissionError)
+        except CaptureError as error:
+            obstacle = error
+        except OSError:
+            continue
     found = sorted(filter(None, cameras), key=lambda camera: camera.infrared)
-    if denied and not found:
-        raise CaptureError(_NO_ACCESS)
+    if obstacle and not found:
+        raise obstacle
     return found
 
 
@@ -57,8 +65,6 @@ def find_camera(source: str) -> Path:
             return path
     except FileNotFoundError:
         raise CaptureError("It is not plugged in. `kinfolk doctor` lists the cameras.") from None
-    except PermissionError:
-        raise CaptureError(_NO_ACCESS) from None
     except OSError:
         pass
     raise CaptureError("It is not a camera. `kinfolk doctor` lists the cameras.")
@@ -71,8 +77,12 @@ def lasting_path(camera: Camera) -> Path:
 
 
 def _camera_at(path: Path) -> Camera | None:
-    # Read-only, which tells a daemon that has the camera that nobody wants to take it.
-    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    """Raise CaptureError for a camera that cannot be used."""
+    try:
+        # Read-only, which tells a daemon that has the camera that nobody wants to take it.
+        fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except PermissionError:
+        raise CaptureError(_NO_ACCESS) from None
     try:
         capability = fcntl.ioctl(fd, _QUERYCAP, bytes(_CAPABILITY.size))
         formats = set()
@@ -82,20 +92,33 @@ def _camera_at(path: Path) -> Camera | None:
                 formats.add(_FORMAT.unpack(entry)[2])
     finally:
         os.close(fd)
+    if _is_raw_sensor(capability):
+        raise CaptureError(_RAW_SENSOR)
     return as_camera(path, capability, formats)
 
 
 def as_camera(path: Path, capability: bytes, formats: set[bytes]) -> Camera | None:
     """Judge a node by its `v4l2_capability` and the pixel formats that it offers."""
-    driver, card, _, whole_device, this_node = _CAPABILITY.unpack(capability)
-    can = this_node if whole_device & _HAS_DEVICE_CAPS else whole_device
+    driver, card, can = _unpack(capability)
     if (
         not can & _VIDEO_CAPTURE
         or can & (_MEMORY_TO_MEMORY | _NEEDS_LIBCAMERA)
-        or _text(driver) in _NOT_CAMERAS
+        or driver in _NOT_CAMERAS
     ):
         return None
-    return Camera(path, _text(card), infrared=formats <= _COLOURLESS)
+    return Camera(path, card, infrared=formats <= _COLOURLESS)
+
+
+def _is_raw_sensor(capability: bytes) -> bool:
+    driver, _, can = _unpack(capability)
+    return driver in _RAW_DRIVERS or bool(can & _NEEDS_LIBCAMERA and driver not in _NOT_CAMERAS)
+
+
+def _unpack(capability: bytes) -> tuple[str, str, int]:
+    """Return the driver, the device's name and what this node can do."""
+    driver, card, _, whole_device, this_node = _CAPABILITY.unpack(capability)
+    can = this_node if whole_device & _HAS_DEVICE_CAPS else whole_device
+    return _text(driver), _text(card), can
 
 
 def _text(field: bytes) -> str:

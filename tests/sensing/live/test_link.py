@@ -1,10 +1,10 @@
-import io
 import os
 import socket
 
 import pytest
 
 from kinfolk import clock
+from kinfolk.sensing.live.child import memory_file
 from kinfolk.sensing.live.children import link
 from kinfolk.sensing.live.children.pace import Attention
 
@@ -22,7 +22,7 @@ def test_pictures_go_in_bunches_only_when_small_and_not_awaited(
     monkeypatch, attention, picture_bytes, bunches
 ):
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with ours, theirs, io.FileIO(os.memfd_create("pictures"), "r+") as memory:
+    with ours, theirs, memory_file() as memory:
         memory.write(bytes([attention]))
         ours.setblocking(False)
         parent, taken = link.Parent(theirs, memory.fileno()), []

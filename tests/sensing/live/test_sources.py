@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.sensing.live.sources import Kind, describe, kind_of
+from kinfolk.sensing.live.sources import Kind, describe, kind_of, without_login
 from kinfolk.words import Modality
 
 
@@ -39,7 +39,24 @@ def test_a_source_is_known_by_how_it_is_written(source, as_camera, as_microphone
         ("admin:secret@camera/main", "camera/main"),
     ],
 )
-def test_a_source_is_shown_without_its_login(source, shown):
+def test_what_tells_sources_apart_never_changes(source, shown):
+    assert without_login(source) == shown
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("/home/a@b/talk.mp4", "/home/a@b/talk.mp4"),
+        ("videos/12:30/talk.mp4", "videos/12:30/talk.mp4"),
+        ("hw:1,0", "hw:1,0"),
+        ("rtsps://192.168.1.1:7441/s3cr3t?enableSrtp", "rtsps://192.168.1.1:7441"),
+        ("rtsp://admin:p@ss/w#rd@camera:554/main", "rtsp://camera:554"),
+        ("http://[fd00::1]:8080/video.cgi?user=admin&pwd=secret", "http://[fd00::1]:8080"),
+        ("admin:secret@camera/main", "camera"),
+        ("192.168.1.1:7441/s3cr3t", "192.168.1.1:7441"),
+    ],
+)
+def test_of_a_url_only_the_scheme_host_and_port_are_shown(source, shown):
     assert describe(source) == shown
 
 
@@ -54,6 +71,10 @@ def test_a_source_is_shown_without_its_login(source, shown):
             "http://camera?pwd={}",
             "http://admin:{0}@camera/video?token={0}",
             "rtsp://camera/user=admin&password={}",
+            "rtsps://camera:7441/{}",
+            "rtsps://admin:{0}@camera/{0}",
+            "rtsps:/camera/{}",
+            "camera:7441/{}",
         ]
     ),
 )

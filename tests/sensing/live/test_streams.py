@@ -1,5 +1,4 @@
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -136,10 +135,15 @@ def test_a_hanging_child_dies_with_its_parent():
             parent.stdout.readline()
             (child,) = capturing_children(parent.pid)
             os.kill(child, signal.SIGSTOP)
-            handle = os.pidfd_open(child)
             parent.kill()
-    assert select.select([handle], [], [], 30)[0]
-    os.close(handle)
+
+    def has_died():
+        try:
+            return "State:\tZ" in Path(f"/proc/{child}/status").read_text()
+        except (FileNotFoundError, ProcessLookupError):
+            return True
+
+    wait_for(has_died, "the child to die", 30)
 
 
 @pytest.mark.parametrize("child", ["stream", "microphone", "satellite"])

@@ -1,8 +1,10 @@
+import fcntl
 import struct
 from pathlib import Path
 
 import pytest
 
+from kinfolk.errors import KinfolkError
 from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.live.v4l2 import Camera, as_camera, list_cameras
 from kinfolk.words import Modality
@@ -45,3 +47,20 @@ def test_a_missing_camera_says_so_and_costs_no_process(source, why):
     with Watched(camera=source) as room:
         assert why in room.until_state(Modality.FACE, SensorState.UNAVAILABLE).detail
         assert not capturing_children()
+
+
+@pytest.mark.parametrize(
+    "described", [capability(0x24A00001, b"isys"), capability(0x04201000, b"ipu3-cio2")]
+)
+def test_a_laptops_raw_sensor_is_said_to_need_libcamera(described, tmp_path, monkeypatch):
+    def driver(fd, request, argument):
+        if len(argument) != len(described):
+            raise OSError("The list of formats has ended.")
+        return described
+
+    monkeypatch.setattr(fcntl, "ioctl", driver)
+    (tmp_path / "video0").touch()
+    with pytest.raises(KinfolkError, match=r"libcamera.*RTSP"):
+        list_cameras(tmp_path)
+    with Watched(camera="/dev/null") as room:
+        assert "libcamera" in room.until_state(Modality.FACE, SensorState.UNAVAILABLE).detail

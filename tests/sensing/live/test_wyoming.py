@@ -1,14 +1,16 @@
 import asyncio
 import io
+import threading
 from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from wyoming.audio import AudioChunk
+from wyoming.audio import AudioChunk, AudioStart
 from wyoming.event import Event, write_event
 
 from kinfolk.sensing.events import SensorState
+from kinfolk.sensing.live import connection
 from kinfolk.sensing.live.wyoming_events import MalformedEventError, audio_chunk, read_event
 from kinfolk.words import Modality
 from tests.support.sensors import Watched, pitch_hz
@@ -113,3 +115,16 @@ def test_a_flood_of_sound_is_cut_off():
 def test_an_address_without_a_port_says_how_to_write_one():
     with Watched(microphone="tcp://127.0.0.1") as room:
         assert "HOST:PORT" in room.until_state(VOICE, SensorState.UNAVAILABLE).detail
+
+
+def test_a_server_whose_recorder_cannot_have_the_device_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(connection, "OPEN_S", 1.0)
+    over = threading.Event()
+
+    def start_and_keep_silent(writer):
+        write_event(AudioStart(16_000, 2, 1).event(), writer)
+        over.wait(20)
+
+    with WyomingMicrophone(start_and_keep_silent) as server, Watched(microphone=server.url) as room:
+        room.until(lambda: any("dsnoop" in change.detail for change in room.changes(VOICE)), 20)
+        over.set()

@@ -14,6 +14,10 @@ MAX_AHEAD_S = 10
 """A microphone cannot be faster than time. One that is would flood the daemon."""
 MAX_OTHER_EVENTS = 100
 """Events in a row that hold no sound."""
+_TAKEN = (
+    "It answers but sends no sound, as when another program there has the microphone. "
+    "Have both record through PipeWire, PulseAudio or ALSA's dsnoop, and restart it."
+)
 
 
 def capture(parent: Parent, source: str) -> None:
@@ -36,6 +40,8 @@ async def _listen(parent: Parent, host: str, port: int) -> None:
     with needs_extra("home", "A Wyoming microphone"):
         from kinfolk.sensing.live.wyoming_events import audio_chunk, read_event
     reader, writer = await asyncio.wait_for(asyncio.open_connection(host, port), _CONNECT_TIMEOUT_S)
+    # wyoming-mic-external starts a recorder for each client, and keeps silent if that fails.
+    parent.send("awaiting", modality="voice", why=_TAKEN, up_to_s=0)
     others, heard_until_s = 0, 0.0
     with closing(writer):
         while event := await read_event(reader):

@@ -1,57 +1,84 @@
-"""Captures a V4L2 camera or a network stream with PyAV."""
+"""Captures a V4L2 camera, a network stream or a snapshot URL with PyAV."""
 
 import errno
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
+from typing import TypeVar
 
 import av
-import av.container
 import av.error
+from av.container import InputContainer
 
 from kinfolk import clock
+from kinfolk.sensing.containers import open_container
 from kinfolk.sensing.live.children.link import CaptureError, Parent, serve
 from kinfolk.sensing.live.children.pace import Attention, Pace
+from kinfolk.sensing.live.children.refusals import explain, explain_login
+from kinfolk.sensing.live.urls import Url
 
 MAX_SIDE_PX = 1920
 """Larger pictures are scaled down, which bounds what a room costs."""
-_LOCKOUT_S = 30
-"""Cameras lock an account that keeps trying a wrong password."""
+_SNAPSHOT_S, _RESTING_SNAPSHOT_S = 0.1, 0.5
+"""From one request for a snapshot to the next, with a face in view and without."""
+_KEY_FRAME_S = 65
+"""Cameras that save bandwidth send key frames up to a minute apart."""
+_NO_KEY_FRAME = (
+    "It sends video, but no key frame to start from. In the camera's settings, set the key frame "
+    "(I-frame) interval to 2 s or less, and switch off any smart codec."
+)
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 8, 3
 _PLAIN_FORMATS = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuvj444p", "yuyv422", "gray"}
-_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
+_PHOTO_FORMATS = {"image2", "jpeg_pipe", "mjpeg", "png_pipe", "webp_pipe", "bmp_pipe"}
+_UNTIMED_FORMATS = {"mpjpeg", "h264", "hevc", *_PHOTO_FORMATS}
 """FFmpeg makes up timestamps for these, at a rate that it guesses."""
 
 _DEVICE_OPTIONS = {"video_size": "640x480", "framerate": "30"}
 _STREAM_OPTIONS = {
     "rtsp_transport": "tcp",  # UDP loses packets, which smears faces.
-    "http_proxy": "",  # The shell's proxy is not to see a camera's pictures or password.
+    "tls_verify": "0",  # Cameras sign their own certificates.
     "analyzeduration": "500000",
     "fpsprobesize": "0",
 }
 _DECODER_OPTIONS = {"max_pixels": str(8192 * 4320)}
 
+_Packet = TypeVar("_Packet")
+
 
 def capture(parent: Parent, source: str, pictures: bool, sound: bool, device: bool = False) -> None:
-    wanted = ["video"] * pictures + ["audio"] * sound
-    options = _STREAM_OPTIONS | {"allowed_media_types": "+".join(wanted)}
+    url = Url.parse(source)
+    wanted = "+".join(["video"] * pictures + ["audio"] * sound)
     try:
-        with av.open(
-            source,
-            format="v4l2" if device else None,
-            container_options=_DEVICE_OPTIONS if device else options,
-            options=_DECODER_OPTIONS,
-            timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-            metadata_errors="replace",
-        ) as container:
-            _relay(container, parent, pictures, sound)
+        while True:
+            asked_s = clock.now_s()
+            with _open(url.for_ffmpeg() if url else source, wanted, device) as container:
+                sent = _relay(container, parent, pictures, sound)
+                if sent != 1 or container.format.name not in _PHOTO_FORMATS:
+                    break
+            pause_s = _RESTING_SNAPSHOT_S if parent.attention is Attention.REST else _SNAPSHOT_S
+            time.sleep(max(asked_s + pause_s - clock.now_s(), 0))
     except av.FFmpegError as error:
-        raise _explain(error, device) from None
+        if url and url.login and isinstance(error, av.error.HTTPUnauthorizedError):
+            anonymous = replace(url, login=None).for_ffmpeg()
+            raise explain_login(lambda: _open(anonymous, wanted, device).close()) from None
+        raise explain(error, device) from None
     raise CaptureError("The stream ended. Check that the camera and its server are running.")
 
 
-def _relay(
-    container: av.container.InputContainer, parent: Parent, pictures: bool, sound: bool
-) -> None:
+def _open(source: str, media_types: str, device: bool) -> InputContainer:
+    options = _DEVICE_OPTIONS if device else _STREAM_OPTIONS | {"allowed_media_types": media_types}
+    return open_container(
+        source,
+        format="v4l2" if device else None,
+        container_options=options,
+        options=_DECODER_OPTIONS,
+        timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
+    )
+
+
+def _relay(container: InputContainer, parent: Parent, pictures: bool, sound: bool) -> int:
+    """Return how many pictures there were, once the stream has ended."""
     videos = container.streams.video[: int(pictures)]
     audios = tuple(a for a in container.streams.audio if a.codec_context)[: int(sound)]
     if not videos and not audios:
@@ -64,7 +91,12 @@ def _relay(
     timed = container.format.name not in _UNTIMED_FORMATS
     sender = _Sender(parent, aspect)
     zero_s = clock.now_s() - (container.start_time or 0) / av.time_base
-    for packet in container.demux([*videos, *audios]):
+    started = False
+    for packet in _until_closed(container.demux([*videos, *audios])):
+        if packet.stream.type == "video" and not started:
+            started = True
+            if not packet.is_keyframe:
+                parent.send("awaiting", modality="face", why=_NO_KEY_FRAME, up_to_s=_KEY_FRAME_S)
         if container.duration:  # A recording on a server, which would come all at once.
             due_s = zero_s + (_seconds(packet.dts, packet.time_base) or 0)
             time.sleep(min(max(due_s - clock.now_s(), 0), 1))
@@ -79,6 +111,15 @@ def _relay(
                 sender.picture(frame, arrived_s if stream_s is None else stream_s, arrived_s)
             elif isinstance(frame, av.AudioFrame):
                 sender.sound(frame, _seconds(frame.pts, frame.time_base))
+    return sender.pictures
+
+
+def _until_closed(packets: Iterator[_Packet]) -> Iterator[_Packet]:
+    try:
+        yield from packets
+    except av.FFmpegError as error:
+        if error.errno != errno.EIO:  # Which is how a response of no stated length ends.
+            raise
 
 
 def _seconds(pts: int | None, time_base: Fraction | None) -> float | None:
@@ -88,11 +129,13 @@ def _seconds(pts: int | None, time_base: Fraction | None) -> float | None:
 class _Sender:
     def __init__(self, parent: Parent, aspect: float) -> None:
         self._parent, self._aspect = parent, aspect
+        self.pictures = 0
         self._pace = Pace()
         self._key_passed = False
         self._resampler = av.AudioResampler("s16")
 
     def picture(self, frame: av.VideoFrame, stream_s: float, arrived_s: float) -> None:
+        self.pictures += 1
         self._key_passed |= frame.key_frame
         if not self._pace.admits(stream_s, self._parent.attention is Attention.REST):
             return
@@ -118,23 +161,6 @@ class _Sender:
             channels = packed.layout.nb_channels
             pcm = bytes(packed.planes[0])[: packed.samples * channels * 2]
             self._parent.send_sound(pcm, packed.sample_rate, 2, channels, stream_s)
-
-
-def _explain(error: av.FFmpegError, device: bool) -> CaptureError:
-    if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
-        return CaptureError(
-            "The login was refused. Check the user and password in the URL; "
-            "write / ? # and % in a password as %2F %3F %23 and %25.",
-            wait_s=_LOCKOUT_S,
-        )
-    if isinstance(error, av.error.HTTPNotFoundError):
-        return CaptureError("The server has no such stream. Check the URL's path.")
-    if isinstance(error, av.error.ExitError | TimeoutError):
-        return CaptureError("It does not answer. Check its power and its connection.")
-    if device and error.errno == errno.EBUSY:
-        return CaptureError("Another program is using it.", busy=True)
-    check = "that it is a camera and is plugged in" if device else "the URL and the network"
-    return CaptureError(f"{error.strerror}. Check {check}.")
 
 
 if __name__ == "__main__":
