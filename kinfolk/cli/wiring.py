@@ -5,7 +5,7 @@ import os
 import resource
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from kinfolk.cli.output import note, track
 from kinfolk.cli.remote import Remote
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.lock import HomeLock
-from kinfolk.errors import RefusedError
+from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.settings import Models, Settings, load_settings
 from kinfolk.store.store import Store
@@ -49,32 +49,42 @@ def open_home(
 ) -> Iterator[Household | Remote]:
     """Give the household, or the daemon if it turns out that one holds the home."""
     settings = settings or load_settings(home.settings_file)
-    with closing(HomeLock(home)) as lock:
-        polls = 0
-        while not (held := lock.try_take()):
-            if remote := Remote.dial(home):
-                with closing(remote):
-                    yield remote
-                return
-            if not writes:
-                break
-            if (polls := polls + 1) == round(2 / _LOCK_POLL_S):
-                note("Waiting for another kinfolk command to finish...")
-            if polls * _LOCK_POLL_S > LOCK_WAIT_S:
-                raise RefusedError(
-                    f"Another kinfolk command is still busy with {home.data_folder}."
-                )
-            time.sleep(_LOCK_POLL_S)
-        store = Store(home.store_file, writable=held)
-        with closing(store.database):
-            household = Household(
-                store,
-                settings,
-                functools.partial(_networks, home, settings.models, folder),
-                functools.partial(track, description="Embedding the stored samples again"),
-            )
-            household.switch.obey(home.pause_lock)
-            yield household
+    with ExitStack() as opened:
+        try:
+            reached = _reach(home, opened.enter_context(closing(HomeLock(home))), writes)
+        except StoreError as error:
+            # A home that cannot be written, as on a failing memory card, can still be read.
+            if writes or isinstance(error, DamagedStoreError) or not home.store_file.exists():
+                raise
+            reached = Store(home.store_file, writable=False)
+        if isinstance(reached, Remote):
+            yield opened.enter_context(closing(reached))
+            return
+        opened.enter_context(closing(reached.database))
+        household = Household(
+            reached,
+            settings,
+            functools.partial(_networks, home, settings.models, folder),
+            functools.partial(track, description="Embedding the stored samples again"),
+        )
+        household.switch.obey(home.pause_lock)
+        yield household
+
+
+def _reach(home: Home, lock: HomeLock, writes: bool) -> Store | Remote:
+    """Only a command that writes waits for another to finish."""
+    polls = 0
+    while not (held := lock.try_take()):
+        if remote := Remote.dial(home):
+            return remote
+        if not writes:
+            break
+        if (polls := polls + 1) == round(2 / _LOCK_POLL_S):
+            note("Waiting for another kinfolk command to finish...")
+        if polls * _LOCK_POLL_S > LOCK_WAIT_S:
+            raise RefusedError(f"Another kinfolk command is still busy with {home.data_folder}.")
+        time.sleep(_LOCK_POLL_S)
+    return Store(home.store_file, writable=held)
 
 
 def with_folder(models: Models, folder: Path | None) -> Models:

@@ -246,6 +246,7 @@ class Live:
         household.groups.expire(now_s())
         household.sightings.expire()
         household.store.history.expire()
+        household.store.database.finish_erasing()
         with household.store.database.transaction():
             if not household.switch.paused:
                 self.learner.store_tally()

@@ -1,7 +1,5 @@
 """The commands that move a household to another machine."""
 
-import os
-import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +10,7 @@ import typer
 from kinfolk.cli.client import Client
 from kinfolk.cli.options import Json
 from kinfolk.cli.output import emit, note, say
+from kinfolk.cli.whole_file import write_whole
 from kinfolk.errors import BadInputError, DamagedStoreError, RefusedError
 from kinfolk.files import MediaFile, open_contents
 from kinfolk.home import Home
@@ -35,14 +34,7 @@ def backup(
         raise RefusedError(f"{file} is the store itself. Choose another name.")
     contents = Client().call("moving.backup")
     try:
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".kinfolk-") as folder:
-            draft = Path(folder, "backup")
-            draft.touch(mode=0o600)
-            with draft.open("wb") as writing:
-                writing.write(contents)
-                writing.flush()
-                os.fsync(writing.fileno())
-            draft.replace(file)
+        write_whole(file, contents)
     except OSError as error:
         raise BadInputError(f"{file} cannot be written: {error.strerror}.") from error
     text = f"Wrote {file}. It is not encrypted, and `forget` does not reach it."
@@ -61,7 +53,11 @@ def restore(
 
     Example: kinfolk restore household.kinfolk
     """
+    from kinfolk.store.backup import check_header
+
     files = [MediaFile(str(file), file)]
+    with open_contents(files[0]) as contents:  # Here, or a daemon would be sent all of it first.
+        check_header(contents, str(file))
     try:
         people = Client().call("moving.restore", files, replace=replace)
     except DamagedStoreError:

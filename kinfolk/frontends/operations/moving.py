@@ -8,7 +8,7 @@ from kinfolk.daemon.review.questions import recall_kept
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile, open_contents
 from kinfolk.frontends.operation import Blob, Right, operation
-from kinfolk.store.backup import make_backup, restore_backup
+from kinfolk.store.backup import check_header, make_backup, restore_backup
 from kinfolk.store.people import Person
 
 
@@ -24,14 +24,17 @@ def restore(
     if (file := next(iter(files), None)) is None:
         raise BadInputError("No backup was sent.")
     with open_contents(file) as contents, household.lock:
+        check_header(contents, file.name)
         if household.people and not replace:
             raise RefusedError(
                 f"Restoring would delete those who are enrolled here "
-                f"({', '.join(household.names().values())}). Add --replace to go ahead."
+                f"({', '.join(household.names().values())}).",
+                "Add --replace to go ahead.",
             )
         restore_backup(household.store, contents.read(), file.name)
         household.refresh()
         regions.follow_store(household)
         if household.live:
+            household.live.learner.drop_lessons()  # They rest on the galleries that were replaced.
             recall_kept(household)
         return household.people

@@ -1,18 +1,22 @@
+import io
 import json
 import logging
 import shutil
 import socket
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import takewhile
 
 import pytest
 
 from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile
 from kinfolk.frontends.mqtt import service, session
+from kinfolk.frontends.operations import moving
 from tests.support.broker import Broker
 from tests.support.samples import recording, video
 from tests.support.servers import wait_for
-from tests.support.whole_home import FIRST, SECOND, VISITOR, open_household, room, running
+from tests.support.whole_home import FIRST, SECOND, VISITOR, open_household, proxied, room, running
 
 KITCHEN = room("kitchen")
 
@@ -252,3 +256,72 @@ def test_a_broker_whose_message_never_ends_is_left_with_one_line(
         with running(tmp_path, KITCHEN + mqtt, networks):
             assert left.wait(30)
             assert len(wait_for(lambda: logged(caplog))) == 1
+
+
+def test_each_entity_asks_for_an_id_that_no_area_can_change(start, watcher):
+    with start():
+        occupants = watcher.component("kitchen occupants")
+    assert occupants.get("default_entity_id") == "sensor.Kinfolk kitchen occupants"
+
+
+def test_home_assistants_start_is_heard_whatever_the_discovery_prefix(start, broker, watcher):
+    broker.settings += 'discovery_prefix = "elsewhere"'
+    with start():
+        watcher.until_status("online")
+        watcher.publish("homeassistant/status", "online")
+        wait_for(lambda: len(watcher.configs()) == 2, "the configuration to come again")
+
+
+def test_states_follow_each_new_configuration(tmp_path, broker, watcher, networks):
+    def follow_configuration(number):
+        wait_for(lambda: len(watcher.configs()) == number, "the configuration")
+        states = {watcher.component(n)["state_topic"] for n in ("Pause", "study command speaker")}
+
+        def since():
+            topics = [topic for topic, _ in reversed(watcher.messages)]
+            return set(takewhile(lambda topic: not topic.endswith("/config"), topics))
+
+        wait_for(lambda: states <= since(), "the states", 20)
+
+    toml = proxied("study")[0] + broker.settings + '[wyoming]\nrecogniser = "127.0.0.1:1"'
+    with running(tmp_path / "home", toml, networks) as household:
+        follow_configuration(1)
+        household.add(FIRST, [])
+        follow_configuration(2)
+
+
+@pytest.mark.parametrize("backup_is", ["older than the broker", "from another machine"])
+@pytest.mark.parametrize("restored", ["while it runs", "while it is stopped"])
+def test_forgetting_after_a_restore_leaves_no_retained_message(
+    start, broker, tmp_path, networks, backup_is, restored
+):
+    def restore_and_forget(household):
+        files = [MediaFile("backup", io.BytesIO(backup.contents))]
+        moving.restore(household, files, replace=True)
+        household.forget(FIRST)
+
+    def devices():
+        return list(broker.retained().values()).count("online")
+
+    other = shutil.copytree(tmp_path / "home", tmp_path / "other", symlinks=True)
+    toml = KITCHEN + broker.settings * (backup_is == "from another machine")
+    with running(other, toml, networks) as household:
+        wait_for(lambda: devices() == bool(household.settings.mqtt.host))
+        backup = moving.backup(household)
+    with ExitStack() as daemon:
+        household = daemon.enter_context(start())
+        wait_for(lambda: devices() == 1)
+        if restored == "while it runs":
+            restore_and_forget(household)
+        else:
+            daemon.close()
+            with open_household(tmp_path / "home", "", networks) as household:
+                restore_and_forget(household)
+            daemon.enter_context(start())
+
+        def is_clean():
+            kept = broker.retained()
+            ids = {topic.split("/")[1] for topic in kept if topic.startswith("kinfolk/")}
+            return FIRST not in json.dumps(kept) and SECOND in json.dumps(kept) and len(ids) == 1
+
+        wait_for(is_clean, "the clean-up", 20)
