@@ -19,6 +19,8 @@ from kinfolk.home import Home
 PACKAGING = Path(__file__).with_name("packaging")
 UNIT = "kinfolk.service"
 BUS_NAME = "org.kinfolk.Identity1"
+ACTIVATION, ALIAS = f"{BUS_NAME}.service", f"dbus-{BUS_NAME}.service"
+"""Version 0.1.0 installed these, by which any question on D-Bus started a stopped service."""
 
 _FOLDERS = ("KINFOLK_HOME", "KINFOLK_MODELS", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 _COMPLETIONS = {
@@ -74,6 +76,11 @@ def write(files: Mapping[Path, str]) -> None:
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def write_settings(home: Home) -> None:

@@ -12,7 +12,7 @@ from kinfolk.errors import RefusedError, StoreError, UnavailableError
 from kinfolk.home import SYSTEM_UNIT, Home
 from kinfolk.service import carrying, machine, program
 from kinfolk.service.carrying import Owner
-from kinfolk.service.machine import BUS_NAME, UNIT, run, succeeds
+from kinfolk.service.machine import ACTIVATION, ALIAS, BUS_NAME, UNIT, run, succeeds
 from kinfolk.settings import load_settings
 
 _GROUPS = "kinfolk,kinfolk-admin"
@@ -42,12 +42,16 @@ class Places:
         places: dict[str, str | Path] = {
             UNIT: self.unit,
             "sysusers.conf": "etc/sysusers.d/kinfolk.conf",
+            "tmpfiles.conf": "etc/tmpfiles.d/kinfolk.conf",
             f"{BUS_NAME}.conf": f"etc/dbus-1/system.d/{BUS_NAME}.conf",
-            f"{BUS_NAME}.service": f"usr/local/share/dbus-1/system-services/{BUS_NAME}.service",
         }
         return machine.completions(self.root / "usr/local/share") | {
             self.root / place: machine.packaged(f"system/{name}") for name, place in places.items()
         }
+
+    def obsolete_files(self) -> list[Path]:
+        activation = self.root / "usr/local/share/dbus-1/system-services" / ACTIVATION
+        return [activation, self.unit.with_name(ALIAS)]
 
 
 def install(owner: Owner, places: Places) -> Iterator[str]:
@@ -67,10 +71,12 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         if owner.home.store_file.exists():
             held.enter_context(machine.holding(owner.home))
         yield f"Copying Kinfolk and its libraries to {places.program}..."
+        machine.remove(places.obsolete_files())
         _replace_program(places, python, models)
         machine.write(files)
         machine.link(places.command, places.program / "bin/kinfolk")
         run("systemd-sysusers", "kinfolk.conf")
+        run("systemd-tmpfiles", "--create", "kinfolk.conf")
         moving = carrying.can_move(owner.home, service)
         try:
             carrying.carry(owner.home, service)
@@ -106,8 +112,7 @@ def uninstall(owner: Owner, places: Places) -> Iterator[str]:
                 yield str(error)
         elif carrying.has_people(service):
             yield f"You have your own household, so this one stays in {service.data_folder}."
-    for path in files:
-        path.unlink(missing_ok=True)
+    machine.remove([*files, *places.obsolete_files()])
     machine.unlink(places.command, places.program / "bin/kinfolk")
     shutil.rmtree(places.program, ignore_errors=True)
     succeeds("systemctl", "daemon-reload")

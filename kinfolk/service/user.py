@@ -13,7 +13,7 @@ import platformdirs
 from kinfolk.errors import BadInputError, RefusedError, UnavailableError
 from kinfolk.home import Home
 from kinfolk.service import machine, system
-from kinfolk.service.machine import BUS_NAME, UNIT, run, succeeds, user_unit
+from kinfolk.service.machine import ACTIVATION, ALIAS, UNIT, run, succeeds, user_unit
 
 _SYSTEMCTL = ("systemctl", "--user")
 
@@ -26,6 +26,7 @@ def install(home: Home) -> Iterator[str]:
             "Remove it first: kinfolk service uninstall --system"
         )
     files = _files()
+    machine.remove(_obsolete_files())
     if user_unit().exists():
         succeeds(*_SYSTEMCTL, "stop", UNIT)
     with machine.holding(home):
@@ -58,8 +59,7 @@ def uninstall(home: Home) -> Iterator[str]:
         return
     if not succeeds(*_SYSTEMCTL, "disable", "--now", UNIT):
         yield "systemd could not be told to stop it. If it runs, it does so until the next boot."
-    for path in _files():
-        path.unlink(missing_ok=True)
+    machine.remove([*_files(), *_obsolete_files()])
     machine.unlink(_command(), _script())
     succeeds(*_SYSTEMCTL, "daemon-reload")
     yield f"Removed the service. The household is still in {home.data_folder}."
@@ -71,11 +71,12 @@ def _files() -> dict[Path, str]:
         python=_quoted(sys.executable),
         environment=" ".join(map(_quoted, machine.chosen_folders())),
     )
-    share, activation = platformdirs.user_data_path(), f"{BUS_NAME}.service"
-    return machine.completions(share) | {
-        user_unit(): unit,
-        share / "dbus-1/services" / activation: machine.packaged(f"user/{activation}"),
-    }
+    return machine.completions(platformdirs.user_data_path()) | {user_unit(): unit}
+
+
+def _obsolete_files() -> list[Path]:
+    activation = platformdirs.user_data_path() / "dbus-1/services" / ACTIVATION
+    return [activation, user_unit().with_name(ALIAS)]
 
 
 def _quoted(text: str) -> str:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-_COMMANDS = ("systemctl", "loginctl", "sudo", "usermod", "chown", "systemd-sysusers")
+_COMMANDS = "systemctl loginctl sudo usermod chown systemd-sysusers systemd-tmpfiles"
 
 
 class Recorded:
@@ -12,7 +12,7 @@ class Recorded:
         self._folder, self._log = folder, folder / "log"
         folder.mkdir()
         self._log.touch()
-        for command in _COMMANDS:
+        for command in _COMMANDS.split():
             self.fail(command, when="never")
 
     def fail(self, command, when="*"):

@@ -1,10 +1,12 @@
 import os
 import pwd
+import shutil
 import subprocess
 from contextlib import closing
 
 import pytest
 
+from kinfolk import home as folders
 from kinfolk.errors import BadInputError, RefusedError, UnavailableError
 from kinfolk.home import Home
 from kinfolk.service import machine, program, system
@@ -140,3 +142,27 @@ def test_the_copied_program_runs_with_nothing_from_where_it_came(tmp_path):
     assert libraries
     assert all(file.startswith(str(tmp_path)) for file in libraries)
     assert not list(tmp_path.glob("lib/*/site-packages/pytest"))
+
+
+@pytest.mark.parametrize("action", [system.install, system.uninstall])
+def test_nothing_is_left_by_which_dbus_could_start_a_stopped_service(owner, places, action):
+    list(system.install(owner, places))
+    assert "Alias=" not in places.unit.read_text()
+    activation = "usr/local/share/dbus-1/system-services/org.kinfolk.Identity1.service"
+    machine.write({places.root / activation: ""})
+    places.unit.with_name("dbus-org.kinfolk.Identity1.service").symlink_to(places.unit)
+    list(action(owner, places))
+    assert not list(places.root.rglob("*Identity1.service"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another account")
+def test_only_the_service_and_its_administrators_can_open_the_pause_lock(owner, places, commands):
+    list(system.install(owner, places))
+    assert "systemd-tmpfiles --create kinfolk.conf" in commands.lines
+    for tool in (["systemd-sysusers"], ["systemd-tmpfiles", "--create"]):
+        real = shutil.which(tool[0], path=os.defpath)
+        subprocess.run([real, *tool[1:], f"--root={places.root}"], check=True)
+    lock = (places.root / folders.SYSTEM_PAUSE_LOCK.relative_to("/")).stat()
+    assert lock.st_mode & 0o777 == 0o440
+    assert f"kinfolk:x:{lock.st_uid}:" in (places.root / "etc/passwd").read_text()
+    assert f"kinfolk-admin:x:{lock.st_gid}:" in (places.root / "etc/group").read_text()

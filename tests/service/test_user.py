@@ -50,9 +50,7 @@ def test_uninstalling_removes_what_was_installed_and_nothing_else(kinfolk, comma
     kinfolk.configure("[presence]\nleave_after_s = 5\n")
     kinfolk("service", "install")
     kinfolk("service", "install")
-    assert ".local/share/dbus-1/services/org.kinfolk.Identity1.service" in files_in(
-        tmp_path / "ada"
-    )
+    assert ".config/systemd/user/kinfolk.service" in files_in(tmp_path / "ada")
     kinfolk("service", "uninstall")
     assert "systemctl --user disable --now kinfolk.service" in commands.lines
     assert files_in(tmp_path / "ada") == set()
@@ -95,3 +93,14 @@ def test_nothing_is_installed_on_bad_settings_or_beside_a_daemon(kinfolk, comman
     assert "presence" in kinfolk("service", "install", status=1).err
     assert not commands.lines
     assert files_in(tmp_path / "ada") == set()
+
+
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+def test_nothing_is_left_by_which_dbus_could_start_a_stopped_service(kinfolk, tmp_path, action):
+    kinfolk("service", "install")
+    unit = tmp_path / "ada/.config/systemd/user/kinfolk.service"
+    assert "Alias=" not in unit.read_text()
+    machine.write({tmp_path / "ada/.local/share/dbus-1/services/org.kinfolk.Identity1.service": ""})
+    unit.with_name("dbus-org.kinfolk.Identity1.service").symlink_to(unit)
+    kinfolk("service", action)
+    assert not list((tmp_path / "ada").rglob("*Identity1.service"))
