@@ -91,8 +91,7 @@ class RoomCommands:
         speaker = self._arbiter.hear(encounter)
         if not speaker.voice.sure:
             offer_command(self._household, encounter, self._sources[Modality.VOICE])
-        if self._household.settings.learning.enabled:
-            self._waiting += parts
+        self._waiting += parts
         return Voice(encounter, speaker)
 
     def outcomes(self) -> Iterator[Outcome]:
@@ -100,10 +99,11 @@ class RoomCommands:
         seen_s = latest.at_s if (latest := self._senses.latest) else inf
         while self._waiting and self._waiting[0].utterance.end_s + LAGS_S[-1] <= seen_s:
             encounter = self._encounter(self._waiting.pop(0))
-            outcome = self._arbiter.consider(encounter, self._sources)
-            if outcome.true_pair is not None:
-                self._senses.note_true_pair(encounter, outcome.true_pair)
-            yield outcome
+            if self._household.settings.learning.enabled:
+                yield self._arbiter.consider(encounter, self._sources)
+            # Naming needs the clock offset too, so it is estimated even where nothing is learned.
+            if (track := self._arbiter.true_pair(encounter)) is not None:
+                self._senses.note_true_pair(encounter, track)
 
     def keep_offset(self) -> None:
         self._household.keep_clock_offset(self._room, self.offset)

@@ -127,3 +127,13 @@ def test_a_command_that_the_microphone_hears_too_is_told_once(enrolled, networks
     spoken = [news.subject for news in told if news.topic is Topic.SPOKE]
     assert [(speech.person, speech.command) for speech in spoken] == [(FIRST, True)]
     assert spoken[0].modalities == (Modality.FACE, Modality.VOICE)
+
+
+def test_a_satellites_lag_is_found_though_learning_is_off(enrolled, networks):
+    toml = f"{ROOMS}[learning]\nenabled = false"
+    with open_household(enrolled.home.data_folder, toml, networks) as household:
+        room = CommandRoom(household, 0.6)
+        for take in range(3):
+            room.command(read_scene(video(FIRST, take)).sized(320, 240))
+        assert room.room.commands.offset.offset_s == pytest.approx(0.6, abs=0.1)
+        assert not household.live.learner.waiting
