@@ -21,6 +21,10 @@ log = logging.getLogger(__name__)
 MAX_HEARD_S = 30.0
 MAX_AT_WORK = 64
 """Past this many streams at once, the next is passed on unheard rather than left to queue."""
+OVER_AFTER_S = 1.0
+"""Silence after an utterance that ends the speaker's turn. Raising it keeps a satellite open."""
+SILENT_S = 10.0
+"""A stream in which no speech has begun by now is over too."""
 _BITE_SAMPLES = SAMPLE_RATE_HZ // 2
 
 _at_work = threading.Semaphore(MAX_AT_WORK)
@@ -58,6 +62,8 @@ class Ear:
         self.start_s = inf
         """When the stream began. Sound comes late and in bursts, so the least delay is right."""
         self.abandoned = False
+        self.over = threading.Event()
+        """Set once the speaker has stopped, or nothing more will be heard."""
         self._networks = networks
         self._chunks: queue.SimpleQueue[Chunk | None] = queue.SimpleQueue()
         self._heard_s = 0.0
@@ -66,12 +72,15 @@ class Ear:
             threading.Thread(target=self._work, args=(take,), name="ear", daemon=True).start()
         else:
             self._ended = True
+            self.over.set()
 
     def hear(self, chunk: Chunk) -> None:
         if not self._ended and self._heard_s < MAX_HEARD_S:
             self._heard_s += len(chunk.pcm) / (chunk.rate_hz * chunk.width * chunk.channels)
             self.start_s = min(self.start_s, now_s() - self._heard_s)
             self._chunks.put(chunk)
+        else:
+            self.over.set()
 
     def end(self) -> None:
         self._ended = True
@@ -88,6 +97,7 @@ class Ear:
             log.exception("Listening to a satellite failed")
         finally:
             _at_work.release()
+            self.over.set()
 
     def _parts(self) -> Iterator[Part]:
         for stretch in self._stretches():
@@ -96,11 +106,16 @@ class Ear:
 
     def _stretches(self) -> Iterator[Stretch]:
         listener, mixer, samples = Listener(self._networks.speech), MonoMixer(), 0
+        over_s = SILENT_S
         while (chunk := self._chunks.get()) is not None and not self.abandoned:
             audio = to_mono(asdict(chunk), chunk.pcm, mixer)
             for first in range(0, len(audio), _BITE_SAMPLES):
                 bite = audio[first : first + _BITE_SAMPLES]
                 yield from listener.hear(Sound(samples / SAMPLE_RATE_HZ, bite))
                 samples += len(bite)
+                if listener.speaking:
+                    over_s = samples / SAMPLE_RATE_HZ + OVER_AFTER_S
+                elif samples / SAMPLE_RATE_HZ >= over_s:
+                    self.over.set()
         if not self.abandoned:
             yield from listener.finish()

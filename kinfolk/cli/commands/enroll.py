@@ -2,6 +2,7 @@
 
 import logging
 import os
+import textwrap
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -17,13 +18,7 @@ from kinfolk.names import clean_name
 
 app = typer.Typer()
 
-_CONSENT = """\
-Enrolling {name}.
-Kinfolk will store five small pictures of your face and about 25 s of your
-voice, on this machine only. While it runs, the camera and the microphone stay
-on, and it adds to these samples as you change.
-`kinfolk pause` closes the sensors, and `kinfolk forget` erases you.
-"""
+_TAKEN = {"camera": "five small pictures of your face", "microphone": "about 25 s of your voice"}
 
 
 @app.command()
@@ -86,13 +81,17 @@ def guided(
     name = clean_name(name)
     # The view says what becomes of the sensors, so their log must not fall through to stderr.
     logging.getLogger("kinfolk.sensing.live").addHandler(logging.NullHandler())
-    note(_CONSENT.format(name=name))
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
     satellite = satellite and microphone is None and camera in (None, "none")
     if satellite and client.call("satellites.enrolls", room=room):
+        note(_consent(name, ["microphone"]))
         items = client.stream("satellites.enroll", name=name, room=room, twin=twin)
     else:
+        if used := client.call(
+            "presence.sensors_of", room=room, camera=camera, microphone=microphone
+        ):
+            note(_consent(name, used))
         items = client.stream("enrolling.guide", name=name, room=room, twin=twin, **sensors)
     try:
         with closing(items), sitting_view() as view:
@@ -107,6 +106,16 @@ def guided(
         note("Stopped. Nothing was stored.")
         raise
     _report(enrolled, json)
+
+
+def _consent(name: str, sensors: list[str]) -> str:
+    stored = (
+        f"Kinfolk will store {' and '.join(_TAKEN[sensor] for sensor in sensors)}, on this machine "
+        "only. While it runs, its cameras and microphones stay on, and it may add to your samples "
+        "as you change."
+    )
+    control = "`kinfolk pause` closes the sensors, and `kinfolk forget` erases you."
+    return f"Enrolling {name}.\n{textwrap.fill(stored, 78)}\n{control}\n"
 
 
 def _anchored(source: str | None) -> str | None:

@@ -10,6 +10,8 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.news import News, Presence, Speech, Topic
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.settings import with_sensors
+from kinfolk.words import Modality
 
 HEARTBEAT_S = 0.25
 MAX_BACKLOG = 1000
@@ -92,6 +94,15 @@ def status(household: Household) -> dict[str, object]:
             for name, room in (live.rooms.items() if live else ())
         ],
     }
+
+
+@operation(Right.ASK, writes=False)
+def sensors_of(
+    household: Household, room: str = "", camera: str | None = None, microphone: str | None = None
+) -> list[str]:
+    """Return the kinds of sensor that a room has, with those named in place of its own."""
+    chosen = with_sensors(household.settings.room(room), camera, microphone)
+    return [modality.sensor for modality in Modality if getattr(chosen, modality.sensor)]
 
 
 @operation(Right.MANAGE)

@@ -51,6 +51,7 @@ class Relay:
         self._recogniser: Recogniser | None = None
         self._command: Command | None = None
         self._enrolling: Ear | None = None
+        self._turn_ended = False
         self._in_sound = False
         self._answered = asyncio.Event()
         self._used = Counter[str]()
@@ -109,6 +110,8 @@ class Relay:
 
     async def _take_sound(self, event: Event) -> None:
         chunk = audio_chunk(event) if event.type == "audio-chunk" else None
+        if self._enrolling and self._turn_ended and event.type == "audio-start":
+            self._leave_enrolling(self._enrolling)  # A client that has its answer may send no stop.
         if not self._in_sound:
             await self._begin()
         listener = self._enrolling or self._command
@@ -123,14 +126,30 @@ class Relay:
         if not self._enrolling:
             await self._forward(event)
         elif not self._in_sound:
-            self._enrolling = None
+            self._leave_enrolling(self._enrolling)
+            await self._end_turn()
+        elif self._enrolling.over.is_set():
+            await self._end_turn()
+
+    async def _end_turn(self) -> None:
+        """Answer an enrollment's stream, once.
+
+        For a recogniser that says `requires_external_vad: false`, Home Assistant sends sound until
+        it has a transcript. That recogniser hears nothing of an enrollment, so Kinfolk gives it.
+        """
+        if not self._turn_ended:
+            self._turn_ended = True
             await self._reply(Transcript("").event())
-            self._rest()
+
+    def _leave_enrolling(self, ear: Ear) -> None:
+        ear.end()
+        self._enrolling, self._in_sound = None, False
+        self._rest()
 
     async def _begin(self) -> None:
         if self._command:  # One at a time, so that no transcript gets another command's name.
             await self._answered.wait()
-        self._in_sound = True
+        self._in_sound, self._turn_ended = True, False
         self._answered.clear()
         self._enrolling = self._satellite.enrolling()
         self._command = None if self._enrolling else self._satellite.command()
