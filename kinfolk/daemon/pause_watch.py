@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import copy_context
 
-from kinfolk.cancellation import cancellable
+from kinfolk.cancellation import cancellable, stop_if_cancelled
 from kinfolk.errors import RefusedError
 
 
@@ -38,7 +39,13 @@ class PauseWatch:
     def storing(self) -> Iterator[None]:
         """Have a pause roll back a change that is made in the block, unless it is committed."""
         self.stop_if_interrupted()
-        with cancellable(lambda: self.interrupted):
+        outer = copy_context()  # Its caller may still cancel it, too.
+
+        def is_cancelled() -> bool:
+            outer.run(stop_if_cancelled)
+            return self.interrupted
+
+        with cancellable(is_cancelled):
             yield
 
     def _release(self) -> None:

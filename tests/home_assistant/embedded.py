@@ -11,7 +11,7 @@ from pathlib import Path
 
 from homeassistant import auth, bootstrap, config_entries, core, core_config, loader, setup
 from homeassistant.components import stt
-from homeassistant.helpers import device_registry, entity_registry
+from homeassistant.helpers import area_registry, device_registry, entity_registry
 from homeassistant.helpers.template import Template
 from homeassistant.util.yaml import load_yaml
 
@@ -44,6 +44,12 @@ class Methods:
         entries = entity_registry.async_get(self._hass).entities.values()
         ids = {entry.device_id for entry in entries if entry.platform == "mqtt"}
         return [registry.async_get(id).name for id in ids]
+
+    async def give_area(self, name):
+        area = area_registry.async_get(self._hass).async_create(name)
+        entries = entity_registry.async_get(self._hass).entities.values()
+        for id in {entry.device_id for entry in entries if entry.platform == "mqtt"}:
+            device_registry.async_get(self._hass).async_update_device(id, area_id=area.id)
 
     async def call(self, domain, service, entity_id):
         await self._hass.services.async_call(domain, service, {"entity_id": entity_id}, True)

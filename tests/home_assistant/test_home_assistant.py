@@ -101,6 +101,7 @@ def test_home_assistant_follows_the_household(kinfolk, enrolled, tmp_path):
         process = daemon.enter_context(kinfolk.daemon())
         with ha:
             entities_appear(ha, broker)
+            an_area_changes_no_new_id(ha, kinfolk)
             a_recording_is_followed(ha)
             speech_makes_the_round_trip(ha, port, tmp_path / "command.pcm")
             awkward_names_keep_their_entities(ha, kinfolk, tmp_path / "command.pcm")
@@ -151,6 +152,18 @@ def entities_appear(ha, broker):
     assert ha("registered") == sorted(expected)
     assert ha("devices") == ["Kinfolk"]
     ha.until(SPEAKER, "(nobody)")
+
+
+def an_area_changes_no_new_id(ha, kinfolk):
+    before = set(ha("registered"))
+    ha("give_area", "Cupboard")
+    kinfolk("enroll", "Zoë O'Lee", samples.photo(samples.STRANGERS[1]))
+    wait_for(lambda: len(ha("registered")) == len(before) + 2, "the new entities")
+    new = {"binary_sensor.kinfolk_zoe_o_lee", "sensor.kinfolk_zoe_o_lee_room"}
+    assert set(ha("registered")) - before == new
+    ha.until("sensor.kinfolk_zoe_o_lee_room", "not_home")
+    kinfolk("forget", "Zoë O'Lee", "--yes")
+    ha.until_gone("zoe")
 
 
 def a_recording_is_followed(ha):
