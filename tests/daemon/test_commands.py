@@ -25,6 +25,8 @@ ROOMS = (
 # The corpus's own sound is this much early, which adds to the lag that a scene is given.
 EARLY_S = 0.1
 LAGS_S = (1.5, 0.6)
+CLAIMED = ((18, 4), (20, 5))
+"""True commands that are named, and learned, at each lag in the table of docs/rooms.md."""
 
 
 @contextmanager
@@ -90,9 +92,11 @@ def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_pat
         with kitchen_of(name, data, networks, tmp_path / name) as kitchen:
             for spell, counts in enumerate(learn_through_a_reconnection(name, kitchen)):
                 totals[spell].update(counts)
-    for lag_s, total in zip(LAGS_S, totals, strict=True):
+    for lag_s, total, (named, learned) in zip(LAGS_S, totals, CLAIMED, strict=True):
         print(f"{lag_s} s late: {dict(total)}")
-        assert total["true learned"] > 0
+        assert total["lag found"] == 6
+        assert total["true named"] >= named
+        assert total["true learned"] >= learned
         assert total["false learned"] == total["false named"] == 0
 
 

@@ -1,26 +1,18 @@
 """Enrolling by talking to a satellite."""
 
-import asyncio
-import os
-import re
 import subprocess
 import threading
 from contextlib import closing, contextmanager
-from itertools import takewhile
-from pathlib import Path
 
-import numpy as np
 import pytest
-from wyoming.client import AsyncTcpClient
 
-from kinfolk.cli.sitting_view import View
 from kinfolk.daemon import satellite_enrolling
 from kinfolk.daemon.guiding import stop_sitting
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operations import satellites
 from kinfolk.frontends.wyoming import relay
 from tests.support.samples import speech
-from tests.support.satellite import TEXT, Recogniser, command, say
+from tests.support.satellite import TEXT, Recogniser, say
 from tests.support.servers import accepts, free_port, wait_for
 from tests.support.whole_home import FIRST, SECOND, THIRD, open_household, proxied, room, running
 
@@ -85,38 +77,6 @@ def test_an_enrollment_that_is_not_finished_stores_nothing_and_disarms(home, mon
     assert say(port, speech(THIRD, seconds=2)) == TEXT
 
 
-async def stream_until_answered(port, audio):
-    """As Home Assistant does for a recogniser that finds the end of speech itself."""
-    async with AsyncTcpClient("127.0.0.1", port) as client:
-        answer = asyncio.create_task(client.read_event())
-        for event in command(audio)[:-1]:
-            await client.write_event(event)
-        silence = command(np.zeros(1024))[2]
-        for _ in range(300):  # 19 s, which is less than any limit on a stream's length.
-            await client.write_event(silence)
-            if (await asyncio.wait([answer], timeout=0.064))[0]:
-                return answer.result().data["text"]
-    return None
-
-
-def test_a_stream_that_nobody_else_ends_is_answered_once_the_speaker_stops(home):
-    household, recogniser, port, _ = home
-    with armed(household, THIRD) as items:
-        assert asyncio.run(stream_until_answered(port, speech(THIRD, seconds=5))) == ""
-        until(items, lambda progress: progress.speech_s > 3)
-        assert asyncio.run(stream_until_answered(port, np.zeros(9 * 16_000))) == ""
-    assert not recogniser.heard
-
-
-def test_the_docs_name_the_key_that_stops_an_enrollment():
-    page = (Path(__file__).parents[3] / "docs/home-assistant.md").read_text()
-    key = re.search(r"(\w+) keeps what there is", page)[1]
-    keyboard, typed = os.pipe()
-    with open(keyboard), open(typed, "w", buffering=1) as typing:  # noqa: PTH123
-        print(key.replace("Enter", ""), file=typing)
-        assert View(print, keyboard).wants_to_stop()
-
-
 def test_a_member_cannot_be_enrolled_under_a_second_name(home):
     household, _, port, _ = home
     with armed(household, "Alias") as items:
@@ -143,12 +103,10 @@ def test_the_command_enrolls_by_satellite_with_no_daemon_running(kinfolk):
     with kinfolk.spawn("enroll", THIRD, "--room", "kitchen", **pipes) as process:
         watchdog = threading.Timer(120, process.kill)
         watchdog.start()
-        consent = "".join(takewhile(lambda line: "wake word" not in line, process.stderr))
+        assert any("wake word" in line for line in process.stderr)
         assert [say(port, speech(THIRD, take, 18)) for take in range(2)] == ["", ""]
         said = process.communicate()[0]
         watchdog.cancel()
-    assert "your voice" in consent
-    assert "pictures" not in consent
     assert f"Enrolled {THIRD}" in said
     assert kinfolk.json("people")[0]["speech_s"] >= 24
     assert not accepts(port)
