@@ -246,12 +246,12 @@ class Live:
         household.groups.expire(now_s())
         household.sightings.expire()
         household.store.history.expire()
-        household.store.database.finish_erasing()
         with household.store.database.transaction():
             if not household.switch.paused:
                 self.learner.store_tally()
                 for name in list(self._open):
                     self._keep_offset(self.rooms[name])
+        household.store.database.finish_erasing()
         self.health.clear(Component.STORE)
 
     def _keep_offset(self, live: LiveRoom) -> None:

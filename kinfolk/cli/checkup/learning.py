@@ -43,9 +43,9 @@ def _obstacle(facts: RoomFacts) -> str | None:
     if facts.microphone is None and not facts.satellite:
         return "it has no microphone, and a face is taught only by a voice in the same room."
     if not facts.camera:
-        return "its camera is giving no pictures."
+        return "its camera is giving no pictures that can be used."
     if not (facts.microphone or facts.satellite):
-        return "its microphone is giving no sound."
+        return "its microphone is giving no sound that can be used."
     if facts.frames_per_s is not None and facts.frames_per_s < MIN_FRAMES_PER_S:
         return (
             f"{facts.frames_per_s:.0f} frames a second are too few to see who is talking. "
