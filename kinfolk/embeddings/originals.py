@@ -65,9 +65,13 @@ CAMPPLUS = Original(
     "campplus_cn_en_common.pt",
     28_044_640,
     "sha256:92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
-    (
-        f"https://modelscope.cn/api/v1/models/{_CAMPPLUS}/repo?Revision=v1.0.0&FilePath={{name}}",
-        f"https://modelscope.cn/models/{_CAMPPLUS}/resolve/v1.0.0/{{name}}",
+    tuple(
+        f"https://{host}/{path}"
+        for host in ("modelscope.cn", "www.modelscope.cn", "www.modelscope.ai")
+        for path in (
+            f"api/v1/models/{_CAMPPLUS}/repo?Revision=v1.0.0&FilePath={{name}}",
+            f"models/{_CAMPPLUS}/resolve/v1.0.0/{{name}}",
+        )
     ),
     "campplus",
 )

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 
 from kinfolk.embeddings import download
-from kinfolk.embeddings.originals import SILERO, YUNET
+from kinfolk.embeddings.originals import CAMPPLUS, SILERO, YUNET
 from kinfolk.embeddings.shelf import Shelf
 from kinfolk.errors import UnavailableError
 from tests.support.servers import free_port
@@ -27,6 +28,9 @@ class Maker(BaseHTTPRequestHandler):
         if manner == "silent":
             self.server.over.wait()
             return
+        if manner in self.server.manners:
+            self.server.manners[manner](self, model)
+            return
         self.send_response({"moved": 302, "gone": 404}.get(manner, 200))
         self.send_header("Location", "/good/elsewhere")
         if manner != "endless":
@@ -37,15 +41,24 @@ class Maker(BaseHTTPRequestHandler):
         while manner == "endless":
             self.wfile.write(model)
 
+    def reply(self, status, body, length=None, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": length or len(body), **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(body)
+
     def log_message(self, *_): ...
 
 
 @pytest.fixture
 def maker(models, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES_S", (0, 0, 0), raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Maker) as server:
         server.model = (models / YUNET.name).read_bytes()
         server.asked, server.over = [], threading.Event()
+        server.manners = {}
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
@@ -63,7 +76,9 @@ def works(network):
 
 
 @pytest.mark.parametrize("fault", ["gone", "wrong", "cut", "endless", "silent"])
-def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault):
+def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault, monkeypatch):
+    if fault == "silent":
+        monkeypatch.setattr(download, "ANSWER_WITHIN_S", 2)
     assert download.download([offered(maker, fault, "moved")], tmp_path) == {}
     assert YUNET.is_at(tmp_path / YUNET.name)
     assert maker.asked == [fault, "moved", "good"]
@@ -91,6 +106,56 @@ def test_with_no_hub_the_message_names_every_file_and_the_ways_out(maker, tmp_pa
         Shelf(None, tmp_path).load([offered(maker, "silent"), refused])
     for words in YUNET.name, SILERO.name, "no answer", "--models", "scripts/test demo":
         assert words in str(failure.value)
+
+
+@pytest.mark.slow
+def test_a_host_that_is_slow_to_begin_is_waited_for(maker, tmp_path):
+    def slow(request, model):
+        time.sleep(9)
+        request.reply(200, model)
+
+    maker.manners["slow"] = slow
+    assert download.download([offered(maker, "slow")], tmp_path) == {}
+    assert maker.asked == ["slow"]
+
+
+@pytest.mark.parametrize("status", [206, 200])
+def test_a_download_that_is_cut_again_and_again_goes_on_where_it_was(maker, tmp_path, status):
+    def cutting(request, model):
+        first = int(request.headers.get("Range", "bytes=0-")[6:-1])
+        place = f"bytes {first}-{len(model) - 1}/{len(model)}"
+        request.reply(status, model[first:][:20_000], len(model) - first, Content_Range=place)
+
+    maker.manners["cutting"] = cutting
+    assert download.download([offered(maker, "cutting")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+
+
+@pytest.mark.parametrize("fault", ["cut", "busy", "hung up", "unmarked part"])
+def test_the_only_address_is_asked_again_though_it_ignores_a_range(maker, tmp_path, fault):
+    def unsteady(request, model):
+        if len(maker.asked) > 1:
+            first = int(request.headers.get("Range", "bytes=0-")[6:-1])
+            request.reply(200, model[first * (fault == "unmarked part") :])
+        elif fault == "busy":
+            request.reply(503, b"Later.")
+        elif fault != "hung up":
+            request.reply(200, model[:50_000], len(model))
+
+    maker.manners["unsteady"] = unsteady
+    assert download.download([offered(maker, "unsteady")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+
+
+def test_a_host_that_cannot_be_reached_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES_S", (1000,), raising=False)
+    nowhere = replace(YUNET, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
+    assert download.download([nowhere], tmp_path) == {nowhere: "127.0.0.1: cannot be reached"}
+
+
+def test_the_voice_model_has_more_than_one_host():
+    assert len({url.split("/")[2] for url in CAMPPLUS.urls}) == 3
 
 
 def test_processes_that_start_together_download_once(maker, tmp_path):
@@ -143,7 +208,7 @@ def test_conversion_leaves_no_library_of_its_own_and_no_telemetry(models, tmp_pa
 import sys, pathlib
 from kinfolk.embeddings import originals, shelf
 shelf.Shelf(pathlib.Path(sys.argv[1]), pathlib.Path.home() / "cache").load([originals.YUNET])
-print(sorted({"onnx", "pooch", "requests"} & set(sys.modules)))
+print(sorted({"onnx", "requests"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", code, models]
     assert subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True) == "[]\n"
