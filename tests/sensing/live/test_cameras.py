@@ -15,7 +15,7 @@ import cv2
 import pytest
 
 from kinfolk.sensing.events import SensorState
-from kinfolk.sensing.live import connection
+from kinfolk.sensing.live import connection, repeats
 from kinfolk.words import Modality
 from tests.support.mjpeg import Mjpeg, noisy_picture
 from tests.support.rtsp import BALL, Rtsp
@@ -74,10 +74,15 @@ def test_an_rtsp_camera_may_sign_its_own_certificate(scheme, tmp_path):
         assert_works(tls.url.replace("rtsps", scheme))
 
 
-def test_a_self_signed_https_camera_is_reached_past_the_shells_proxy(tmp_path, monkeypatch):
+def test_an_https_camera_may_sign_its_own_certificate(tmp_path):
+    with Mjpeg() as camera, Tls(camera.url, tmp_path) as tls:
+        assert_works(tls.url)
+
+
+def test_an_encrypted_stream_does_not_go_through_the_shells_proxy(tmp_path, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "")
-    with Mjpeg() as camera, Tls(camera.url, tmp_path) as tls:
+    with Rtsp(BALL) as camera, Tls(camera.url, tmp_path) as tls:
         assert_works(tls.url)
 
 
@@ -116,14 +121,11 @@ def test_a_snapshot_url_is_asked_again_and_again(path, kind, sized, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("algorithms", "cure"),
-    [(["SHA-256"], "algorithm to MD5"), (["MD5"], "Check the user and password")],
+    ("algorithm", "cure"),
+    [("SHA-256", "algorithm to MD5"), ("MD5", "Check the user and password")],
 )
-def test_a_digest_that_cannot_be_answered_is_told_from_a_wrong_password(algorithms, cure):
-    challenges = "".join(
-        f'WWW-Authenticate: Digest realm="cam", nonce="1", algorithm="{name}"\r\n'
-        for name in algorithms
-    )
+def test_a_digest_that_cannot_be_answered_is_told_from_a_wrong_password(algorithm, cure):
+    challenge = f'WWW-Authenticate: Digest realm="cam", nonce="1", algorithm="{algorithm}"\r\n'
 
     def refuse(listener):
         with suppress(OSError):
@@ -132,7 +134,7 @@ def test_a_digest_that_cannot_be_answered_is_told_from_a_wrong_password(algorith
                     for line in lines:
                         if line.startswith("CSeq"):
                             head = f"RTSP/1.0 401 Unauthorized\r\n{line.strip()}\r\n"
-                            client.sendall(f"{head}{challenges}\r\n".encode())
+                            client.sendall(f"{head}{challenge}\r\n".encode())
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=refuse, args=[listener], daemon=True).start()
@@ -160,3 +162,16 @@ def test_a_rare_key_frame_is_named_as_the_cause_and_waited_for(tmp_path, monkeyp
         told.set()
         room.until(lambda: WORKING in [change.state for change in room.changes(FACE)])
     assert len(clients) == 1
+
+
+def test_a_frozen_picture_with_a_clock_makes_the_camera_unavailable(monkeypatch):
+    monkeypatch.setattr(repeats, "DEAD_AFTER_S", 2.0)
+    last = noisy_picture()
+
+    def ticking():
+        return cv2.putText(last.copy(), time.strftime("%T"), (8, 20), 0, 0.5, (255, 255, 255))
+
+    with Mjpeg(ticking) as camera, Watched(camera.url) as room:
+        room.until(lambda: any("same picture" in c.detail for c in room.changes(FACE)), 20)
+        camera.picture = noisy_picture
+        room.until_state(FACE, WORKING)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.sensing.live.sources import Kind, describe, kind_of, without_login
+from kinfolk.sensing.live import sources
+from kinfolk.sensing.live.sources import Kind, describe, kind_of
 from kinfolk.words import Modality
 
 
@@ -40,7 +41,7 @@ def test_a_source_is_known_by_how_it_is_written(source, as_camera, as_microphone
     ],
 )
 def test_what_tells_sources_apart_never_changes(source, shown):
-    assert without_login(source) == shown
+    assert sources.without_login(source) == shown
 
 
 @pytest.mark.parametrize(
