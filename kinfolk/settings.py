@@ -12,6 +12,7 @@ from pydantic import (
     AfterValidator,
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SecretStr,
@@ -27,6 +28,20 @@ DEFAULT_ROOM = "home"
 DEFAULT_SENSOR = "default"
 NO_SENSOR = "none"
 MAX_SETTINGS_BYTES = 1_000_000
+_ROUNDING = 0.002
+"""Two fractions that were each rounded to three places can add up to a little over 1."""
+_OTHER_NAMES = {
+    "host": ("address", "broker", "hostname", "ip", "server", "uri", "url"),
+    "username": ("login", "user"),
+    "tls": ("ssl",),
+    "discovery_prefix": ("prefix", "topic"),
+    "recogniser": ("asr", "stt", "uri", "url", "whisper"),
+    "camera": ("rtsp", "source", "stream", "url", "video"),
+    "microphone": ("audio", "mic", "sound"),
+    "ignore": ("mask", "masks", "regions"),
+    "rotate": ("angle", "flip", "orientation"),
+}
+"""What other programs call a key. No likeness of spelling leads from these to it."""
 
 
 def _name(typed: str) -> str:
@@ -65,12 +80,33 @@ def _model_name(typed: str, info: ValidationInfo) -> str:
     return str(_anchored(Path(typed), info)) if typed.lower().endswith(".onnx") else typed
 
 
+def inside_picture(region: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    """Return the region, or raise ValueError."""
+    x, y, width, height = region
+    if not all(0 <= part <= 1 for part in region):
+        raise ValueError("give x, y, width and height as fractions of the picture, from 0 to 1")
+    if not (width and height and max(x, y) < 1):
+        raise ValueError("a region must cover some of the picture")
+    if max(x + width, y + height) > 1 + _ROUNDING:
+        raise ValueError(
+            "the region runs off the picture. Its numbers are x, y, width and height, so "
+            "x + width and y + height can each be at most 1"
+        )
+    return region
+
+
+def _quarter_turns(typed: object) -> int:
+    whole = re.fullmatch(r"(-?[0-9]+)(\.0)?", str(typed))
+    if not whole or int(whole[1]) % 90:
+        raise ValueError("give 0, 90, 180 or 270: the degrees to turn the picture clockwise")
+    return int(whole[1]) % 360
+
+
 File = Annotated[Path, AfterValidator(_anchored)]
 ModelName = Annotated[str, AfterValidator(_model_name)]
 Port = Annotated[int, Field(ge=1, le=65_535)]
 Source = Annotated[str | None, AfterValidator(_source)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Region = tuple[Fraction, Fraction, Fraction, Fraction]
+Region = Annotated[tuple[float, float, float, float], AfterValidator(inside_picture)]
 """x, y, width and height as fractions of the picture, so that it survives a change of size."""
 
 
@@ -83,7 +119,7 @@ class Room(Section):
     camera: Source = None
     microphone: Source = None
     ignore: tuple[Region, ...] = ()
-    rotate: int = Field(default=0, ge=-270, le=270, multiple_of=90)
+    rotate: Annotated[int, BeforeValidator(_quarter_turns)] = 0
     """Degrees by which the camera's picture is turned clockwise."""
     wyoming_port: Port | None = None
 
@@ -139,6 +175,8 @@ class Mqtt(Section):
     def _is_whole(self) -> Self:
         if self.password and not self.username:
             raise ValueError("a password needs a username")
+        if (self.username or self.port or self.tls) and "host" not in self.model_fields_set:
+            raise ValueError('name the broker, as in host = "192.168.1.5", or remove [mqtt]')
         if self.key_file and not self.cert_file:
             raise ValueError("a key_file needs a cert_file")
         return self
@@ -213,26 +251,41 @@ def load_settings(path: Path) -> Settings:
     try:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
-        typed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Settings.model_validate(typed, context=path.parent)
+        text = path.read_text(encoding="utf-8-sig")
+        return Settings.model_validate(tomllib.loads(text), context=path.parent)
     except OSError as error:
         raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise BadInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInputError(f"{path} is not valid TOML: {error}.") from error
+        raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error
     except ValidationError as error:
         # Values stay out of the message, because one may be a password.
         found = error.errors()
         causes = [e for e in found if e["type"] != "too_short"] or found
         mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in causes[:5])
-        raise BadInputError(f"{path}: {' '.join(mistakes)}") from None
+        raise BadInputError(f"{path}: {' '.join(dict.fromkeys(mistakes))}") from None
+
+
+def _hint(error: Exception, text: str) -> str:
+    line = re.search(r"at line (\d+)", str(error))
+    if line and "\N{NO-BREAK SPACE}" in text.split("\n")[int(line[1]) - 1]:
+        return " That line has a non-breaking space, as web pages do. Type its spaces again."
+    if re.match(r"Invalid value|Expected newline", str(error)):
+        return ' Text goes in straight quotes, as in name = "hall".'
+    if re.match(r"Unescaped|Invalid hex", str(error)):
+        return " Text with a backslash goes in single quotes."
+    return ""
 
 
 def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
     if key == "rooms" and kind == "tuple_type":
         return "Each room goes under a heading [[rooms]], with two brackets."
+    if kind in ("string_type", "path_type"):
+        return f'{key}: put the value in quotes, as in {location[-1]} = "...".'
+    if "ignore" in location and kind in ("tuple_type", "missing", "too_long"):
+        return f"{key.partition('.')[0]}.ignore: write it as [[x, y, width, height], ...]."
     if kind != "extra_forbidden":
         cause = message.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
         return f"{key}: {cause}." if key else f"{cause}."
@@ -243,9 +296,14 @@ def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
 
 def _likeness(typed: str, valid: str) -> float:
     """Weigh the last part most, so that a key under the wrong heading finds its place."""
-    whole = difflib.SequenceMatcher(None, typed.lower(), valid).ratio()
-    last = difflib.SequenceMatcher(None, typed.lower().split(".")[-1], valid.split(".")[-1])
-    return whole + 2 * last.ratio()
+    heading, _, key = typed.lower().rpartition(".")
+    valid_heading, _, valid_key = valid.rpartition(".")
+    last = difflib.SequenceMatcher(None, key, valid_key).ratio()
+    if key in _OTHER_NAMES.get(valid_key, ()):
+        last = 1.0
+    # With no likeness to speak of, the heading is the best guide.
+    weight = 2 if last > 0.6 else 0.1
+    return weight * last + difflib.SequenceMatcher(None, heading, valid_heading).ratio()
 
 
 def _keys(section: type[Section]) -> list[str]:

@@ -37,6 +37,22 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ("[rooms]\nname = 'a'", "[[rooms]]"),
         ("[[rooms]]\nname = 'a'\n[[rooms]]\nname = 'A'", "two rooms have the same name"),
         ("[presence\n", "line 1"),
+        ("[mqtt]\nusername = 'a'\npassword = 'b'", 'name the broker, as in host = "'),
+        ("[mqtt]\nbroker = 'a'", "nearest is mqtt.host"),
+        ("[mqtt]\nhost = 'a'\nuser = 'b'", "nearest is mqtt.username"),
+        ("[wyoming]\nuri = 'a'", "nearest is wyoming.recogniser"),
+        ("[[rooms]]\nname = 'a'\nmic = 'b'", "nearest is rooms.microphone"),
+        ("[mqtt]\npassword = 123456", "mqtt.password: put the value in quotes"),
+        ("[[rooms]]\nname = 'a'\ncamera = 0", "rooms[1].camera: put the value in quotes"),
+        ("[mqtt]\npassword = hunter2", "in straight quotes"),
+        ("[mqtt]\nhost =\xa0'a'", "non-breaking space"),
+        ("[mqtt]\nhost = 192.168.1.5", "in straight quotes"),
+        ('[mqtt]\npassword = "a\\z"', "in single quotes"),
+        ("[[rooms]]\nignore = [[0.6, 0.1, 0.9, 0.4]]\nname = 'a'", "runs off the picture"),
+        ("[[rooms]]\nignore = [[600, 100, 90, 40]]\nname = 'a'", "as fractions of the picture"),
+        ("[[rooms]]\nignore = [0.6, 0.1, 0.3, 0.4]\nname = 'a'", "[[x, y, width, height], ...]"),
+        ("[[rooms]]\nrotate = 45\nname = 'a'", "rooms[1].rotate: give 0, 90, 180 or 270"),
+        ("[[rooms]]\nrotate = 'left'\nname = 'a'", "rooms[1].rotate: give 0, 90, 180 or 270"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("a = " + "[" * 100_000, "not valid TOML"),
     ],
@@ -57,3 +73,21 @@ def test_a_mistake_does_not_show_a_password(load):
 def test_none_switches_one_sensor_off_and_leaves_the_other():
     room = with_sensors(Settings().room(), "None", None)
     assert (room.camera, room.microphone) == (None, "default")
+
+
+@pytest.mark.parametrize(("typed", "degrees"), [(90, 90), (-90, 270), (360, 0)])
+def test_a_camera_may_be_turned_either_way(load, typed, degrees):
+    assert load(f"[[rooms]]\nname = 'a'\nrotate = {typed}").room().rotate == degrees
+
+
+def test_a_region_may_reach_the_edge_though_its_numbers_were_rounded(load):
+    assert load("[[rooms]]\nname = 'a'\nignore = [[0.667, 0.7, 0.334, 0.3]]").room().ignore
+
+
+def test_a_region_that_runs_off_the_picture_cannot_be_added(kinfolk):
+    assert "runs off the picture" in kinfolk("ignore", "--add", "0.6,0.1,0.9,0.4", status=1).err
+    assert kinfolk.json("ignore") == []
+
+
+def test_an_empty_host_switches_mqtt_off_and_keeps_the_login(load):
+    assert not load("[mqtt]\nhost = ''\nusername = 'a'").mqtt.host
