@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from kinfolk.errors import BadInputError
 
 MAX_FILES = 10_000
+MAX_FOLDER_DEPTH = 100
 MAX_UPLOAD_BYTES = 500_000_000
 """A file that is sent to the daemon is held in its memory while it is read."""
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
@@ -24,7 +25,7 @@ class MediaFile:
     """As the user gave it. Only ever shown or stored, never opened."""
     contents: Path | BinaryIO
     unreadable: str | None = None
-    """Why its sender could not read it."""
+    """Why it cannot be read, if that is known without opening it."""
 
 
 def find_files(paths: Iterable[str]) -> list[MediaFile]:
@@ -34,12 +35,12 @@ def find_files(paths: Iterable[str]) -> list[MediaFile]:
         if re.match(r"\w+://", path):  # Not repeated, for it may hold a password.
             raise BadInputError("A URL is not a file. Give a stream to --camera or --microphone.")
         before = len(found)
-        for name in _walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112 - never raises
-            found.append(MediaFile(os.fsencode(name).decode(errors="replace"), Path(name)))
+        for file in _walk(path, visited=set()):
+            found.append(file)
             if len(found) > MAX_FILES:
                 raise BadInputError(f"{path} brings the count past {MAX_FILES:,} files.")
         if len(found) == before:
-            found.append(MediaFile(path, Path(path)))  # Opening it says that it is empty.
+            found.append(_file_at(path))  # Opening it says that it is empty.
     return found
 
 
@@ -60,13 +61,30 @@ def open_contents(file: MediaFile) -> BinaryIO:
         raise BadInputError(f"{file.name} cannot be read: {error.strerror}.") from error
 
 
-def _walk(folder: str) -> Iterator[str]:
-    closed: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=closed.append):
-        folders[:] = sorted(filter(_is_wanted, folders), key=_natural)
-        for name in sorted(filter(_is_wanted, names), key=_natural):
-            yield os.path.join(parent, name)  # noqa: PTH118 - keeps the folder as it was typed
-    yield from (error.filename for error in closed)  # Opening one says why it cannot be read.
+def _file_at(path: str) -> MediaFile:
+    return MediaFile(os.fsencode(path).decode(errors="replace"), Path(path))
+
+
+def _walk(path: str, visited: set[Path], above: tuple[Path, ...] = ()) -> Iterator[MediaFile]:
+    """Yield a file, or a folder's files and then its folders'. Links are followed once."""
+    try:
+        names = sorted(filter(_is_wanted, os.listdir(path)), key=_natural)  # noqa: PTH208
+    except (OSError, ValueError):
+        yield _file_at(path)  # If it is a folder, opening it says why it cannot be read.
+        return
+    real = Path(path).resolve()
+    # A link that leads upwards is a loop too, and would bring in what lies beside the folder.
+    if real in visited or any(folder.is_relative_to(real) for folder in above):
+        return
+    visited.add(real)
+    if len(above) > MAX_FOLDER_DEPTH:
+        file = _file_at(path)
+        limit = f"is more than {MAX_FOLDER_DEPTH} folders deep. Name it directly, or move it up."
+        yield replace(file, unreadable=f"{file.name} {limit}")
+        return
+    inside = [os.path.join(path, name) for name in names]  # noqa: PTH118 - keeps it as typed
+    for entry in sorted(inside, key=os.path.isdir):
+        yield from _walk(entry, visited, (*above, real))
 
 
 def _is_wanted(name: str) -> bool:

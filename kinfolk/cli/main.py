@@ -13,6 +13,7 @@ import typer
 from kinfolk.cli import commands, lab
 from kinfolk.cli.options import ModelsFolder
 from kinfolk.cli.output import note
+from kinfolk.cli.processor import check_processor
 from kinfolk.errors import KinfolkError
 
 
@@ -35,6 +36,7 @@ def main() -> None:
     if debug:
         sys.argv.remove("--debug")
     try:
+        check_processor()
         build_app(*sys.argv[1:2])(prog_name="kinfolk")
     except Exception as error:
         if debug:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from kinfolk.errors import BadInputError
@@ -18,8 +19,8 @@ __all__ = ["Photo", "Recording", "open_media", "read_sound"]
 
 @contextmanager
 def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
-    """Raise BadInputError, naming the file and the cause, if it is neither."""
-    with open_contents(file) as contents:
+    """Raise BadInputError, naming the file and the cause, if it is neither or memory runs out."""
+    with _within_memory(file.name), open_contents(file) as contents:
         if not contents.read(1):
             raise BadInputError(f"{file.name} is empty. Copy or record it again.")
         if photo := read_photo(contents, file.name):
@@ -28,6 +29,18 @@ def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
             contents.seek(0)
             with open_recording(contents, file.name) as recording:
                 yield recording
+
+
+@contextmanager
+def _within_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise BadInputError(
+            f"{name} needs more memory than this machine has free. Save a smaller copy."
+        ) from error
 
 
 def read_sound(path: Path) -> Audio:

@@ -1,23 +1,40 @@
 """Photos as people save them, to upright 8-bit colour."""
 
+import hashlib
+import io
+import re
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import BinaryIO
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from kinfolk.errors import BadInputError
 from kinfolk.values import Picture
 
 MAX_PHOTO_PIXELS = 110_000_000
 """Admits the 108 megapixels of a phone."""
+_MAX_DETAILED_PIXELS = 65_000_000
+"""Pillow's copy and ours take 7 bytes a pixel, so a larger photo is taken over at half size."""
+_STRIP_ROWS = 256
+_THUMBNAIL_PX = 640
+_MAX_PAGES = 16
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 _PHOTO_BRANDS = (b"ftypavif", b"ftypheic", b"ftypheix", b"ftypmif1")
+_RAW = re.compile(rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx", re.DOTALL)
+"""Canon's, Olympus's, Panasonic's and Fujifilm's. Other makers' raw files are plain TIFF."""
+_TIFF = (b"II*\0", b"MM\0*")
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _BACKDROP = (128, 128, 128)
+_DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, RuntimeError
 
 pillow_heif.register_heif_opener()
 Image.init()
@@ -33,32 +50,114 @@ class Photo:
 def read_photo(contents: BinaryIO, name: str) -> Photo | None:
     """Return None if the contents are not a photo at all."""
     contents.seek(0)
-    branded = contents.read(12)[4:] in _PHOTO_BRANDS
-    damaged = BadInputError(f"{name} is a photo that is damaged or cut short. Copy it again.")
+    head = contents.read(12)
     try:
-        image = Image.open(contents, formats=[kind for kind in _FORMATS if kind in Image.OPEN])
-        if image.width * image.height > MAX_PHOTO_PIXELS:
-            raise BadInputError(
-                f"{name} is {image.width} × {image.height} pixels, past the limit of "
-                f"{MAX_PHOTO_PIXELS // 10**6} megapixels. Save a smaller copy."
-            )
-        ImageOps.exif_transpose(image, in_place=True)
-        pixels = np.array(_as_rgb(image))
-    except UnidentifiedImageError as error:
-        if branded:
-            raise damaged from error
+        try:
+            return Photo(_decode(contents, name))
+        except OSError:
+            if not (head.startswith(_JPEG_START) and (ended := _with_end_marker(contents))):
+                raise
+        return Photo(_decode(ended, name))
+    except _DECODING_ERRORS as error:
+        if _RAW.match(head):
+            raise _raw_file(name) from error
+        unknown = isinstance(error, UnidentifiedImageError)
+        if unknown and head.startswith(_TIFF):
+            cause = "is a camera's raw file, or a damaged TIFF. Export it as a JPEG."
+        elif unknown and head[4:] not in _PHOTO_BRANDS:
+            return None
+        else:
+            cause = "is a photo that is damaged or cut short. Copy it again."
+        raise BadInputError(f"{name} {cause}") from error
+
+
+def _raw_file(name: str) -> BadInputError:
+    return BadInputError(f"{name} is a camera's raw file. Export it as a JPEG.")
+
+
+def _with_end_marker(contents: BinaryIO) -> BinaryIO | None:
+    """Return a JPEG with the marker that some phones leave out, unless more than that is missing.
+
+    A decoder makes up whatever is missing, so a whole picture is one that filler does not change.
+    """
+    contents.seek(0)
+    jpeg = contents.read()
+
+    def digest(filler: bytes) -> bytes:
+        image = Image.open(io.BytesIO(jpeg + filler + _JPEG_END), formats=["JPEG"])
+        image.draft(None, (max(image.width // 4, 1), max(image.height // 4, 1)))
+        return hashlib.sha256(image.tobytes()).digest()
+
+    return io.BytesIO(jpeg + _JPEG_END) if digest(b"") == digest(bytes(range(255))) else None
+
+
+def _decode(contents: BinaryIO, name: str) -> Picture:
+    image = Image.open(contents, formats=[kind for kind in _FORMATS if kind in Image.OPEN])
+    if isinstance(image, TiffImageFile):
+        _pass_thumbnail(image, name)
+    width, height = image.size
+    if width * height > MAX_PHOTO_PIXELS:
+        raise BadInputError(
+            f"{name} is {width} × {height} pixels, past the limit of "
+            f"{MAX_PHOTO_PIXELS // 10**6} megapixels. Save a smaller copy."
+        )
+    if width * height <= _MAX_DETAILED_PIXELS:
+        return _upright(image, shrink=1)
+    drafted = image.draft(None, (width // 2, height // 2))
+    half = _upright(image, shrink=1 if drafted else 2)
+    del image
+    # Back to its own size, in which the places of faces are reported.
+    same_way = (half.shape[1] > half.shape[0]) == (width > height)
+    return np.asarray(cv2.resize(half, (width, height) if same_way else (height, width)), np.uint8)
+
+
+def _pass_thumbnail(image: TiffImageFile, name: str) -> None:
+    """Turn to the largest page if the first is marked as a reduced copy, as in most raw files."""
+    if image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1:
+        sides = []
+        with suppress(*_DECODING_ERRORS):  # The page that holds the sensor's own data.
+            for page in islice(ImageSequence.Iterator(image), _MAX_PAGES):
+                sides.append(max(page.size))
+        if max(sides) <= _THUMBNAIL_PX:
+            raise _raw_file(name)
+        image.seek(sides.index(max(sides)))
+
+
+def _upright(image: Image.Image, shrink: int) -> Picture:
+    """Convert strip by strip, since each step on the whole would hold another copy."""
+    image.load()
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    rows, columns = -(-image.height // shrink), -(-image.width // shrink)
+    sideways = orientation in (5, 6, 7, 8)
+    picture = np.empty((columns, rows, 3) if sideways else (rows, columns, 3), np.uint8)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    as_stored = picture[::down, ::across].swapaxes(0, int(sideways))
+    white = _white(image)
+    for top, strip in _strips(image):
+        rgb = np.asarray(_as_rgb(strip, white).reduce(shrink))
+        as_stored[top // shrink :][: len(rgb)] = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return picture
+
+
+def _strips(image: Image.Image) -> Iterator[tuple[int, Image.Image]]:
+    for top in range(0, image.height, _STRIP_ROWS):
+        yield top, image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+
+
+def _white(image: Image.Image) -> float | None:
+    """Return the level of white in a photo of more than 8 bits, which Pillow would clip at 255."""
+    if not image.mode.startswith(("I", "F")):
         return None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise damaged from error
-    return Photo(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=pixels), np.uint8))
+    peak = max(float(np.nan_to_num(np.asarray(strip)).max()) for _, strip in _strips(image))
+    return next((full for full in (1, 255, 65535) if peak <= full), peak)
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255.
+def _as_rgb(image: Image.Image, white: float | None) -> Image.Image:
+    if white:
         deep = np.nan_to_num(np.asarray(image, np.float32))
-        white = next((full for full in (1, 255, 65535) if deep.max() <= full), deep.max())
         image = Image.fromarray((deep.clip(0) * (255 / white)).round().astype(np.uint8))
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, _BACKDROP)
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    return image.convert("RGB")

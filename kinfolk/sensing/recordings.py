@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -22,6 +22,8 @@ from kinfolk.values import SAMPLE_RATE_HZ
 
 MAX_RECORDING_S = 24 * 3600
 MAX_FRAME_PIXELS = 8192 * 4320
+_MAX_GAP_S = 3600
+"""A longer step from one timestamp to the next is a fault of the recorder's clock."""
 
 _SELF_CONTAINED = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,nut,ivf,dv,mxf,h264,hevc,yuv4mpegpipe,"
@@ -48,6 +50,12 @@ class Recording:
         self._failures, self._read_s = 0, 0.0
         if not (self.has_picture or self.has_sound):
             raise BadInputError(f"{name} holds no picture or sound that can be decoded.")
+        if self._audio and self._audio.codec_context.name == "pcm_f24le":
+            # FFmpeg takes such whole numbers for floating point, and would give noise.
+            raise BadInputError(
+                f"{name} holds 24-bit sound in 32-bit words, which Kinfolk cannot read. "
+                "Record or save it with 16 bits."
+            )
         decoder = self._video.codec_context if self._video else None
         if decoder and decoder.width * decoder.height > MAX_FRAME_PIXELS:
             raise BadInputError(f"{name} has frames past the limit of 8K. Save a smaller copy.")
@@ -63,7 +71,9 @@ class Recording:
             and "matroska" in container.format.name
         ):
             self.duration_s -= self._start_s  # Matroska states when it ends, not how long it is.
-        self._check_length(self.duration_s or 0)
+        self._stated_s = self.duration_s or 0
+        if self._stated_s > MAX_RECORDING_S:
+            self.duration_s = None  # It was measured, and found to be shorter.
 
     def events(self) -> Iterator[Frame | Sound]:
         streams = [stream for stream in (self._video, self._audio) if stream]
@@ -88,7 +98,7 @@ class Recording:
             sources.append(self._sounds(decoded(self._audio.index)))
         event = None
         for event in _in_order(sources):
-            self._check_length(event.at_s)
+            _check_length(event.at_s, self._name)
             yield event
         if event is None:
             raise BadInputError(f"{self._name} is damaged or cut short: none of it can be decoded.")
@@ -119,7 +129,7 @@ class Recording:
         stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         stream.codec_context.thread_count = 1
         aspect = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
-        step_s = 1 / float(stream.guessed_rate or 25)
+        step_s = 1 / max(float(stream.guessed_rate or 25), 1)
         timeline, next_s = _Timeline(self._start_s), 0.0
         for frame in frames:
             if frame is None:
@@ -147,15 +157,8 @@ class Recording:
                 yield Sound(next_s, audio)
                 next_s += len(audio) / SAMPLE_RATE_HZ
 
-    def _check_length(self, length_s: float) -> None:
-        if length_s > MAX_RECORDING_S:
-            raise BadInputError(
-                f"{self._name} is longer than the limit of {MAX_RECORDING_S // 3600} hours. "
-                "Cut it into parts."
-            )
-
     def _note_damage(self) -> None:
-        reached_s, stated_s = self._read_s - self._start_s, self.duration_s or 0
+        reached_s, stated_s = self._read_s - self._start_s, self._stated_s
         if self._audio and self._container.format.name in ("mp3", "aac"):
             # With no header their length is a guess from the size, which proves nothing missing.
             size = self._container.size or 0
@@ -169,19 +172,39 @@ class Recording:
             self.damage = f"{self._name} is damaged or cut short: parts could not be read."
 
 
+def _check_length(length_s: float, name: str) -> None:
+    if length_s > MAX_RECORDING_S:
+        raise BadInputError(
+            f"{name} is longer than the limit of {MAX_RECORDING_S // 3600} hours. "
+            "Cut it into parts."
+        )
+
+
+def _measure(container: InputContainer, name: str) -> None:
+    """Check the length by the packets, without decoding. One late stamp can inflate the header."""
+    timelines: defaultdict[int, _Timeline] = defaultdict(lambda: _Timeline(0))
+    with suppress(av.FFmpegError, IndexError):
+        for packet in container.demux():
+            if (stamp := packet.dts or packet.pts) is not None and packet.time_base:
+                timeline = timelines[packet.stream.index]
+                at_s = timeline.place(float(stamp * packet.time_base), timeline.last_s)
+                _check_length(at_s, name)
+
+
 class _Timeline:
     """One stream's stamps as seconds from the start, which never run backwards."""
 
     def __init__(self, start_s: float) -> None:
-        self._start_s, self._last_s = start_s, 0.0
+        self._start_s, self.last_s = start_s, 0.0
 
     def place(self, stamp_s: float | None, expected_s: float) -> float:
         at_s = expected_s if stamp_s is None else stamp_s - self._start_s
-        if at_s < self._last_s - 0.5:  # Files that were joined end to end start their clock again.
+        # Files that were joined end to end start their clock again.
+        if not -0.5 <= at_s - self.last_s <= _MAX_GAP_S:
             self._start_s += at_s - expected_s
             at_s = expected_s
-        self._last_s = max(at_s, self._last_s)
-        return self._last_s
+        self.last_s = max(at_s, self.last_s)
+        return self.last_s
 
 
 def _in_order(sources: list[Iterator[Frame | Sound | None]]) -> Iterator[Frame | Sound]:
@@ -214,21 +237,29 @@ class _Nameless:
 @contextmanager
 def open_recording(contents: BinaryIO, name: str) -> Iterator[Recording]:
     head = contents.read(8)
-    contents.seek(0)
     # A WAV that was written through a pipe states no real length, so it always seems to end early.
     open_ended = head[:4] == b"RIFF" and not 36 < int.from_bytes(head[4:], "little") < 0x7FFF0000
+    with _open(contents, name, head) as container:
+        if (container.duration or 0) / av.time_base <= MAX_RECORDING_S:
+            yield Recording(container, name, open_ended)
+            return
+        _measure(container, name)
+    with _open(contents, name, head) as container:
+        yield Recording(container, name, open_ended)
+
+
+def _open(contents: BinaryIO, name: str, head: bytes) -> InputContainer:
     options = {
         "format_whitelist": _SELF_CONTAINED,
         "protocol_whitelist": "none",
         "max_pixels": str(MAX_FRAME_PIXELS),
     }
+    contents.seek(0)
     try:
-        container = open_container(_Nameless(contents), options=options)
+        return open_container(_Nameless(contents), options=options)
     except av.FFmpegError as error:
         if head[4:] == b"ftyp":
             cause = "is cut short or damaged: its index is missing. Copy or export it again."
         else:
             cause = "is not a photo, a recording or a video that Kinfolk can read."
         raise BadInputError(f"{name} {cause}") from error
-    with container:
-        yield Recording(container, name, open_ended)

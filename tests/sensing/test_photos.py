@@ -5,7 +5,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
@@ -105,4 +105,43 @@ def test_half_a_photo_is_called_cut_short(kind):
 )
 def test_what_is_no_media_is_refused_with_its_cause(contents, cause):
     with pytest.raises(BadInputError, match=rf"IMG\.jpg {cause}"):
+        read(contents)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_whole_jpeg_needs_no_end_marker(progressive):
+    jpeg = saved(UPRIGHT, "JPEG", progressive=progressive)
+    assert np.array_equal(read(jpeg[:-2]), read(jpeg))
+
+
+def test_a_jpeg_that_lacks_its_last_rows_too_is_cut_short():
+    with pytest.raises(BadInputError, match="cut short"):
+        read(saved(UPRIGHT, "JPEG")[:-100])
+
+
+def thumbnail_first(*pages):
+    with TiffImagePlugin.AppendingTiffWriter(contents := io.BytesIO()) as file:
+        for page, reduced in ((UPRIGHT, 1), *((page, 0) for page in pages)):
+            page.save(file, "TIFF", tiffinfo={254: reduced})
+            file.newFrame()
+        return contents.getvalue()
+
+
+def test_a_thumbnail_is_passed_over_for_the_photo_behind_it():
+    large = UPRIGHT.resize((960, 720))
+    assert_shows(read(thumbnail_first(large)), np.asarray(large))
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        thumbnail_first(),
+        b"\0\0\0\x18ftypcrx \0\0\0\1crx isom" + bytes(999),
+        b"FUJIFILMCCD-RAW 0201" + bytes(999),
+        b"IIRO\x08\0\0\0" + bytes(999),
+    ],
+    ids=["nef", "cr3", "raf", "orf"],
+)
+def test_a_raw_file_is_refused_as_one(contents):
+    with pytest.raises(BadInputError, match=r"IMG\.jpg is a camera's raw file.*JPEG"):
         read(contents)

@@ -1,5 +1,6 @@
 import io
 import socket
+import struct
 from fractions import Fraction
 
 import av
@@ -180,7 +181,7 @@ def test_video_that_lost_its_index_is_called_cut_short(tmp_path):
 
 
 def test_recording_past_the_limit_is_refused_before_decoding(tmp_path):
-    path = write_video(tmp_path / "a.mkv", [0, 25 * 3600])
+    path = write_video(tmp_path / "a.mkv", np.arange(0, 25 * 3600, 600))
     with pytest.raises(BadInputError, match="24 hours"), open_media(MediaFile("a", path)):
         pass
 
@@ -222,3 +223,23 @@ def test_a_title_that_is_not_utf_8_does_not_cost_the_recording(tmp_path):
         file.mux(stream.encode(frame) + stream.encode())
     path.write_bytes(path.read_bytes().replace(b"K?che", "Küche".encode("latin-1")))
     assert_is_the_tone(read_sound(path))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("late_h", [2, 36])
+def test_one_late_timestamp_does_not_make_a_clip_long(tmp_path, name, late_h):
+    times_s = np.arange(50) / 25
+    recording, events = play(write_video(tmp_path / name, [*times_s, late_h * 3600]))
+    assert [event.at_s for event in events] == pytest.approx([*times_s, 2], abs=0.01)
+    assert recording.damage is None
+
+
+def test_24_bits_in_32_bit_words_are_refused_as_that(tmp_path):
+    pcm = ((tone(16_000) * 2**23).astype("<i4") << 8).tobytes()
+    layout = struct.pack("<HHIIHHHHI", 0xFFFE, 1, 16_000, 64_000, 4, 32, 22, 24, 4)
+    whole_numbers = bytes.fromhex("0100000000001000800000aa00389b71")
+    chunks = [(b"fmt ", layout + whole_numbers), (b"data", pcm)]
+    body = b"WAVE" + b"".join(tag + struct.pack("<I", len(part)) + part for tag, part in chunks)
+    (path := tmp_path / "a.wav").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    with pytest.raises(BadInputError, match=r"a\.wav holds 24-bit sound in 32-bit words"):
+        play(path)
