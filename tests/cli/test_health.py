@@ -94,7 +94,7 @@ def test_a_sense_that_keeps_failing_is_shown_everywhere_and_the_other_goes_on(
         enrolled.log.write_text("")
 
 
-def test_one_stray_error_raises_no_alarm_and_costs_the_other_sense_nothing(enrolled, networks):
+def test_one_stray_error_raises_no_alarm(enrolled, networks):
     faces, told = Breakable(networks.faces, "detect"), []
     with Mjpeg() as camera, microphone_on(SECOND) as microphone:
         hall = room("hall", camera=camera.url, microphone=microphone.url)
