@@ -85,8 +85,8 @@ class Shelf:
             if failed:
                 raise UnavailableError(
                     f"These models could not be downloaded:\n{_listed(failed)}\n"
-                    f"Try again, or fetch them elsewhere and put them in {folder}, "
-                    f"or name a folder of all the model files with --models.\n{_DEMO}"
+                    f"Try again, or fetch them elsewhere and put them in {folder}.",
+                    f"Or name a folder of all the model files with --models.\n{_DEMO}",
                 )
         return folder
 
@@ -100,8 +100,9 @@ def _check_folder(folder: Path, originals: Sequence[Original]) -> None:
     if faults:
         raise UnavailableError(
             f"The folder of models, {folder}, needs these files:\n{_listed(faults)}\n"
-            "Put them there. Without --models, KINFOLK_MODELS or the setting models.folder, "
-            f"Kinfolk downloads them itself.\n{_DEMO}"
+            "Put them there.",
+            "Without --models, KINFOLK_MODELS or the setting models.folder, "
+            f"Kinfolk downloads them itself.\n{_DEMO}",
         )
 
 

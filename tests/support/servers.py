@@ -3,6 +3,7 @@
 import signal
 import socket
 import subprocess
+import threading
 import time
 from contextlib import suppress
 
@@ -80,3 +81,15 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class Background:
+    """Makes one of `socketserver`'s servers run on a thread inside `with`."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()

@@ -5,14 +5,15 @@ import socket
 import socketserver
 import ssl
 import subprocess
-import threading
 from contextlib import suppress
 from urllib.parse import urlsplit
+
+from tests.support.servers import Background
 
 _SELF_SIGNED = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=cam"
 
 
-class Tls(socketserver.ThreadingTCPServer):
+class Tls(Background, socketserver.ThreadingTCPServer):
     """`url` is the camera's own, with an `s` after its scheme and another port."""
 
     daemon_threads = True
@@ -40,11 +41,3 @@ class Tls(socketserver.ThreadingTCPServer):
                         client.unwrap()
                         return
                     (camera if end is client else client).sendall(sent)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

@@ -1,8 +1,9 @@
 """An HTTP server on loopback that answers as a test says: `with WebCamera(answer) as camera`."""
 
-import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.servers import Background
 
 
 class Request(BaseHTTPRequestHandler):
@@ -21,18 +22,10 @@ class Request(BaseHTTPRequestHandler):
         pass
 
 
-class WebCamera(ThreadingHTTPServer):
+class WebCamera(Background, ThreadingHTTPServer):
     """Calls `answer(request)` for each request."""
 
     def __init__(self, answer, path="/video"):
         super().__init__(("127.0.0.1", 0), Request)
         self.answer = answer
         self.url = f"http://127.0.0.1:{self.server_port}{path}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

@@ -25,8 +25,10 @@ _RAW_SENSOR = (
     "webcam, or serve this one with go2rtc or MediaMTX and name its RTSP address as the camera."
 )
 _NO_ACCESS = (
-    "This account may not use it. Run `sudo usermod -aG video $USER`, then log out and in again."
+    "This account may not use it. Run this in a terminal, then log out and in again: "
+    "sudo usermod -aG video $USER"
 )
+_SEE_DOCTOR = "In a terminal, kinfolk doctor lists the cameras."
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,10 @@ def find_camera(source: str) -> Path:
         if _camera_at(path):
             return path
     except FileNotFoundError:
-        raise CaptureError("It is not plugged in. `kinfolk doctor` lists the cameras.") from None
+        raise CaptureError(f"It is not plugged in. {_SEE_DOCTOR}") from None
     except OSError:
         pass
-    raise CaptureError("It is not a camera. `kinfolk doctor` lists the cameras.")
+    raise CaptureError(f"It is not a camera. {_SEE_DOCTOR}")
 
 
 def lasting_path(camera: Camera) -> Path:

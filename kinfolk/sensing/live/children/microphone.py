@@ -10,7 +10,7 @@ from kinfolk.sensing.live.children.pace import SOUND_CHUNK_S
 
 _RATES_HZ = (16_000, 48_000, 44_100)
 _SAMPLE_BYTES = (2, 4, 3)
-_SEE_DOCTOR = "`kinfolk doctor` lists the microphones."
+_SEE_DOCTOR = "In a terminal, kinfolk doctor lists the microphones."
 
 Device: TypeAlias = dict[str, Any]
 
@@ -66,7 +66,7 @@ def _default(audio: Any) -> Device:
     except OSError:
         raise CaptureError(
             "No microphone was found. Plug one in, and check that the sound server is running "
-            "or that this account is in the group `audio`."
+            "or that this account is in the group audio."
         ) from None
     return device
 
