@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
-from pydantic_core import to_jsonable_python
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.household import Household
@@ -67,8 +67,7 @@ class Operation:
         try:
             checked = dict(self._arguments.model_validate(arguments))
         except ValidationError as error:
-            mistakes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise BadInputError("; ".join(mistakes)) from None
+            raise BadInputError("; ".join(map(_worded, error.errors()))) from None
         stop_if_cancelled()
         supplied = zip(_SUPPLIED, (household, _until_cancelled(files), caller), strict=True)
         result = self.function(**checked, **{k: v for k, v in supplied if k in self._parameters})
@@ -117,6 +116,14 @@ def find_operation(name: str) -> Operation:
     if name not in _operations:
         raise NotFoundError(f"There is no operation {name!r}. Is the daemon an older version?")
     return _operations[name]
+
+
+def _worded(mistake: ErrorDetails) -> str:
+    """A check of our own, such as a region's, has words for users. The others are for programs."""
+    if mistake["type"] == "value_error":
+        words = str(mistake["ctx"]["error"])
+        return f"{words[:1].upper()}{words[1:]}."
+    return f"{'.'.join(map(str, mistake['loc']))}: {mistake['msg']}"
 
 
 def _until_cancelled(files: Iterable[MediaFile]) -> Iterator[MediaFile]:

@@ -89,14 +89,16 @@ class Browser:
 
     def double_click(self, name, selector="button, a, label"):
         """As slowly as a hand, so that the page has answered the first click before the second."""
-        element = self.find(selector, name)
-        box = self.run(_CENTRED, element)
-        place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        place = self.centre(self.find(selector, name))
         for count in (1, 2):
             for kind in ("mousePressed", "mouseReleased"):
                 event = {"type": kind, "button": "left", "clickCount": count, **place}
                 self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
             self.settle()
+
+    def centre(self, element):
+        box = self.run(_CENTRED, element)
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
 
     def settle(self):
         """Wait until the page has twice asked afresh how things stand."""

@@ -63,7 +63,8 @@ def test_a_sample_that_was_moved_meanwhile_is_left_alone(browser, home, clicks):
     home.call("people.confirm", {"id": sample["id"], "name": "Ben"})
     for name in clicks:
         browser.click(name)
-    assert "has since been moved to Ben" in browser.find(".toast").text
+    browser.find(".toast")
+    assert "has since been moved to Ben" in browser.text(".toast")
     assert sample["id"] in [face["id"] for face in faces(home, "Ben")]
     wait_for(lambda: len(browser.all(".faces img")) == 4 and not browser.all("dialog"))
 
@@ -105,5 +106,6 @@ def test_a_wrong_name_is_taken_from_the_face_and_the_voice(browser, home):
     browser.click("That is not Ada")
     promise = browser.text("dialog p")
     browser.click("Wrong name")
-    assert "A face or voice like that" in browser.find(".toast").text
+    browser.find(".toast")
+    assert "A face or voice like that" in browser.text(".toast")
     assert "undo this in History" in promise

@@ -11,9 +11,15 @@ from tests.support import samples
 from tests.support.long_videos import long_video
 from tests.support.page import serving
 from tests.support.processes import frozen
-from tests.support.scenes import empty_room, read_scene
+from tests.support.scenes import empty_room
 from tests.support.servers import free_port, wait_for
 from tests.support.whole_home import proxied, room
+
+NOTE_FIRST_SPEECH = """
+new MutationObserver(() => {
+    if (document.querySelector(".voice-bars")) window.firstSpeech ??= document.body.textContent;
+}).observe(document.body, {subtree: true, childList: true});
+"""
 
 
 @pytest.fixture
@@ -118,14 +124,13 @@ def test_it_says_why_resume_cannot_end_the_pause_of_a_command(browser, ui):
         browser.find("button", "Pause")
 
 
-def test_speech_is_shown_while_it_lasts_before_it_has_a_name(browser, home):
-    kitchen = home.household.live.rooms["Kitchen"]
-    sentence = read_scene(samples.recording("Eli", 0, 4)).lasting(1.5)
-    browser.open(home.url)
-    browser.find(".nobody")
-    with mock.patch.object(kitchen, "step"):  # Holds the room at this moment of the sentence.
-        with home.household.live.stepping():
-            for event in sentence.events(kitchen.stepped_s):
-                kitchen.take(kitchen.pipeline.step(event))
-        browser.sees("Somebody is speaking")
-    wait_for(lambda: "is speaking" not in browser.text(), "the end of the speech")
+def test_a_sentence_shows_as_speech_before_it_has_ended(browser, ui):
+    kinfolk, url = ui
+    kinfolk("pause")
+    with kinfolk.daemon("--camera", "none", "--microphone", samples.recording("Ada", 0, 3)):
+        browser.open(url)
+        browser.run(NOTE_FIRST_SPEECH)
+        browser.click("Resume")
+        browser.find(".spoken")
+        assert " spoke " not in wait_for(lambda: browser.run("return window.firstSpeech"))
+        wait_for(lambda: not browser.all(".voice-bars"), "the end of the speech")

@@ -8,9 +8,14 @@ function drop(event) {
 
 addEventListener("click", (event) => event.detail > 1 && drop(event), true);
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && drop(event), true);
-// A second press on a button would take the focus from wherever the first click has put it.
+
+// After a button, a second press would take the focus from wherever the first click has put it.
+let pressedButton = false;
 addEventListener(
   "mousedown",
-  (event) => event.detail > 1 && event.target.closest("button") && drop(event),
+  (event) => {
+    if (event.detail <= 1) pressedButton = event.target.closest("button") !== null;
+    else if (pressedButton) drop(event);
+  },
   true,
 );
