@@ -11,7 +11,7 @@ from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.errors import UnresponsiveError
 from kinfolk.home import socket_address
 
-ANSWER_WITHIN_S = 3
+ANSWER_WITHIN_S = 2.5
 """For a ping. Lowering it risks taking an overloaded machine for a frozen daemon."""
 PING_AFTER_S = 1.0
 """Of silence. Together the two are how long a user waits to hear of a freeze."""
@@ -64,7 +64,7 @@ def _ping(path: Path, consequence: str) -> None:
 def _connect(path: Path) -> socket.socket:
     with socket.socket(socket.AF_UNIX) as connection, socket_address(path) as address:
         # A frozen daemon's backlog fills up, and Python's own timeout would not wait for a place.
-        limit = struct.pack("ll", ANSWER_WITHIN_S, 0)
+        limit = struct.pack("ll", *divmod(round(ANSWER_WITHIN_S * 10**6), 10**6))
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, limit)
         connection.connect(address)
         return connection.dup()

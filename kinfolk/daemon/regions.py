@@ -29,8 +29,6 @@ def draw(household: Household, room: Room, regions: Sequence[Region]) -> None:
     """Replace a room's drawn regions."""
     if len(regions) > MAX_DRAWN:
         raise BadInputError(f"A room can have at most {MAX_DRAWN} drawn regions. Remove one first.")
-    if not all(width > 0 and height > 0 and max(x, y) < 1 for x, y, width, height in regions):
-        raise BadInputError("A region must cover some of the picture.")
     household.store.remember(_key(room), [list(region) for region in dict.fromkeys(regions)])
     follow_store(household)
 

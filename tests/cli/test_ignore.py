@@ -53,6 +53,12 @@ def test_empty_regions_and_too_many_are_refused(kinfolk):
     assert "at most" in kinfolk("ignore", "--add", "0,0,1,1", status=1).err
 
 
+def test_a_region_that_runs_off_the_picture_is_refused_in_a_sentence(kinfolk):
+    said = kinfolk("ignore", "--add", "0.8,0.1,0.5,0.2", status=1).err
+    assert said.startswith("kinfolk: The region runs off the picture.")
+    assert kinfolk.json("ignore") == []
+
+
 def test_replay_ignores_a_drawn_region_at_any_size(enrolled, ada_beside_ben, tmp_path):
     video = ada_beside_ben.sized(640, 240).write(tmp_path / "both.mkv")
     assert enrolled.json("replay", video)[0]["seen"] == ["Ada", "Ben"]

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from unittest import mock
 
@@ -36,8 +37,8 @@ def test_followers_lock_out_nothing_but_more_followers(running):
             events = Remote.require(kinfolk.home).stream("presence.follow", {})
             next(followers.enter_context(closing(events)))
 
-        for _ in range(api.MAX_RUNNING):
-            follow()
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(lambda _: follow(), range(api.MAX_RUNNING)))
         assert kinfolk.json("pause")[0]["paused"]
         for words in ("resume",), ("pause", "--", "true"), ("who",), ("forget", "Eli", "--yes"):
             kinfolk(*words)
