@@ -40,11 +40,13 @@ class Detection:
     box: Box
     landmarks: Landmarks
     score: float
+    angle: float = 0.0
+    """The face's roll in degrees clockwise: the turn that was undone before it was detected."""
 
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """A padded, unaligned face, with its landmarks in the crop's own pixels."""
+    """A padded face, about upright but not aligned, with its landmarks in the crop's own pixels."""
 
     pixels: Picture
     landmarks: Landmarks
@@ -171,6 +173,8 @@ class Verdict:
     """The evidence for each person, by id."""
     poor: bool = False
     """The sample is covered or degraded, so being unlike someone says little."""
+    repeats_id: str | None = None
+    """The member of whom an unnamed face is a second image, as in a mirror."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,27 +62,19 @@ class Galleries:
         return self.judge_embedding(Modality.VOICE, utterance.embedding, utterance.clip.speech_s)
 
     def judge_faces(
-        self, tracks: Sequence[Track], denied: Mapping[int, str] | None = None
+        self, tracks: Sequence[Track], denied: Mapping[int, str] | None = None, still: bool = False
     ) -> dict[int, Verdict]:
         """Faces that are in view at the same time never share a name.
 
-        `denied` says, by a track's id, whom a user has said that it is not.
+        `denied` says, by a track's id, whom a user has said that it is not. In a `still` picture,
+        which may be a collage, two faces need to be less alike to be one person's.
         """
-        verdicts = {t.id: self.judge_embedding(Modality.FACE, pooled(t)) for t in tracks}
+        alone = {t.id: self.judge_embedding(Modality.FACE, pooled(t)) for t in tracks}
         for id, disowned in (denied or {}).items():
-            verdicts[id] = unnamed(verdicts[id], disowned)
-        alone = dict(verdicts)
-        for track in tracks:
-            if (person_id := alone[track.id].person_id) is None:
-                continue
-            claims = {
-                other: alone[other.id].log_odds[person_id]
-                for other in tracks
-                if alone[other.id].person_id == person_id and other.overlaps(track)
-            }
-            if self._rightful(claims) is not track:
-                verdicts[track.id] = unnamed(alone[track.id], person_id)
-        return verdicts
+            alone[id] = unnamed(alone[id], disowned)
+        calibration = self.calibrations[Modality.FACE]
+        same = calibration.name_similarity if still else calibration.sure.similarity
+        return {track.id: _among_others(track, tracks, alone, same) for track in tracks}
 
     def leans(self, modality: Modality, verdict: Verdict) -> bool:
         """Whether the verdict's best match is more than chance, named or not."""
@@ -104,14 +96,31 @@ class Galleries:
         ]
         return sorted(found, key=lambda confusion: -confusion.similarity)
 
-    def _rightful(self, claims: Mapping[Track, float]) -> Track | None:
-        """Of the faces that claim one name, the one that has it. A near tie has none."""
-        best, *rest = sorted(claims, key=lambda t: (t.alive, claims[t], -t.id), reverse=True)
-        if not rest or best.alive != rest[0].alive or claims[best] - claims[rest[0]] >= MIN_LEAD:
-            return best
-        likeness = pooled(best) @ pooled(rest[0])
-        mirrored = likeness >= self.calibrations[Modality.FACE].repeat_similarity
-        return best if mirrored else None
+
+def _among_others(
+    track: Track, tracks: Sequence[Track], alone: Mapping[int, Verdict], same: float
+) -> Verdict:
+    """Of the faces that claim one name, the best has it.
+
+    A near tie has none, unless the two are one face seen twice. Then neither is sure, since they
+    could be twins.
+    """
+    verdict = alone[track.id]
+    if (person_id := verdict.person_id) is None:
+        return verdict
+    claims = {
+        other: alone[other.id].log_odds[person_id]
+        for other in tracks
+        if alone[other.id].person_id == person_id and other.overlaps(track)
+    }
+    best, *rest = sorted(claims, key=lambda t: (t.alive, claims[t], -t.id), reverse=True)
+    twice = [other for other in rest if pooled(other) @ pooled(best) >= same]
+    tied = [t for t in rest if t.alive == best.alive and claims[best] - claims[t] < MIN_LEAD]
+    if any(other not in twice for other in tied):
+        return unnamed(verdict, person_id)
+    if track is best:
+        return replace(verdict, sure=verdict.sure and not tied)
+    return replace(unnamed(verdict, person_id), repeats_id=person_id if track in twice else None)
 
 
 def unnamed(verdict: Verdict, person_id: str) -> Verdict:

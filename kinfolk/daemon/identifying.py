@@ -89,7 +89,7 @@ class _Found:
 def _look(photo: Photo, snapshot: Snapshot, found: _Found) -> None:
     looks = look_at(photo.picture, snapshot.networks)
     tracks = [Track(id, 0.0, 0.0, look.box, (look,)) for id, look in enumerate(looks)]
-    verdicts = snapshot.galleries.judge_faces(tracks)
+    verdicts = snapshot.galleries.judge_faces(tracks, still=True)
     height, width = photo.picture.shape[:2]
     for track in tracks:
         box = track.box
@@ -128,6 +128,10 @@ def _distinct(found: _Found) -> list[Face]:
     for id, (face, weight) in by_track.items():
         first, total = by_person.get(who := face.verdict.person_id or id, (face, 0.0))
         by_person[who] = (first, total + weight)
+    for face, weight in by_track.values():  # A reflection makes its person the more prominent.
+        if (person_id := face.verdict.repeats_id) in by_person:
+            first, total = by_person[person_id]
+            by_person[person_id] = (first, total + weight)
     return [face for face, _ in sorted(by_person.values(), key=lambda entry: -entry[1])]
 
 

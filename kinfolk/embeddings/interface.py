@@ -33,7 +33,7 @@ class Model(Protocol[Media]):
 
 class FaceDetector(Protocol):
     def detect(self, picture: Picture) -> list[Detection]:
-        """Find the faces in a picture of any size, at that size. The best score comes first."""
+        """Find the faces in a colour or grey picture, at its own size. The best comes first."""
 
 
 class SpeechStream(Protocol):

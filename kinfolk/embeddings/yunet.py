@@ -23,9 +23,14 @@ class YuNet:
         height, width = picture.shape[:2]
         tall, wide = (side + -side % _STRIDES_PX[-1] for side in (height, width))
         padded = np.zeros((1, 3, tall, wide), np.float32)
-        padded[0, :, :height, :width] = picture.transpose(2, 0, 1)
+        # Converting whole planes is several times as quick as converting interleaved colours.
+        planes = [picture] * 3 if picture.ndim == 2 else cv2.split(picture)
+        for plane, levels in zip(padded[0], planes, strict=True):
+            plane[:height, :width] = levels
         scores, boxes, marks = (output[0] for output in self._network(padded))
         likely = np.flatnonzero(scores >= _MIN_SCORE)
+        if not len(likely):
+            return []
         scores, boxes, cells = scores[likely, 0], boxes[likely], _cells(tall, wide)[likely]
         places, strides = cells[:, :2], cells[:, 2:]
         sizes = np.exp(boxes[:, 2:]) * strides

@@ -46,12 +46,17 @@ class Face:
         self.steady: bool | None = None
         """None while nobody judges the face, as in enrollment, which wants many looks."""
         self._usual_change = 0.0
-        self._glimpse = take_glimpse(look.at_s, grey, square_around(found.box, GLIMPSE_TIMES))
+        region = square_around(found.box, GLIMPSE_TIMES)
+        self._glimpse = take_glimpse(look.at_s, grey, region, found.angle)
         self.resume(look, found, grey)
 
     @property
     def last_s(self) -> float:
         return self._glimpse.at_s
+
+    @property
+    def angle(self) -> float:
+        return self._glimpse.angle
 
     def track(self) -> Track:
         looks = tuple(self.looks)
@@ -62,14 +67,16 @@ class Face:
 
     def resume(self, look: Look, found: Detection, grey: Grey) -> None:
         """Take up following, on a look that has been checked to be this face."""
-        self._glimpse = take_glimpse(look.at_s, grey, self._glimpse.region)
+        self.aligned = found
+        """The detection whose angle was last checked."""
+        self._glimpse = take_glimpse(look.at_s, grey, self._glimpse.region, found.angle)
         self._sketch = sketch(self._glimpse)
         self.move_to(found, grey)
         self.add_look(look)
 
     def carries_on(self, at_s: float, grey: Grey) -> bool:
         """Step to the next frame, unless the picture here has jumped as it does at a cut."""
-        glimpse = take_glimpse(at_s, grey, self._glimpse.region)
+        glimpse = take_glimpse(at_s, grey, self._glimpse.region, self.angle)
         now = sketch(glimpse)
         change = unlikeness(self._sketch, now) if has_stirred(self._sketch, now) else 0.0
         usual, self._usual_change = self._usual_change, 0.8 * self._usual_change + 0.2 * change
@@ -99,10 +106,9 @@ class Face:
         self.box, self._found_s = found.box, self.last_s
         held, wanted = self._glimpse.region, square_around(found.box, GLIMPSE_TIMES)
         # Holding the region still keeps the detector's jitter out of the glimpses.
-        if math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2 > (
-            0.1 * held.width
-        ):
-            self._glimpse = take_glimpse(self.last_s, grey, wanted)
+        off_px = math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2
+        if off_px > 0.1 * held.width or found.angle != self.angle:
+            self._glimpse = take_glimpse(self.last_s, grey, wanted, found.angle)
             self._sketch = sketch(self._glimpse)
         self._glimpse = replace(self._glimpse, landmarks=found.landmarks)
         self._found_as = self._sketch

@@ -1,5 +1,7 @@
 """Boxes, and the parts of a picture that they mark."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -56,3 +58,41 @@ def cut(pixels: NDArray[np.uint8], region: Box, scale: float = 1.0) -> NDArray[n
     if part.size:
         part[:] = shrink(inside, part.shape[1], part.shape[0])
     return result
+
+
+def turn_between(angle: float, other: float) -> float:
+    """Return the degrees, from -180 to 180, that lead from the other angle to this one."""
+    return (angle - other + 180) % 360 - 180
+
+
+def undo_roll(
+    pixels: NDArray[np.uint8], angle: float, size: tuple[int, int] | None = None
+) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+    """Turn a picture anticlockwise about its middle. With no `size`, none of it is cut off.
+
+    Also returns the affine matrix that takes a point of the picture to the result.
+    """
+    height, width = pixels.shape[:2]
+    cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+    size = size or (round(width * cos + height * sin), round(width * sin + height * cos))
+    matrix = np.asarray(
+        cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), angle, 1), np.float64
+    )
+    matrix[:, 2] += (size[0] - width) / 2, (size[1] - height) / 2
+    return np.asarray(cv2.warpAffine(pixels, matrix, size), np.uint8), matrix
+
+
+def with_corners(square: Box) -> Box:
+    """Return the square that holds this one however it is turned."""
+    margin = math.ceil(0.21 * square.width)
+    return Box(square.x - margin, square.y - margin, *[square.width + 2 * margin] * 2)
+
+
+def cut_upright(
+    pixels: NDArray[np.uint8], square: Box, side_px: int, angle: float
+) -> NDArray[np.uint8]:
+    """Return a scaled copy of a square region, with a roll of that angle undone."""
+    if not angle:
+        return cut(pixels, square, side_px / square.width)
+    wide = cut(pixels, with_corners(square), side_px / square.width)
+    return undo_roll(wide, angle, (side_px, side_px))[0]

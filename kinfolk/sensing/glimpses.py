@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 
-from kinfolk.sensing.geometry import cut, shrink
+from kinfolk.sensing.geometry import cut_upright, shrink
 from kinfolk.sensing.pixels import Grey
 from kinfolk.values import Box, Landmarks
 
@@ -20,13 +20,15 @@ _INNER = slice(5, _SKETCH_PX - 5)
 class Glimpse:
     at_s: float
     region: Box
+    angle: float
+    """The face's roll, which is undone in `grey`."""
     grey: Grey
     landmarks: Landmarks | None = None
     """In the frame's pixels, if the detector ran on this frame."""
 
 
-def take_glimpse(at_s: float, grey: Grey, region: Box) -> Glimpse:
-    return Glimpse(at_s, region, cut(grey, region, GLIMPSE_PX / region.width))
+def take_glimpse(at_s: float, grey: Grey, region: Box, angle: float) -> Glimpse:
+    return Glimpse(at_s, region, angle, cut_upright(grey, region, GLIMPSE_PX, angle))
 
 
 def sketch(glimpse: Glimpse) -> Grey:

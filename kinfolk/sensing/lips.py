@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from kinfolk.sensing.clock_offset import STEP_S
+from kinfolk.sensing.geometry import centre
 from kinfolk.sensing.glimpses import GLIMPSE_PX, GLIMPSE_TIMES, Glimpse
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
@@ -85,10 +86,10 @@ def _patches(
     patches = []
     for glimpse, points, size in zip(glimpses, marks, face_px, strict=True):
         across = points[1] - points[0] + points[4] - points[3]
-        angle, zoom = np.arctan2(across[1], across[0]), GLIMPSE_PX / glimpse.region.width
-        cos, sin = np.array([np.cos(angle), np.sin(angle)]) * size / _FACE_PX * zoom
-        turn = np.array([[cos, -sin], [sin, cos]])
-        lips = (points[3:].mean(axis=0) - (glimpse.region.x, glimpse.region.y)) * zoom
+        roll, zoom = np.radians(glimpse.angle), GLIMPSE_PX / glimpse.region.width
+        turn = _rotation(np.arctan2(across[1], across[0]) - roll) * size / _FACE_PX * zoom
+        from_middle = (points[3:].mean(axis=0) - centre(glimpse.region)) * zoom
+        lips = _rotation(-roll) @ from_middle + GLIMPSE_PX / 2
         warp = np.column_stack([turn, lips - turn @ (_WIDTH / 2, _LIPS_Y)])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size_px = _WIDTH, _HEIGHT
@@ -98,6 +99,11 @@ def _patches(
     levels = np.array(patches, np.float32)
     levels -= levels.mean(axis=(1, 2), keepdims=True)
     return np.asarray((levels * 40 / (levels.std() + 1) + 128).clip(0, 255), np.uint8)
+
+
+def _rotation(radians: float) -> NDArray[np.float64]:
+    cos, sin = np.cos(radians), np.sin(radians)
+    return np.array([[cos, -sin], [sin, cos]])
 
 
 def _travel(patches: NDArray[np.uint8]) -> Signals:

@@ -32,7 +32,7 @@ _HOLD_S = 4.0
 class Liveness:
     def __init__(self) -> None:
         self.alive = False
-        self._anchor: tuple[float, Box, Edges] | None = None
+        self._anchor: tuple[float, tuple[Box, float], Edges] | None = None
         self._first_s = self._checked_s = self._sign_s = -math.inf
         self._signs = 0
         self._doubt = 0.0
@@ -41,14 +41,14 @@ class Liveness:
         """How far the face has lately slid with no sign of life."""
 
     def see(self, glimpse: Glimpse) -> None:
-        at_s = glimpse.at_s
+        at_s, place = glimpse.at_s, (glimpse.region, glimpse.angle)
         if self._anchor is None:
             self._first_s = self._checked_s = at_s
-            self._anchor = at_s, glimpse.region, Edges.of(glimpse)
+            self._anchor = at_s, place, Edges.of(glimpse)
             return
-        anchor_s, region, before = self._anchor
+        anchor_s, anchor_place, before = self._anchor
         # Somebody who walks is twice in the same part of a glimpse only as it catches up with them.
-        caught_up = region != glimpse.region
+        caught_up = anchor_place != place
         if not self._is_due(at_s, caught_up, at_s - anchor_s):
             return
         self._pass_time(at_s)
@@ -56,7 +56,7 @@ class Liveness:
         if lively := self._shows_life(before, now, caught_up):
             self._count_sign(at_s)
         if lively or caught_up or at_s - anchor_s >= _MAX_APART_S:
-            self._anchor = at_s, glimpse.region, now
+            self._anchor = at_s, place, now
 
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:

@@ -89,7 +89,7 @@ class Senses:
     def reset(self, modality: Modality) -> None:
         """Drop all that one sense holds, after an error in it. The other is not disturbed."""
         if modality is Modality.FACE:
-            self._tracker, self.latest = Tracker(self._networks), None
+            self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
         else:
             self._listener, self._waiting = Listener(self._networks.speech), []
 
@@ -130,7 +130,7 @@ class Senses:
 
     def _lose_camera(self) -> tuple[Encounter, ...]:
         complete = self._complete(math.inf)
-        self._tracker, self.latest = Tracker(self._networks), None
+        self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
         return complete
 
     def _hear(self, stretches: list[Stretch]) -> tuple[Encounter, ...]:

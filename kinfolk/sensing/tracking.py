@@ -9,17 +9,21 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.faces import Face
 from kinfolk.sensing.finding import find_again
 from kinfolk.sensing.geometry import centre, overlap, side, square_around, whole
-from kinfolk.sensing.looks import examine, take_look
+from kinfolk.sensing.looks import align, examine, look_closely, take_look
 from kinfolk.sensing.pixels import Grey
+from kinfolk.sensing.roll import CameraRoll, has_same_roll, is_plainly_level, nearby_roll
 from kinfolk.sensing.searching import Searcher
 from kinfolk.settings import Region
 from kinfolk.values import Box, Detection, Look, Picture
+from kinfolk.words import Flaw
 
 MAX_FACES = 24
 MAX_TALKERS = 6
@@ -38,13 +42,20 @@ _GOES_ON, _RESUMES = 0.25, 0.5
 """How far from the model's threshold for different people towards 1 a new look must be."""
 
 
+class _Candidate(NamedTuple):
+    box: Box
+    angle: float
+    lost: Detection | None = None
+    """If it is a face that was being followed, the detection whose angle was last checked."""
+
+
 class Tracker:
-    def __init__(self, networks: Networks) -> None:
-        self._networks = networks
+    def __init__(self, networks: Networks, camera: CameraRoll | None = None) -> None:
+        self._networks, self.camera = networks, camera or CameraRoll()
         self._searcher: Searcher
         self.faces: list[Face] = []
         self.gone: deque[Face] = deque(maxlen=MAX_FACES)
-        self._candidates: list[Box] = []
+        self._candidates: list[_Candidate] = []
         self._ignored: list[Box] = []
         self._allowance: float = _LOOKS_AT_ONCE
         self._at_s = -math.inf
@@ -59,7 +70,7 @@ class Tracker:
         before = self._news()
         grey, colour = frame.pixels.grey(), cache(frame.pixels.bgr)
         if self._view != (view := (whole(grey), tuple(ignore))):
-            self._view, self._searcher = view, Searcher(self._networks.faces, grey)
+            self._view, self._searcher = view, Searcher(self._networks.faces, grey, self.camera)
             for face in list(self.faces):
                 self._let_go(face)
         height, width = grey.shape
@@ -83,7 +94,7 @@ class Tracker:
     def _let_go(self, face: Face) -> None:
         self.faces.remove(face)
         self.gone.append(face)
-        self._candidates.append(face.box)
+        self._candidates.append(_Candidate(face.box, face.angle, face.aligned))
 
     def _follow(self, face: Face, grey: Grey, colour: Callable[[], Picture]) -> bool:
         if not face.carries_on(self._at_s, grey):
@@ -92,8 +103,15 @@ class Tracker:
             return True
         # Half of the allowance is saved for newcomers.
         looking = face.needs_look() and self._allowance >= _LOOKS_AT_ONCE / 2
-        found = None if looking else find_again(grey, self._networks.faces, face.box, _FOLLOW_PX)
-        if not (found := found or examine(colour(), self._networks, face.box)):
+        found = None
+        if not looking:
+            found = find_again(grey, self._networks.faces, face.box, _FOLLOW_PX, face.angle)
+        found = found or look_closely(colour(), self._networks, face.box, face.angle)
+        if found and looking:
+            found = self._align(colour(), found, face.aligned)
+            if found and not has_same_roll(found, face.aligned):
+                face.aligned = found
+        if not found:
             return False
         face.move_to(found, grey)
         if looking:
@@ -105,27 +123,62 @@ class Tracker:
         others = (other.box for other in self.faces if other is not face)
         return all(overlap(face.box, box) < _SAME_PLACE for box in others)
 
+    def _align(
+        self, picture: Picture, face: Detection, checked: Detection | None
+    ) -> Detection | None:
+        """Make sure of a detection's angle, as cheaply as that can be done."""
+        if is_plainly_level(face) or (checked and has_same_roll(face, checked)):
+            return face
+        angle = nearby_roll(picture, self._networks.faces, face, followed=checked is not None)
+        if angle is None:
+            return align(picture, self._networks, face.box, face.angle, face)
+        if angle == face.angle:
+            return face
+        return look_closely(picture, self._networks, face.box, angle) or face
+
     def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
-        known = [square_around(face.box, 1.5) for face in self.faces]
+        known = [square_around(face.box, 1.5) for face in self.faces] + self._ignored
         nobody = not any(face.liveness.alive for face in self.faces)
-        if found := self._searcher.search(self._at_s, grey, known + self._ignored, nobody):
-            boxes = [face.box for face in found]
-            others = [
-                c for c in self._candidates if all(overlap(c, b) < _SAME_PLACE for b in boxes)
+        found = self._searcher.search(self._at_s, grey, known, nobody)
+        self._try_candidates(found, grey, colour)
+        bodies = chain(map(_body, self.faces), self._ignored)
+        found = self._searcher.search_turned(self._at_s, grey, bodies, nobody)
+        self._try_candidates(found, grey, colour)
+
+    def _try_candidates(
+        self, found: Sequence[Detection], grey: Grey, colour: Callable[[], Picture]
+    ) -> None:
+        if found:
+            new = [_Candidate(face.box, face.angle) for face in found]
+            new += [
+                old
+                for old in self._candidates
+                if all(overlap(old.box, face.box) < _SAME_PLACE for face in found)
             ]
-            self._candidates = sorted(boxes + others, key=lambda box: -box.area)[: 2 * MAX_FACES]
+            self._candidates = sorted(new, key=lambda c: -c.box.area)[: 2 * MAX_FACES]
         while self._candidates and self._allowance >= 1 and len(self.faces) < MAX_FACES:
-            box = self._candidates.pop(0)
-            if not self._is_new(box):
+            candidate = self._candidates.pop(0)
+            if not self._is_new(candidate.box):
                 continue
-            face = examine(colour(), self._networks, box)
+            face = self._examine(colour(), candidate)
             if face and self._is_new(face.box):
                 self._allowance -= 1
                 self.faces.append(self._recognise(face, grey, colour()))
             else:
                 self._allowance -= _FAILED_LOOK
-                if any(gone.box is box for gone in self.gone):
+                if candidate.lost:
                     self._searcher.hurry()
+
+    def _examine(self, picture: Picture, candidate: _Candidate) -> Detection | None:
+        box, angle, lost = candidate
+        if not lost and angle != self.camera.angle:
+            return examine(picture, self._networks, box, self.camera.angle)
+        if not lost:
+            just_gone = (f for f in self.gone if self._at_s - f.last_s <= _RESUME_WITHIN_S)
+            here = (f for f in just_gone if f.angle == angle and overlap(f.box, box) >= _SAME_PLACE)
+            lost = next((f.aligned for f in here), None)
+        face = look_closely(picture, self._networks, box, angle)
+        return face and self._align(picture, face, lost)
 
     def _is_new(self, box: Box) -> bool:
         taken = any(overlap(box, face.box) >= _SAME_PLACE for face in self.faces)
@@ -143,6 +196,8 @@ class Tracker:
             face.resume(look, found, grey)
             return face
         new = Face(look, found, grey)
+        if Flaw.DOUBTFUL not in look.flaws:
+            self.camera.note(found.angle)
         just_here = [f for f in near if self._at_s - f.last_s <= _RESUME_WITHIN_S]
         face = face or max(just_here, key=lambda face: face.last_s, default=None)
         if face and not face.liveness.alive and overlap(face.box, look.box) > 0.8:
@@ -150,12 +205,19 @@ class Tracker:
         return new
 
     def _look(self, picture: Picture, found: Detection) -> Look:
-        private = [*(face.box for face in self.faces), *self._candidates, *self._ignored]
-        return take_look(picture, self._networks, found, self._at_s, private)
+        private = [*(face.box for face in self.faces), *(c.box for c in self._candidates)]
+        return take_look(picture, self._networks, found, self._at_s, private + self._ignored)
 
     def _threshold(self, share: float) -> float:
         different = self._networks.face.calibration.same_similarity
         return different + share * (1 - different)
+
+
+def _body(face: Face) -> Box:
+    """Return a square round a face and as much of its body as moves when the person talks."""
+    (x, y), size, roll = centre(face.box), side(face.box), math.radians(face.angle)
+    x, y = x - 2 * size * math.sin(roll), y + 2 * size * math.cos(roll)
+    return square_around(Box(x - size / 2, y - size / 2, size, size), 6)
 
 
 def _is_inside(box: Box, regions: list[Box]) -> bool:

@@ -14,7 +14,7 @@ from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
 from kinfolk.lab.rooms import across_a_room
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.finding import find_close_up, find_in
+from kinfolk.sensing.finding import close_up_scope, find_in
 from kinfolk.sensing.geometry import centre, whole
 from kinfolk.sensing.listening import Listener
 from kinfolk.sensing.looks import examine, take_look
@@ -116,5 +116,5 @@ def _main_face(picture: Picture, networks: Networks) -> Detection | None:
     """The face nearest the middle, which is the one that a corpus labels."""
     area = whole(picture)
     faces = find_in(picture, networks.faces, area, _SEARCH_PX / max(area.width, area.height))
-    faces = faces or find_close_up(picture, networks.faces)
+    faces = faces or find_in(picture, networks.faces, *close_up_scope(picture))
     return min(faces, key=lambda face: math.dist(centre(face.box), centre(area)), default=None)
