@@ -11,8 +11,9 @@ _is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", defau
 
 @contextmanager
 def cancellable(is_cancelled: Callable[[], bool]) -> Iterator[None]:
-    """Let `stop_if_cancelled` end the work that this thread does inside the block."""
-    token = _is_cancelled.set(is_cancelled)
+    """Let `stop_if_cancelled` end the work that this thread does inside the block. Blocks nest."""
+    outer = _is_cancelled.get()
+    token = _is_cancelled.set(lambda: outer() or is_cancelled())
     try:
         yield
     finally:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-NOT_RUNNING = "Kinfolk is not running. Start it with `kinfolk run`."
+NOT_RUNNING = "Kinfolk is not running.", "Start it with `kinfolk run`."
 
 
 class KinfolkError(Exception):

@@ -112,6 +112,8 @@ class Encounter:
     utterance: Utterance
     is_talking: Callable[[Track], bool]
     """The talking check, which one face at most passes. Costly, so asked only when it matters."""
+    may_be_talking: Callable[[Track], bool] = lambda track: False
+    """The same at even odds, which is enough to withhold a name but not to give one."""
 
 
 @dataclass(frozen=True, eq=False)

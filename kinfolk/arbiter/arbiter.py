@@ -26,8 +26,6 @@ class Outcome:
     lessons: tuple[Lesson, ...] = ()
     reason: Reason | None = None
     """Why there is no lesson."""
-    true_pair: Track | None = None
-    """The face that surely spoke, known without the talking check."""
 
 
 class Arbiter:
@@ -52,7 +50,9 @@ class Arbiter:
     def hear(self, encounter: Encounter) -> Speaker:
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
-        return name_speaker(voice, faces, encounter.is_talking, self.galleries)
+        return name_speaker(
+            voice, faces, self.galleries, encounter.is_talking, encounter.may_be_talking
+        )
 
     def true_pair(self, encounter: Encounter) -> Track | None:
         """Return the face that has the voice's name, which is evidence of the clock offset."""
@@ -70,15 +70,15 @@ class Arbiter:
             return Outcome(reason=Reason.NO_FACE)
         own = face_of(voice, faces)
         if own is not None and voice.sure and faces[own].sure:
-            return Outcome(reason=Reason.BOTH_SURE, true_pair=own)
+            return Outcome(reason=Reason.BOTH_SURE)
         voice = self._over_conversation(encounter, faces, voice)
         if not voice.sure and not any(face.sure for face in faces.values()):
             self._note_visitor(encounter, faces, voice)
-            return Outcome(reason=Reason.NEITHER_SURE, true_pair=own)
+            return Outcome(reason=Reason.NEITHER_SURE)
         taught = teach(encounter, faces, voice, sources, self.galleries, self._waiting)
         if isinstance(taught, Reason):
-            return Outcome(reason=taught, true_pair=own)
-        return Outcome(taught, true_pair=own)
+            return Outcome(reason=taught)
+        return Outcome(taught)
 
     def strangers(self) -> Mapping[Modality, Sequence[Stranger]]:
         """Return the visitors met lately, who were strangers by both face and voice."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from kinfolk.arbiter.fusion import TALKING_DOUBT, fuse
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.galleries import Galleries, unnamed
 from kinfolk.values import Track, Verdict
 from kinfolk.words import Modality
 
@@ -25,8 +25,9 @@ class Speaker:
 def name_speaker(
     voice: Verdict,
     faces: Mapping[Track, Verdict],
-    is_talking: Callable[[Track], bool],
     galleries: Galleries,
+    is_talking: Callable[[Track], bool],
+    may_be_talking: Callable[[Track], bool] = lambda track: False,
 ) -> Speaker:
     """Only a face that was seen to talk has a say, for the name or against it."""
     # Nothing tells the voice of a member enrolled by face alone from a relative's, but their lips.
@@ -38,10 +39,12 @@ def name_speaker(
         return Speaker(voice, voice, own.id if own else None)
     fused = {track: fuse(voice, face, TALKING_DOUBT) for track, face in faces.items()}
     matters = [t for t in fused if t is own or fused[t].person_id != voice.person_id]
-    talker = next(filter(is_talking, matters[:MAX_FACES_CHECKED]), None)
-    if talker is None:
-        return Speaker(voice, voice)
-    return Speaker(fused[talker], voice, talker.id, seen_talking=True)
+    matters = matters[:MAX_FACES_CHECKED]
+    if talker := next(filter(is_talking, matters), None):
+        return Speaker(fused[talker], voice, talker.id, seen_talking=True)
+    if voice.person_id and any(may_be_talking(t) for t in matters if t is not own):
+        return Speaker(unnamed(voice, voice.person_id), voice)
+    return Speaker(voice, voice)
 
 
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:

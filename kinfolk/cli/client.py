@@ -1,6 +1,5 @@
 """How a command reaches the household: through the daemon if one runs, or else by itself."""
 
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from kinfolk.cli.remote import Remote
 from kinfolk.errors import UnavailableError
 from kinfolk.files import MediaFile
-from kinfolk.home import SYSTEM_UNIT, Home
+from kinfolk.home import Home, uses_system_service
 
 if TYPE_CHECKING:
     from kinfolk.daemon.household import Household
@@ -49,7 +48,7 @@ class Client:
         elif remote := Remote.dial(self._home):
             with closing(remote):
                 yield remote
-        elif SYSTEM_UNIT.exists() and not os.environ.get("KINFOLK_HOME"):
+        elif uses_system_service():
             # Its household is the real one: `forget` must not quietly act on another.
             raise UnavailableError(
                 "Kinfolk's system service is not running.", "Run: sudo systemctl start kinfolk"

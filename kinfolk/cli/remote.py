@@ -47,7 +47,7 @@ class Remote:
     def require(cls, home: Home) -> "Remote":
         if remote := cls.dial(home):
             return remote
-        raise DaemonGoneError(errors.NOT_RUNNING)
+        raise DaemonGoneError(*errors.NOT_RUNNING)
 
     def close(self) -> None:
         self._http.close()

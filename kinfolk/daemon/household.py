@@ -24,6 +24,7 @@ from kinfolk.settings import Room, Settings
 from kinfolk.store.history import Action, Step
 from kinfolk.store.kept import KeptEmbedding
 from kinfolk.store.samples import Sample
+from kinfolk.store.schema import UNCHECKED_FACES
 from kinfolk.store.store import Store
 from kinfolk.values import Capture, Clip, Crop, Reference, Rejection, Vector
 from kinfolk.words import Modality, Origin
@@ -83,7 +84,7 @@ class Household:
 
     def require_live(self) -> "Live":
         if self.live is None:
-            raise UnavailableError(NOT_RUNNING)
+            raise UnavailableError(*NOT_RUNNING)
         return self.live
 
     def model(self, modality: Modality) -> "Model[Crop] | Model[Clip]":
@@ -199,6 +200,11 @@ class Household:
         samples = self.store.samples
         keys = {modality: self.model(modality).key for modality in Modality}
         with self.lock:
+            if self.store.database.writable and self.store.recall(UNCHECKED_FACES):
+                from kinfolk.daemon.realigning import realign_faces
+
+                realign_faces(self.store, self.networks)
+                self._read_people()
             stale = [s for modality, key in keys.items() for s in samples.unembedded(modality, key)]
             if stale and not self.store.database.writable:
                 raise RefusedError("Another kinfolk command is busy with this home. Try again.")

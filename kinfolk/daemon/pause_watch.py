@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from contextvars import copy_context
 
-from kinfolk.cancellation import cancellable, stop_if_cancelled
+from kinfolk.cancellation import cancellable
 from kinfolk.errors import RefusedError
 
 
@@ -39,13 +38,7 @@ class PauseWatch:
     def storing(self) -> Iterator[None]:
         """Have a pause roll back a change that is made in the block, unless it is committed."""
         self.stop_if_interrupted()
-        outer = copy_context()  # Its caller may still cancel it, too.
-
-        def is_cancelled() -> bool:
-            outer.run(stop_if_cancelled)
-            return self.interrupted
-
-        with cancellable(is_cancelled):
+        with cancellable(lambda: self.interrupted):
             yield
 
     def _release(self) -> None:

@@ -30,6 +30,8 @@ class Consequences:
     voices: tuple[Voice, ...] = ()
     speaking: bool = False
     outcomes: tuple[Outcome, ...] = ()
+    began: str | None = None
+    """The member who has begun to speak, if the first words are enough to tell."""
 
 
 class Pipeline:
@@ -65,4 +67,5 @@ class Pipeline:
             # Naming needs the clock offset too, so it is estimated even where nothing is learned.
             if (track := self._arbiter.true_pair(encounter)) is not None:
                 self.senses.note_true_pair(encounter, track)
-        return Consequences(faces, voices, sensed.speaking, tuple(outcomes))
+        began = self._arbiter.hear(sensed.begun).verdict.person_id if sensed.begun else None
+        return Consequences(faces, voices, sensed.speaking, tuple(outcomes), began)

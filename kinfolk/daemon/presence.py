@@ -1,18 +1,17 @@
 """Who is in one room: verdicts smoothed into presence that does not flicker. Time is passed in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from kinfolk.daemon.pipeline import Face
-from kinfolk.values import Verdict
+from kinfolk.daemon.visitors import Visitors
+from kinfolk.values import Track, Verdict
 from kinfolk.words import Flaw, Modality
 
 # A track is one face, so once named it stays so while that is more likely than not.
 KEEPS_NAME_CONFIDENCE = 0.5
 # A member who walks in is often unknown for their first few looks.
 UNKNOWN_AFTER_S = 2.0
-# A member's "yes" is too short to name, and is no sign of a visitor.
-UNKNOWN_SPEECH_S = 2.0
 # Bridges the pause between two sentences.
 SPEAKING_FOR_S = 2.0
 
@@ -34,7 +33,12 @@ class Stay:
 class RoomPresence:
     """People are keyed by id, and everyone unknown by None."""
 
-    def __init__(self, leave_after_s: float) -> None:
+    def __init__(
+        self,
+        leave_after_s: float,
+        same_face: Callable[[Track, Track], bool] = lambda one, other: False,
+    ) -> None:
+        self.visitors = Visitors(leave_after_s, same_face)
         self.stays: dict[str | None, Stay] = {}
         self.nearest: Collection[str | None] = ()
         self.speaking: Collection[str | None] = ()
@@ -63,29 +67,45 @@ class RoomPresence:
                 # A face in more doubt than that is no visitor yet, but it lets the stay run out.
                 if not in_doubt or verdict.confidence >= KEEPS_NAME_CONFIDENCE:
                     counted.append(Face(track, replace(verdict, person_id=person_id)))
-            elif any(Flaw.DOUBTFUL not in look.flaws for look in track.looks):
+            elif verdict.repeats_id is None and any(
+                Flaw.DOUBTFUL not in look.flaws for look in track.looks
+            ):
                 first_s = self._unknown_since_s[track.id] = since_s.get(track.id, now_s)
                 if now_s - first_s >= UNKNOWN_AFTER_S:
                     counted.append(face)
         for face in counted:
             self._sensed(face.verdict, Modality.FACE, now_s)
-        if unknown := sum(face.verdict.person_id is None for face in counted):
-            self.stays[None].count = unknown
-        elif any(now_s - since_s.get(id, now_s) >= UNKNOWN_AFTER_S for id in self._held):
-            self.drop(None)  # The one who was unknown has turned out to be a member.
+        unknown = [face.track for face in counted if face.verdict.person_id is None]
+        self.visitors.see(unknown, now_s)
+        if unknown:
+            self.stays[None].count = len(unknown)
+        elif self.visitors.were_members(self._held):
+            self.drop(None)
         largest = max(counted, key=lambda face: face.track.box.area, default=None)
         self.nearest = () if largest is None else (largest.verdict.person_id,)
         return counted
 
-    def hear(self, verdict: Verdict, speech_s: float, seen: bool, now_s: float) -> None:
-        """Take in an utterance. `seen` says that a face in the room spoke it."""
-        # An unknown voice is most often a television, so it is presence only as a last resort.
-        alone = not self.stays.keys() - {None} and speech_s >= UNKNOWN_SPEECH_S
-        counts = verdict.person_id is not None or alone or (seen and None in self.stays)
+    def hear(self, verdict: Verdict, seen: bool, now_s: float) -> None:
+        """Take in an utterance. `seen` says that a face in the room spoke it.
+
+        An unknown voice is most often a television, so it never begins a stay. It is a visitor's
+        only while one is in view, and was seen to talk or has no member for company.
+        """
+        visitors = self.visitors.in_view and (seen or self.stays.keys() == {None})
+        counts = verdict.person_id is not None or visitors
         if counts:
             self._sensed(verdict, Modality.VOICE, now_s)
         self.speaking = (verdict.person_id,) if counts else ()
         self._speaking_until_s = now_s + SPEAKING_FOR_S
+
+    def begin_speech(self, person_id: str, now_s: float) -> None:
+        """The first words show who is speaking, but are too few to bring anyone in."""
+        if person_id in self.stays:
+            self.speaking, self._speaking_until_s = (person_id,), now_s + SPEAKING_FOR_S
+
+    def awaits_speaker(self, now_s: float) -> bool:
+        """Whether a member is here, and the room has been silent."""
+        return now_s >= self._speaking_until_s and any(self.stays)
 
     def pass_time(self, still_speaking: bool, now_s: float) -> bool:
         """Return whether anything has run out."""
@@ -107,6 +127,8 @@ class RoomPresence:
     def drop(self, person_id: str | None) -> None:
         """End a stay at once, and let no track keep that name without fresh evidence."""
         self.stays.pop(person_id, None)
+        if person_id is None:
+            self.visitors.clear()
         self._held = {id: held for id, held in self._held.items() if held != person_id}
 
     def _sensed(self, verdict: Verdict, modality: Modality, now_s: float) -> None:

@@ -13,11 +13,12 @@ from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
 from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
 from kinfolk.daemon.presence import RoomPresence
+from kinfolk.daemon.review.group import likeness
 from kinfolk.sensing.events import Event, SensorChange, SensorState
 from kinfolk.sensing.live.children.pace import Attention
 from kinfolk.sensing.live.sources import describe
 from kinfolk.settings import Room
-from kinfolk.values import Utterance
+from kinfolk.values import Track, Utterance
 from kinfolk.words import Modality
 
 _LINGER_S = 1.0
@@ -56,7 +57,7 @@ class LiveRoom:
         self._household = household
         self._arbiter = arbiter
         self._learner = learner
-        self._presence = RoomPresence(household.settings.presence.leave_after_s)
+        self._presence = RoomPresence(household.settings.presence.leave_after_s, self._same_face)
         self._tallied: set[int] = set()
         self.restart()
 
@@ -102,8 +103,11 @@ class LiveRoom:
             self._group_voice(voice)
         for outcome in (*consequences.outcomes, *self.commands.outcomes()):
             self._learner.take(outcome)
+        if consequences.began is not None:
+            self._presence.begin_speech(consequences.began, now_s())
         changed = self._presence.pass_time(consequences.speaking, now_s())
-        if changed or spoken or consequences.faces is not None:
+        self.pipeline.senses.hears_beginnings = self._presence.awaits_speaker(now_s())
+        if changed or spoken or consequences.began or consequences.faces is not None:
             self.publish()
         for speech in spoken:
             self.tell(speech)
@@ -157,8 +161,10 @@ class LiveRoom:
             )
             for person_id, stay in presence.stays.items()
         )
+        visitors = presence.visitors.take_arrivals()
         for entry in self.present:
-            if before.pop(entry.id, None) is None:
+            is_new = before.pop(entry.id, None) is None
+            for _ in range(is_new if entry.id else visitors):
                 self._household.news.tell(News(Topic.ARRIVED, entry))
         for entry in before.values():
             watched = any(
@@ -168,6 +174,11 @@ class LiveRoom:
             )
             cause = reason or (Departure.GONE if watched else Departure.SENSOR_LOST)
             self._household.news.tell(News(Topic.LEFT, entry, cause))
+
+    def _same_face(self, one: Track, other: Track) -> bool:
+        calibration = self._household.networks.face.calibration
+        alike = likeness([pooled(one)], pooled(other), calibration)[0]
+        return bool(alike >= calibration.same_similarity)
 
     def _attend(self, faces: tuple[Face, ...]) -> None:
         if not faces:
@@ -215,7 +226,7 @@ class LiveRoom:
     def _hear(self, voice: Voice) -> Speech:
         utterance, speaker = voice.encounter.utterance, voice.speaker
         seen = speaker.track_id is not None
-        self._presence.hear(speaker.verdict, utterance.clip.speech_s, seen, now_s())
+        self._presence.hear(speaker.verdict, seen, now_s())
         speech = self.speech((utterance, speaker))
         if speech.id is not None:
             stay = self._presence.stays[speech.id]

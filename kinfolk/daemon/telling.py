@@ -7,22 +7,23 @@ from kinfolk.store.history import Action, Change, Step
 from kinfolk.words import Modality
 
 
-def tell(change: Change, names: Mapping[str, str]) -> list[str]:
+def tell(change: Change, names: Mapping[str, str], ids: bool = True) -> list[str]:
+    """Samples' `ids` are for commands to take. The page shows the samples themselves."""
     first = change.steps[0]
     if first.action is Action.REJECTED and first.sample_id is None:
         what = " and the ".join(step.modality for step in change.steps)
         where = f" in {first.room}" if first.room else ""
         return [f"Rejected the {what} taken for {names[first.person_id]}{where}{_when(first)}."]
     if first.action is not Action.ENROLLED:
-        return [_tell_step(step, names) for step in change.steps]
+        return [_tell_step(step, names, ids) for step in change.steps]
     counts = {m: sum(step.modality is m for step in change.steps) for m in Modality}
     parts = [f"{n} {m} sample{'s' * (n > 1)}" for m, n in counts.items() if n]
     return [f"Enrolled {' and '.join(parts)} of {names[first.person_id]}."]
 
 
-def _tell_step(step: Step, names: Mapping[str, str]) -> str:
+def _tell_step(step: Step, names: Mapping[str, str], ids: bool) -> str:
     name = names[step.person_id]
-    sample = f"{step.modality} sample {step.sample_id}"
+    sample = f"{step.modality} sample {step.sample_id}" if ids else f"a {step.modality} sample"
     match step.action:
         case Action.LEARNED:
             return (
@@ -33,6 +34,8 @@ def _tell_step(step: Step, names: Mapping[str, str]) -> str:
             )
         case Action.RETIRED:
             return f"Let go of {sample} of {name}, the most like the others, to make room."
+        case Action.SET_ASIDE:
+            return f"Set aside {sample} of {name}: it was not upright, and may be somebody else."
         case Action.CONFIRMED if step.was_person_id:
             return f"Moved {sample} from {names[step.was_person_id]} to {name}."
         case Action.CONFIRMED:
@@ -54,6 +57,8 @@ def tell_undoing(change: Change, names: Mapping[str, str]) -> str | None:
         case Action.LEARNED:
             back = " Those that made room come back." * (count < len(change.steps))
             return f"Removes {samples} learned of {people}.{back}"
+        case Action.SET_ASIDE:
+            return f"Brings back {samples} of {people}."
         case Action.CONFIRMED if first.was_person_id:
             earlier = names[first.was_person_id]
             return f"Moves a {first.modality} sample from {people} back to {earlier}."

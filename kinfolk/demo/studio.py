@@ -39,7 +39,7 @@ def write_recording(path: Path, audio: Audio, frames: Iterator[Picture] | None =
         if frames:
             options = {"preset": "ultrafast", "crf": "18", "threads": "1"}
             video = file.add_stream("libx264", FRAMES_A_SECOND, options)
-            video.width, video.height = WIDTH_PX, HEIGHT_PX
+            video.codec_context.width, video.codec_context.height = WIDTH_PX, HEIGHT_PX
         for start in range(0, len(audio), FRAME_SAMPLES):
             samples = np.ascontiguousarray(audio[np.newaxis, start : start + FRAME_SAMPLES])
             block = av.AudioFrame.from_ndarray(samples, "flt", "mono")

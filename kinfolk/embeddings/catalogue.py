@@ -57,8 +57,8 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
     if published:
         if voice:
             raise BadInputError(
-                "The preset `published` needs a SpeakerNet. Train one with `kinfolk lab "
-                "train-speaker`, and name its file in models.voice."
+                "The published preset needs a SpeakerNet.",
+                "Train one with `kinfolk lab train-speaker`, and name its file in models.voice.",
             )
         face_calibration = as_published(face_calibration, Modality.FACE)
         voice_calibration = as_published(voice_calibration, Modality.VOICE)
@@ -103,6 +103,6 @@ def _calibration(
     except (OSError, ValidationError) as error:
         cause = error.strerror if isinstance(error, OSError) else "not a calibration"
         raise BadInputError(
-            f"{model} needs its thresholds from {path}: {cause}. "
-            "Fit them with `kinfolk lab calibrate`."
+            f"{model} needs its thresholds from {path}: {cause}.",
+            "Fit them with `kinfolk lab calibrate`.",
         ) from error

@@ -63,7 +63,8 @@ class OwnModel(Generic[Media]):
         if calibration.fitted_for not in (None, self.key):
             raise BadInputError(
                 f"The thresholds of {file.path} were fitted for another file, or before it "
-                "changed. Fit them again with `kinfolk lab calibrate`."
+                "changed.",
+                "Fit them again with `kinfolk lab calibrate`.",
             )
         try:
             outputs = [file(np.asarray(feed(trial), np.float32))[0] for trial in trials]

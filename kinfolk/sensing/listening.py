@@ -19,6 +19,8 @@ _PAUSE_S = 0.28
 _LONG_PAUSE_S = 0.7
 _YOUNG_S = 1.8
 """Until it is this old, only a long pause ends a stretch: half a command names nobody well."""
+_BEGINNINGS_S = (0.6, 1.1)
+"""The second is for a voice that the first is too short to name."""
 _MARGIN_WINDOWS = 6
 _SPEAKING_WINDOWS = 4
 _BATCH_WINDOWS = 6
@@ -77,6 +79,7 @@ class Listener:
         self._chances: list[float] = []
         self._pause_windows = 0
         self._read_s = 0.0
+        self._beginnings = 0
 
     @property
     def speaking(self) -> bool:
@@ -86,6 +89,15 @@ class Listener:
     def next_end_s(self) -> float:
         """No pause can end a stretch before the sound has reached this time."""
         return self._read_s + _PAUSE_S - self._pause_windows * WINDOW_S
+
+    def beginning(self) -> Stretch | None:
+        """Return the stretch that is under way, once at each of a few lengths."""
+        speech_s = sum(chance >= _GOES_ON_AT for chance in self._chances) * WINDOW_S
+        reached = sum(speech_s >= length_s for length_s in _BEGINNINGS_S)
+        if reached <= self._beginnings or speech_s > 2 * _BEGINNINGS_S[-1]:
+            return None
+        self._beginnings = reached
+        return self._stretch(len(self._windows))
 
     def hear(self, sound: Sound) -> list[Stretch]:
         """Return the stretches that this sound ends."""
@@ -153,9 +165,12 @@ class Listener:
         power = np.square(self._windows[first:last]).mean(axis=1)
         return first + int(np.convolve(power, np.ones(3), "valid").argmin()) + 1
 
-    def _close(self, count: int) -> list[Stretch]:
+    def _stretch(self, count: int) -> Stretch:
         start_s = self._read_s - len(self._windows) * WINDOW_S
-        stretch = Stretch(start_s, np.array(self._windows[:count]), np.array(self._chances[:count]))
+        return Stretch(start_s, np.array(self._windows[:count]), np.array(self._chances[:count]))
+
+    def _close(self, count: int) -> list[Stretch]:
+        stretch, self._beginnings = self._stretch(count), 0
         del self._windows[:count], self._chances[:count]
         if not self._windows:
             self._pause_windows = 0

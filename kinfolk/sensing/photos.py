@@ -21,6 +21,8 @@ from kinfolk.values import Picture
 
 MAX_PHOTO_PIXELS = 110_000_000
 """Admits the 108 megapixels of a phone."""
+_MAX_WEBP_PIXELS = 40_000_000
+"""Its decoder takes 17 bytes a pixel."""
 _MAX_DETAILED_PIXELS = 65_000_000
 """Pillow's copy and ours take 7 bytes a pixel, so a larger photo is taken over at half size."""
 _STRIP_ROWS = 256
@@ -96,10 +98,11 @@ def _decode(contents: BinaryIO, name: str) -> Picture:
     if isinstance(image, TiffImageFile):
         _pass_thumbnail(image, name)
     width, height = image.size
-    if width * height > MAX_PHOTO_PIXELS:
+    limit = _MAX_WEBP_PIXELS if image.format == "WEBP" else MAX_PHOTO_PIXELS
+    if width * height > limit:
         raise BadInputError(
             f"{name} is {width} × {height} pixels, past the limit of "
-            f"{MAX_PHOTO_PIXELS // 10**6} megapixels. Save a smaller copy."
+            f"{limit // 10**6} megapixels for its format. Save a smaller copy."
         )
     if width * height <= _MAX_DETAILED_PIXELS:
         return _upright(image, shrink=1)

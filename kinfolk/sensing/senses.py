@@ -31,6 +31,8 @@ class Sensed:
     """At once when an utterance ends: for naming."""
     complete: tuple[Encounter, ...] = ()
     """The same utterances once a lagging camera has caught up: for learning."""
+    begun: Encounter | None = None
+    """The first words of an utterance that is under way, if `hears_beginnings` asks for them."""
 
 
 class Senses:
@@ -48,6 +50,7 @@ class Senses:
         self.ignore = ignore
         self.overlooked: Callable[[Stretch], bool] = lambda stretch: False
         """Picks out speech that reaches the room another way, so that it is told once."""
+        self.hears_beginnings = False
         self.latest: Frame | None = None
         self._networks, self._room, self._offset = networks, room, offset
         self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
@@ -79,7 +82,7 @@ class Senses:
                 tracks = tuple(face.track() for face in self._tracker.faces)
         heard = self._hear(self._listen(event))
         complete += self._complete(self.latest.at_s if self.latest else math.inf)
-        return Sensed(tracks, self._listener.speaking, heard, complete)
+        return Sensed(tracks, self._listener.speaking, heard, complete, self._beginning())
 
     def finish(self) -> Sensed:
         """End what is under way, as at the end of a file. Other events may follow."""
@@ -139,6 +142,12 @@ class Senses:
         self._waiting += spoken
         return tuple(self.encounter(*part, self._offset) for part in spoken)
 
+    def _beginning(self) -> Encounter | None:
+        stretch = self._listener.beginning() if self.hears_beginnings else None
+        if stretch is None or self.overlooked(stretch):
+            return None
+        return self.encounter(*make_utterances(stretch, self._networks.voice)[0], self._offset)
+
     def _complete(self, now_s: float) -> tuple[Encounter, ...]:
         complete = []
         while self._waiting and now_s >= self._waiting[0][0].end_s + LAGS_S[-1]:
@@ -160,4 +169,5 @@ class Senses:
         from_s, to_s = stretch.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
         glimpses = {f.id: [g for g in f.glimpses if from_s <= g.at_s <= to_s] for f in faces}
         check = TalkingCheck(stretch, glimpses, offset)
-        return Encounter(self._room, tuple(face.track() for face in faces), utterance, check)
+        tracks = tuple(face.track() for face in faces)
+        return Encounter(self._room, tracks, utterance, check, check.at_even_odds)

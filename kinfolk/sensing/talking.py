@@ -69,9 +69,15 @@ class TalkingCheck:
 
     def __call__(self, track: Track) -> bool:
         """Only one face can pass, and none if another fits the speech nearly as well."""
+        return self._leads(track, MIN_LOG_ODDS)
+
+    def at_even_odds(self, track: Track) -> bool:
+        return self._leads(track, 0.0)
+
+    def _leads(self, track: Track, least_log_odds: float) -> bool:
         odds = self._offset.weigh(self._evidence(track.id))
         rivals = (self._evidence(other) for other in self._glimpses if other != track.id)
-        return odds > MIN_LOG_ODDS and all(
+        return odds > least_log_odds and all(
             self._offset.weigh(rival) < odds - _LEAD_LOG_ODDS for rival in rivals
         )
 

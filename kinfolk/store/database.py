@@ -151,8 +151,9 @@ class Database:
 
     def _damaged(self, cause: str) -> StoreError:
         return DamagedStoreError(
-            f"{self.path} is damaged ({cause}), and was left as it is. Bring back a backup with "
-            "`kinfolk restore FILE`, or move the file away to start again."
+            f"{self.path} is damaged ({cause}), and was left as it is.",
+            "Bring back a backup with `kinfolk restore FILE`, or move the file away to start "
+            "again.",
         )
 
     @contextmanager
@@ -173,7 +174,7 @@ class Database:
 
 
 def _connect(location: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(location, _BUSY_WAIT_S, check_same_thread=False)
+    return sqlite3.connect(location, timeout=_BUSY_WAIT_S, check_same_thread=False)
 
 
 def _connect_to_read(path: Path) -> sqlite3.Connection:

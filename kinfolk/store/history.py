@@ -19,6 +19,7 @@ class Action(StrEnum):
     ENROLLED = "enrolled"
     LEARNED = "learned"
     RETIRED = "retired"
+    SET_ASIDE = "set aside"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
     DELETED = "deleted"

@@ -83,6 +83,13 @@ class Kept:
             db.table("kept_groups").insert(row)
             db.table("kept_snippets").insert_all(s | {"group_id": group.id} for s in snippets)
 
+    def replace(self, group: KeptGroup) -> None:
+        """A group with no snippets is deleted."""
+        with self._database.transaction() as db:
+            db.execute("DELETE FROM kept_groups WHERE id = ?", (group.id,))
+            if group.snippets:
+                self.add(group)
+
     def delete(self, group_id: str) -> None:
         with self._database.erasing() as db:
             db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))

@@ -119,6 +119,11 @@ class Samples:
         with self._database.transaction() as db:
             db.table("samples").update(sample_id, columns)
 
+    def replace_crop(self, sample_id: int, crop: Crop) -> None:
+        with self._database.transaction() as db:
+            self.update(sample_id, media=media.encode(crop), landmarks=to_blob(crop.landmarks))
+            db.execute("DELETE FROM embeddings WHERE sample_id = ?", (sample_id,))
+
     def delete(self, sample_id: int) -> None:
         with self._database.transaction() as db:
             db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))

@@ -3,6 +3,8 @@
 import sqlite_utils
 
 APPLICATION_ID = int.from_bytes(b"Kinf", "big")
+UNCHECKED_FACES = "unchecked faces"
+"""The key of the state that says that stored faces may not be upright."""
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -113,6 +115,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             WHERE source GLOB '*://*/*'"""
             for table in ("samples", "kept_snippets")
         ),
+        # Format 1 aligned every face as if it were upright. Checking that needs the networks.
+        f"""INSERT INTO state SELECT '{UNCHECKED_FACES}', 'true'
+        WHERE EXISTS (SELECT 1 FROM samples) OR EXISTS (SELECT 1 FROM kept_snippets)""",
         "INSERT OR REPLACE INTO state VALUES ('erasing', 'true')",
     ),
 )

@@ -74,7 +74,27 @@ def test_the_talking_check_is_not_asked_when_its_answer_cannot_matter(world, arb
     face = world.track("ada")
     met = replace(encounter(world.utterance("ada"), [face]), is_talking=pytest.fail)
     assert arbiter.hear(met).track_id == face.id
-    assert arbiter.consider(met, SOURCES).true_pair is face
+    assert arbiter.consider(met, SOURCES).reason is Reason.BOTH_SURE
+    assert arbiter.true_pair(met) is face
+
+
+def test_a_silent_face_adds_nothing_and_another_that_talks_counts_against(world, arbiter):
+    weak = world.near(arbiter.galleries.fitted[VOICE].means[0], 0.52)
+    said, ada = replace(world.utterance("ada"), embedding=weak), world.track("ada")
+    alone = arbiter.hear(encounter(said)).verdict
+    assert (alone.person_id, alone.sure) == ("ada", False)
+    assert arbiter.hear(encounter(said, silent=[ada])).verdict == alone
+    assert arbiter.hear(encounter(said, [ada])).verdict.confidence > alone.confidence
+    assert arbiter.hear(encounter(said, [world.track("visitor")], [ada])).verdict.person_id is None
+
+
+def test_the_halves_of_a_broken_track_do_not_compete(world, arbiter):
+    first = replace(world.track("ada", 0.75), first_s=0, last_s=1.4)
+    second = replace(world.track("ada", 0.75), first_s=1.5, last_s=3)
+    faint = world.near(arbiter.galleries.fitted[VOICE].means[0], 0.46)
+    said = replace(world.utterance("ada"), embedding=faint)
+    for talking, silent in (first, second), (second, first):
+        assert arbiter.hear(encounter(said, [talking], [silent])).verdict.person_id == "ada"
 
 
 def test_each_guard_gives_its_reason(world, arbiter):

@@ -92,16 +92,16 @@ def test_portraits_and_objects_are_not_present():
 def test_a_television_does_not_make_the_viewer_speak_or_add_a_visitor():
     presence = RoomPresence(30)
     watch(presence, [0], face("ada"))
-    presence.hear(ADA, 3, True, 0)
+    presence.hear(ADA, True, 0)
     assert presence.speaking == ("ada",)
-    presence.hear(Verdict(), 5, False, 1)
+    presence.hear(Verdict(), False, 1)
     assert presence.speaking == ()
     assert set(presence.stays) == {"ada"}
 
 
 def test_a_voice_alone_is_presence_and_each_modality_expires_by_itself():
     presence = RoomPresence(30)
-    presence.hear(ADA, 3, False, 0)
+    presence.hear(ADA, False, 0)
     watch(presence, [10], face("ada"))
     assert set(presence.stays["ada"].sensed_s) == set(Modality)
     watch(presence, [35])

@@ -86,6 +86,13 @@ def test_photo_past_the_limit_is_refused_from_its_header():
         read(bytes(png))
 
 
+def test_a_webp_too_large_to_decode_in_a_gigabyte_is_refused():
+    contents = io.BytesIO()
+    Image.new("RGB", (7000, 6000)).save(contents, "WEBP", lossless=True, method=0, quality=0)
+    with pytest.raises(BadInputError, match="40 megapixels for its format"):
+        read(contents.getvalue())
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])
 def test_half_a_photo_is_called_cut_short(kind):
     contents = saved(UPRIGHT, kind)

@@ -55,7 +55,7 @@ class Running:
 
     def play(self, scene, ago_s=0):
         """As if the kitchen's sensors had delivered it, ending that long ago."""
-        room, clock = self.household.live.rooms["Kitchen"], mock.Mock()
+        room, clock = self.household.live.rooms["Kitchen"], mock.Mock(return_value=now_s())
         with self.household.live.stepping(), mock.patch("kinfolk.daemon.room.now_s", clock):
             room.restart()
             for event in scene.events(now_s() - ago_s - scene.duration_s):

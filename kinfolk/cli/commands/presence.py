@@ -15,6 +15,7 @@ from kinfolk.cli.options import Json, RoomName
 from kinfolk.cli.output import emit, listing, note, person, say, when
 from kinfolk.cli.remote import DaemonGoneError, Remote
 from kinfolk.daemon.pause_lock import holding_pause
+from kinfolk.errors import UnresponsiveError
 from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service
 
 app = typer.Typer()
@@ -100,12 +101,15 @@ def _follow(room: str) -> Iterator[dict[str, Any]]:
                 elif event["event"] != "spoke":
                     present[event["id"], event["room"]] = event
                 yield event
-        except DaemonGoneError:
+        except (DaemonGoneError, UnresponsiveError) as error:
             for event in present.values():
                 yield event | {"event": "left", "reason": "sensor_lost"}
             present.clear()
             if not waiting:
-                note("Kinfolk is not running. Waiting for it.")
+                frozen = isinstance(error, UnresponsiveError)
+                note(
+                    f"Kinfolk {'does not answer' if frozen else 'is not running'}. Waiting for it."
+                )
             waiting = True
             time.sleep(RETRY_S)
 

@@ -18,7 +18,9 @@ def replay(household: Household, files: Iterable[MediaFile], room: str = "") -> 
 
 
 @operation(Right.MANAGE, writes=False)
-def history(household: Household, name: str | None = None, limit: int = 50) -> dict[str, object]:
+def history(
+    household: Household, name: str | None = None, limit: int = 50, ids: bool = True
+) -> dict[str, object]:
     with household.lock:
         if household.live:
             household.live.learner.store_tally()
@@ -26,7 +28,7 @@ def history(household: Household, name: str | None = None, limit: int = 50) -> d
         if name is not None:
             person_id = household.require(name)
             changes = [c for c in changes if any(s.person_id == person_id for s in c.steps)]
-        told = [_told(household, change) for change in changes[:limit]]
+        told = [_told(household, change, ids) for change in changes[:limit]]
     return {
         "changes": told,
         "older": len(changes) - len(told),
@@ -43,7 +45,7 @@ def undo(
         return [_told(household, change) for change in corrections.undo(household, since, expected)]
 
 
-def _told(household: Household, change: Change) -> dict[str, object]:
+def _told(household: Household, change: Change, ids: bool = True) -> dict[str, object]:
     names = household.names()
     return {
         "id": change.id,
@@ -51,7 +53,7 @@ def _told(household: Household, change: Change) -> dict[str, object]:
         "action": change.steps[0].action,
         "people": sorted({names[step.person_id] for step in change.steps}),
         "samples": [step.sample_id for step in change.steps if step.sample_id is not None],
-        "text": tell(change, names),
+        "text": tell(change, names, ids),
         "undo_text": tell_undoing(change, names),
         "undone": change.undone,
         "can_undo": change.can_undo,

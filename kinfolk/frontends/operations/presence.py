@@ -52,7 +52,8 @@ def follow(household: Household, room: str = "") -> Iterator[dict[str, object] |
             if isinstance(subject, Presence | Speech) and room in ("", subject.room):
                 # An arrival between listening and reading the state would be told twice.
                 told = known.pop((subject.id, subject.room), None)
-                if not (told and news.topic is Topic.ARRIVED):
+                repeated = told and subject.last_seen <= told.last_seen
+                if not (repeated and news.topic is Topic.ARRIVED):
                     yield {"event": news.topic} | news.fields()
     raise RefusedError("The reader fell too far behind.")
 

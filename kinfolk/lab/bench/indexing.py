@@ -57,7 +57,8 @@ def _encode(talk: Sequence[Moment], path: Path) -> None:
         for index, moment in enumerate(talk):
             ((picture, audio),) = decoded([moment])
             if not index:
-                video.width, video.height = picture.width, picture.height
+                codec = video.codec_context
+                codec.width, codec.height = picture.width, picture.height
             picture = av.VideoFrame.from_ndarray(picture.to_ndarray(format="bgr24"), "bgr24")
             picture.pts, picture.time_base = index, Fraction(1, FRAMES_PER_S)
             samples = av.AudioFrame.from_ndarray(audio[None], "flt", "mono")

@@ -46,7 +46,7 @@ class Exam:
             for look, sound, talking in pairings:
                 face, voice = seen[look], heard[sound]
                 yield SEEN, None, Mark.of(main_person(face, voice), member)
-                speaker = name_speaker(voice, {_TRACK: face}, talking.__contains__, galleries)
+                speaker = name_speaker(voice, {_TRACK: face}, galleries, talking.__contains__)
                 yield SPEAKING, None, Mark.of(speaker.verdict, member)
 
     def _verdicts(self, galleries: Galleries, modality: Modality) -> list[dict[Condition, Verdict]]:

@@ -24,7 +24,7 @@ let limit = PAGE;
 
 export async function load() {
   const [told, samples] = await Promise.all([
-    call("learning.history", { limit }),
+    call("learning.history", { limit, ids: false }),
     call("people.samples"),
   ]);
   return { ...told, samples: new Map(samples.map((sample) => [sample.id, sample])) };
@@ -106,7 +106,7 @@ function undo(undoing) {
     isOutdated: hasChanged,
     async run() {
       // One change undone elsewhere and another made would leave the count as it was.
-      const { changes } = await call("learning.history", { limit });
+      const { changes } = await call("learning.history", { limit, ids: false });
       if (changes.find((change) => change.can_undo)?.id !== undoing[0].id) {
         throw new Failure("The history has changed since it was shown. Nothing was undone.", 409);
       }
