@@ -11,7 +11,7 @@ from kinfolk.frontends.dbus import Identity
 from kinfolk.settings import load_settings
 
 CHECKOUT = Path(__file__).parent.parent
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
 def commands(group=None, prefix=""):
@@ -39,7 +39,7 @@ def test_every_member_of_the_dbus_interface_is_documented():
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"{page.relative_to(CHECKOUT)})" not in readme] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

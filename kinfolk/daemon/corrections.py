@@ -131,6 +131,7 @@ def _removal(action: Action, sample: Sample) -> Step:
         sample.id,
         was_origin=sample.origin,
         sensed_at=sample.added_at,
+        source=sample.source,
     )
 
 

@@ -41,7 +41,7 @@ def _tell_step(step: Step, names: Mapping[str, str], ids: bool) -> str:
         case Action.CONFIRMED:
             return f"Confirmed {sample} as {name}."
         case _:
-            taken = f", {step.was_origin}{_when(step)}" if step.was_origin else ""
+            taken = f", {step.was_origin} from {step.source}{_when(step)}" if step.source else ""
             if step.action is Action.DELETED:
                 return f"Deleted {sample} of {name}{taken}."
             return f"Rejected {sample}{taken}: it is not {name}."

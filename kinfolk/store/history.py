@@ -40,6 +40,8 @@ class Step:
     pupil_confidence: float | None = None
     sensed_at: float | None = None
     """When the sample or the sighting that a user did away with was taken."""
+    source: str | None = None
+    """Where such a sample came from."""
 
 
 @dataclass(frozen=True)

@@ -75,11 +75,13 @@ class People:
                 db.execute("DELETE FROM kept_groups WHERE id = ?", (group_id,))
             db.table("people").delete(person_id)
             db.execute("DELETE FROM changes WHERE id NOT IN (SELECT change_id FROM steps)")
-            for (source,) in db.execute("SELECT DISTINCT source FROM samples").fetchall():
-                if any(_mentions(source, name) for (name,) in names):
-                    db.execute(
-                        "UPDATE samples SET source = ? WHERE source = ?", (_NAMELESS_SOURCE, source)
-                    )
+            for table in ("samples", "steps"):
+                for (source,) in db.execute(f"SELECT DISTINCT source FROM {table}").fetchall():
+                    if source and any(_mentions(source, name) for (name,) in names):
+                        db.execute(
+                            f"UPDATE {table} SET source = ? WHERE source = ?",
+                            (_NAMELESS_SOURCE, source),
+                        )
 
 
 def _mentions(source: str, name: str) -> bool:

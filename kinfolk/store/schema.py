@@ -108,6 +108,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             vector BLOB NOT NULL
         ) STRICT""",
         "ALTER TABLE steps ADD COLUMN sensed_at REAL",
+        "ALTER TABLE steps ADD COLUMN source TEXT",
         # Format 1 kept a stream's path, which can be its secret.
         *(
             f"""UPDATE {table} SET source = substr(source, 1,

@@ -110,7 +110,9 @@ def test_forgetting_erases_the_person_from_other_members_rejections(enrolled, tm
 
 def test_forgetting_erases_former_names_from_other_members_sources(enrolled, tmp_path):
     (photo := tmp_path / "with Adalind.jpg").write_bytes(samples.photo("Ben").read_bytes())
-    enrolled("enroll", "Ben", photo)
+    (other := tmp_path / "Adalind and him.jpg").write_bytes(samples.photo("Ben", 1).read_bytes())
+    enrolled("enroll", "Ben", photo, other)
+    enrolled("delete", enrolled.json("samples", "Ben")[-1]["id"])
     enrolled("rename", "Ada", "Adalind")
     enrolled("rename", "Adalind", "Grace")
     enrolled("forget", "Grace", "--yes")

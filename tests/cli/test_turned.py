@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.support import samples
-from tests.support.scenes import read_scene
+from tests.support.scenes import read_scene, side_by_side
 from tests.support.turning import turned, turned_photo
 
 
@@ -48,6 +48,15 @@ def test_a_face_that_tilts_until_it_lies_down_is_one_person_throughout(enrolled,
     stretches = enrolled.json("index", tilting.write(tmp_path / "tilting.mkv"))
     assert [stretch["person"] for stretch in stretches] == ["Ada"]
     assert stretches[0]["end"] - stretches[0]["start"] > 3.5
+
+
+def test_rotate_turns_the_picture_to_which_regions_refer(enrolled, tmp_path):
+    ada, ben = (
+        read_scene(samples.video(name, talking=False)).lasting(2) for name in ("Ada", "Ben")
+    )
+    film = side_by_side(ada, ben).map_frames(lambda frame: turned(frame, -90))
+    enrolled.configure('[[rooms]]\nname = "hall"\nrotate = 90\nignore = [[0.5, 0, 0.5, 1]]\n')
+    assert enrolled.json("replay", film.write(tmp_path / "side.mkv"))[0]["seen"] == ["Ada"]
 
 
 @pytest.mark.parametrize("second", ["mirror", "collage"])

@@ -109,13 +109,14 @@ def guided(
 
 
 def _consent(name: str, sensors: list[str]) -> str:
-    stored = (
-        f"Kinfolk will store {' and '.join(_TAKEN[sensor] for sensor in sensors)}, on this machine "
-        "only. While it runs, its cameras and microphones stay on, and it may add to your samples "
-        "as you change."
+    taken = " and ".join(_TAKEN[sensor] for sensor in sensors)
+    stored = textwrap.fill(f"Kinfolk will store {taken}, on this machine only.", 78)
+    used = " and ".join(f"the {sensor}" for sensor in sensors)
+    on = (
+        f"While it runs, {used} stay{'s' * (len(sensors) == 1)} on, and it may add to your samples."
     )
     control = "`kinfolk pause` closes the sensors, and `kinfolk forget` erases you."
-    return f"Enrolling {name}.\n{textwrap.fill(stored, 78)}\n{control}\n"
+    return f"Enrolling {name}.\n{stored}\n{textwrap.fill(on, 78)}\n{control}\n"
 
 
 def _anchored(source: str | None) -> str | None:

@@ -53,6 +53,7 @@ def test_entities_follow_a_recording_and_hold_no_media(start, watcher):
     clip = video(FIRST)
     rooms = room("kitchen", camera=clip, microphone=clip)
     rooms += room("hall", microphone=recording(VISITOR))
+    rooms += room("porch", camera=video(VISITOR))
     with start(rooms + "[presence]\nleave_after_s = 3\n"):
         watcher.until("kitchen camera", "ON")
         watcher.until(FIRST, "ON")
@@ -65,7 +66,7 @@ def test_entities_follow_a_recording_and_hold_no_media(start, watcher):
         watcher.until("kitchen occupants", "(nobody)")
     events = lambda name: {(e["event_type"], e["person"], e["room"]) for e in watcher.states(name)}  # noqa: E731
     assert events("Arrival") == {("arrived", FIRST, "kitchen")}
-    assert events("Someone unknown") == {("arrived", None, "hall")}
+    assert events("Someone unknown") == {("arrived", None, "porch")}
     assert events("Speech") >= {("spoke", FIRST, "kitchen"), ("spoke", None, "hall")}
     assert [state["state"] for state in watcher.states(SECOND)] == ["OFF"]
     assert max(len(text) for topic, text in watcher.messages if "config" not in topic) < 400
