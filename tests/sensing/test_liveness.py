@@ -80,7 +80,8 @@ def test_people_who_sit_still_are_all_alive_soon(senses, clip):
     speakers = ("s1", "s11", "s14", "s15", "s23", "s29", "s30", "s33", "s34")
     scenes = [clip(f"grid/{speaker}/").lasting(2) for speaker in speakers]
     waits_s = [watch(senses, Scene(scene.frames).events()).first_s(alive) for scene in scenes]
-    assert np.median(waits_s) <= 0.3
+    assert None not in waits_s
+    assert np.median(waits_s) <= 0.28 + 1e-9  # The docs' median for people who sit still.
 
 
 def test_quiet_sitter_stays_alive_for_an_hour(senses, clip):

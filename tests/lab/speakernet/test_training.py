@@ -64,14 +64,17 @@ def test_a_folder_of_too_few_speakers_is_refused_before_anything_is_written(kinf
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_training_on_real_speech_gives_a_network_that_a_household_can_use(kinfolk, data, tmp_path):
+def test_training_on_real_speech_lowers_the_error_and_gives_a_network_that_runs(
+    kinfolk, data, tmp_path
+):
     words = "lab", "train-speaker", data / "librispeech" / "strangers", "--output", tmp_path
     (result,) = kinfolk.json(*words, "--steps", 200)
     assert result["equal_error_rate"] < 0.6 * result["untrained_equal_error_rate"]
 
     kinfolk.configure(f'[models]\nvoice = "{result["model"]}"')
-    *enrolled, later = sorted((data / "librispeech" / "members" / "1998").iterdir())[:4]
-    # So young a network may hear two voices in a file, and leave that one out.
-    assert "Enrolled Ada" in kinfolk("enroll", "Ada", *enrolled, status=None).out
-    assert kinfolk.json("identify", later)[0]["voices"]
+    # The docs claim that such a network runs, not that it tells people apart. Given several
+    # files it may take one for somebody else's, so it is given one.
+    enrolled, later = sorted((data / "librispeech" / "members" / "1998").iterdir())[:2]
+    kinfolk("enroll", "Ada", enrolled)
     assert kinfolk.json("people")[0]["voices"] > 0
+    assert kinfolk.json("identify", later)[0]["voices"]
