@@ -1,7 +1,7 @@
 """Who is seen, who spoke, and what an encounter teaches."""
 
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,7 +15,7 @@ from kinfolk.arbiter.table import Reason
 from kinfolk.arbiter.teaching import teach
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.arbiter.waiting import WaitingRoom
-from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Verdict
+from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Vector, Verdict
 from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
@@ -37,10 +37,10 @@ class Arbiter:
         self._visitors: deque[dict[Modality, Stranger]] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
-        self._disowned = Disowned()
+        self._disowned = Disowned(galleries.calibrations[Modality.FACE].sure.similarity)
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
-        verdicts = self.galleries.judge_faces(tracks, self._disowned.see(tracks))
+        verdicts = self.galleries.judge_faces(tracks, self._disowned.see(room, tracks))
         for track in tracks:
             if track.alive and (verdict := verdicts[track.id]).person_id:
                 capture = face_capture(track, f"camera in {room}", familiar=True)
@@ -99,7 +99,6 @@ class Arbiter:
         """Drop what is held in memory about a person."""
         self._drift.forget(person_id)
         self._conversations.forget(person_id)
-        self._disowned.forget(person_id)
         for waiting in self._waiting.values():
             waiting.forget(person_id)
 
@@ -107,9 +106,12 @@ class Arbiter:
         """One of them may be a member who is being forgotten, from before they enrolled."""
         self._visitors.clear()
 
-    def disown(self, room: str, person_id: str, track_ids: Collection[int], at_s: float) -> None:
-        """Keep a name from these faces, and from the room's voices while they are about."""
-        self._disowned.add(room, person_id, track_ids, at_s)
+    def disown(self, room: str, person_id: str, faces: Mapping[int, Vector], at_s: float) -> None:
+        """Keep a name from these faces, by their tracks' ids, and from the room's voices."""
+        self._disowned.add(room, person_id, faces, at_s)
+
+    def own_again(self, person_id: str) -> None:
+        self._disowned.forget(person_id)
 
     def _voice(self, encounter: Encounter, faces: Mapping[Track, Verdict]) -> Verdict:
         voice = self.galleries.judge_voice(encounter.utterance)
@@ -123,7 +125,7 @@ class Arbiter:
     def _living_faces(self, encounter: Encounter) -> dict[Track, Verdict]:
         """Largest first."""
         verdicts = self.galleries.judge_faces(
-            encounter.tracks, self._disowned.see(encounter.tracks)
+            encounter.tracks, self._disowned.see(encounter.room, encounter.tracks)
         )
         tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
         return {track: verdicts[track.id] for track in tracks if track.alive}

@@ -19,7 +19,6 @@ class Speaker:
     voice: Verdict
     track_id: int | None = None
     """The face that was seen to talk, or that has the name of a voice which is sure by itself."""
-    seen_talking: bool = False
 
 
 def name_speaker(
@@ -41,7 +40,7 @@ def name_speaker(
     matters = [t for t in fused if t is own or fused[t].person_id != voice.person_id]
     matters = matters[:MAX_FACES_CHECKED]
     if talker := next(filter(is_talking, matters), None):
-        return Speaker(fused[talker], voice, talker.id, seen_talking=True)
+        return Speaker(fused[talker], voice, talker.id)
     if voice.person_id and any(may_be_talking(t) for t in matters if t is not own):
         return Speaker(unnamed(voice, voice.person_id), voice)
     return Speaker(voice, voice)

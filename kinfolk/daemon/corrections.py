@@ -3,9 +3,6 @@
 import time
 from collections.abc import Sequence
 
-import numpy as np
-
-from kinfolk.arbiter.vectors import unit
 from kinfolk.clock import now_s
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.sightings import PREFIX, TOGETHER_S
@@ -13,10 +10,10 @@ from kinfolk.errors import NotFoundError, RefusedError
 from kinfolk.store.history import DAY_S, UNDO_DAYS, Action, Change, Step
 from kinfolk.store.samples import Sample
 from kinfolk.values import Capture, Rejection
-from kinfolk.words import Origin
+from kinfolk.words import Modality, Origin
 
 _MAX_REJECTED = 4
-"""Of one sighting's utterances. Their mean is kept too, and is what matches the next one best."""
+"""Of the utterances of one visit."""
 
 
 def reject(household: Household, id: str, person_id: str | None = None) -> list[Rejection]:
@@ -112,6 +109,9 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
             # What waits in memory would teach the same again at once.
             for person_id in {step.person_id for change in changes for step in change.steps}:
                 household.live.doubt(person_id, None)
+        for first in (change.steps[0] for change in changes):
+            if first.action is Action.REJECTED and first.sample_id is None:
+                household.own_again(first.person_id)
     return changes
 
 
@@ -142,10 +142,7 @@ def _reject_sighting(household: Household, id: str) -> list[Rejection]:
     rejections, steps = [], []
     for modality in dict.fromkeys(sighting.modality for sighting in visit):
         own = [sighting for sighting in visit if sighting.modality is modality][:_MAX_REJECTED]
-        rows = [sighting.embedding for sighting in own]
-        if len(rows) > 1:
-            rows.append(unit(np.sum(rows, axis=0)))
-        rejections += [Rejection(person_id, modality, row) for row in rows]
+        rejections += [Rejection(person_id, modality, sighting.embedding) for sighting in own]
         steps.append(Step(Action.REJECTED, person_id, modality, room=room, sensed_at=own[0].at))
     with household.changing():
         _store(household, rejections, steps)
@@ -155,8 +152,10 @@ def _reject_sighting(household: Household, id: str) -> list[Rejection]:
             household.sightings.discard(sighting.id)
         live.doubt(person_id, room)
         if now_s() - max(sighting.at_s for sighting in visit) <= TOGETHER_S:
-            tracks = {s.track_id for s in visit if s.track_id is not None}
-            arbiter.disown(room, person_id, tracks, now_s())
+            faces = {
+                s.track_id: s.embedding for s in visit if s.track_id and s.modality is Modality.FACE
+            }
+            arbiter.disown(room, person_id, faces, now_s())
     return rejections
 
 

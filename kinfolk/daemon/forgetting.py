@@ -35,6 +35,7 @@ def forget(household: Household, name: str) -> Forgotten:
         if live := household.live:
             with live.stepping() as arbiter:
                 arbiter.forget_visitors()
+                arbiter.own_again(person_id)
         for group in household.groups.all():
             if group.id in groups:
                 household.groups.remove(group)

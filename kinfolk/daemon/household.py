@@ -73,6 +73,7 @@ class Household:
         self._read_people()
         self._galleries: Galleries | None = None
         self._told_of_idle_rejections = False
+        self._vouched_again: set[str] = set()
 
     @cached_property
     def networks(self) -> "Networks":
@@ -115,6 +116,8 @@ class Household:
                 yield
                 stop_if_cancelled()
             self.refresh()
+            while self._vouched_again:  # Not sooner: the pipeline's lock comes before the store's.
+                self.own_again(self._vouched_again.pop())
 
     def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
         """Enroll a person, or add to one. Returns their id."""
@@ -147,11 +150,20 @@ class Household:
         ]
         if theirs:
             own = self.store.samples.embeddings_of(person_id).get(model.key)
-            rejections.lift(
+            lifted = [
                 stored
                 for stored in theirs
                 if contradicts(vouched, stored.rejection.embedding, own, model.calibration)
-            )
+            ]
+            rejections.lift(lifted)
+            if lifted:
+                self._vouched_again.add(person_id)
+
+    def own_again(self, person_id: str) -> None:
+        """Stop withholding a name from the visits that a user said were not this person."""
+        if self.live:
+            with self.live.stepping() as arbiter:
+                arbiter.own_again(person_id)
 
     def embeddings(self, capture: Capture, origin: Origin = Origin.ENROLLED) -> Vector:
         """Return a sample's rows. A learned one comes from real conditions, and needs no others."""

@@ -79,7 +79,7 @@ class _Player:
 
     def play(self, recording: Recording, played: Played) -> None:
         room, names = self._room, self._household.names()
-        senses = self._household.senses(room, ClockOffset())
+        senses = self._household.senses(room, ClockOffset.of_a_file())
         sources = dict.fromkeys(Modality, played.file) if self.replay.learning else None
         pipeline = Pipeline(room.name, senses, self._arbiter, sources)
         seen: set[str | None] = set()

@@ -253,7 +253,7 @@ class LiveRoom:
             Modality.VOICE,
             confidence,
             utterance.embedding,
-            speaker.track_id if speaker.seen_talking else None,
+            speaker.track_id,
         )
         return replace(
             speech, id=person_id, person=name, confidence=round(confidence, 4), sighting=sighting

@@ -29,7 +29,7 @@ class Sighting:
     at: float
     at_s: float
     track_id: int | None
-    """The face itself or, for an utterance, the face that was seen to say it."""
+    """The face itself or, for an utterance, the face that is taken to have said it."""
 
 
 class Sightings:
@@ -81,16 +81,17 @@ class Sightings:
     def whole(self, id: str) -> list[Sighting]:
         """Return a sighting, then the others of that visit, the newest first.
 
-        An utterance takes only the face that spoke it: the member may have sat there in silence.
+        A face takes the speech that was not another face's. An utterance with no face, which may be
+        a television's between the member's own, takes nothing.
         """
         first = self.get(id)
 
         def belongs(other: Sighting) -> bool:
             if (other.person_id, other.room) != (first.person_id, first.room):
                 return False
-            if first.track_id is not None and other.track_id == first.track_id:
-                return True
-            return other.modality is Modality.VOICE and abs(other.at_s - first.at_s) <= TOGETHER_S
+            if first.track_id is None or other.track_id is not None:
+                return first.track_id == other.track_id is not None
+            return abs(other.at_s - first.at_s) <= TOGETHER_S
 
         return [first, *(other for other in self.all() if other.id != id and belongs(other))]
 

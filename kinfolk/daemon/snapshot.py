@@ -55,5 +55,5 @@ class Snapshot:
 
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""
-        senses = Senses(self.networks, _ROOM, ClockOffset())
+        senses = Senses(self.networks, _ROOM, ClockOffset.of_a_file())
         return Pipeline(_ROOM, senses, Arbiter(self.galleries), None)

@@ -24,7 +24,7 @@ _UNUSABLE = frozenset({Flaw.DARK, Flaw.BRIGHT, Flaw.FAR, Flaw.DOUBTFUL, Flaw.MIX
 """A file cannot be taken again as a pose can, so its lesser flaws are put up with."""
 _MAX_FACES = 10
 _MAX_PIECES = 25
-_COMPANION_AREA = 0.5
+_COMPANION_AREA = 0.25
 _LOOKS_A_SAMPLE = 4
 _LIP_SHARE = 0.3
 """The talking check passes about 0.6 of a person's own speech and under 0.1 of another's."""
@@ -42,7 +42,7 @@ class Finding:
     main_face: Subject | None = None
     """The face that the file is plainly about, if there is one."""
     companions: list[Subject] = field(default_factory=list)
-    """The faces of a photo that are whole and about as large as the main one."""
+    """The other faces that could be meant: whole, and at least half as wide as the largest."""
     talkers: dict[Capture, Subject] = field(default_factory=dict)
     """The face whose lips went with a piece of speech."""
     flaws: Counter[Flaw] = field(default_factory=Counter)
@@ -87,7 +87,7 @@ def _read_photo(name: str, picture: Picture, networks: Networks) -> Finding:
             finding.faces.append(face)
             if look.box is main:
                 finding.main_face = face
-            elif main and look.box.area >= _COMPANION_AREA * main.area and not look.flaws:
+            elif look.box.area >= _COMPANION_AREA * looks[0].box.area and not look.flaws:
                 finding.companions.append(face)
     return finding
 
@@ -100,7 +100,7 @@ class _RecordingReader:
     def __init__(self, name: str, networks: Networks) -> None:
         self._finding = Finding(name, "speech")
         self._networks = networks
-        self._senses = Senses(networks, "", ClockOffset())
+        self._senses = Senses(networks, "", ClockOffset.of_a_file())
         self._new_looks = NewLooks()
         calibration = networks.face.calibration
         self._crowd = Crowd(
@@ -122,6 +122,7 @@ class _RecordingReader:
         finding.damage = recording.damage
         finding.faces = self._crowd.subjects
         finding.main_face = main_of({face: self._as_main[face] for face in finding.faces})
+        finding.companions = [] if finding.main_face else finding.faces
         finding.voices = tell_apart(self._pieces, self._networks)
         for face in finding.faces:
             face.captures = varied(face.captures, math.ceil(face.weight / _LOOKS_A_SAMPLE))

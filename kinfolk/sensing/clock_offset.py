@@ -15,7 +15,10 @@ Evidence: TypeAlias = NDArray[np.float64]
 
 _NEAR = np.abs(LAGS_S) < 0.33
 _UNKNOWN = 0.75 * _NEAR / _NEAR.sum() + 0.25 * ~_NEAR / (~_NEAR).sum()
-"""Local sensors and files are within a third of a second. Network cameras lag by up to 1.5 s."""
+"""Local sensors are within a third of a second. Network cameras lag by up to 1.5 s."""
+_IN_STEP = np.exp(-((LAGS_S / 0.1) ** 2) / 2)
+_OF_A_FILE = 0.7 * _IN_STEP / _IN_STEP.sum() + 0.3 * _UNKNOWN
+"""Most recordings come from one device, which keeps picture and sound nearly in step."""
 _SHIFT_CHANCE = 0.1
 """That the lag has changed between two encounters. This is what lets a stale one be replaced."""
 _KEPT_ON_RECONNECTING = 0.3
@@ -33,6 +36,10 @@ class ClockOffset:
         chances = np.array(saved, float)
         if chances.shape == LAGS_S.shape and (chances > 0).all() and np.isfinite(chances).all():
             self._chances = chances / chances.sum()
+
+    @classmethod
+    def of_a_file(cls) -> "ClockOffset":
+        return cls(_OF_A_FILE.tolist())
 
     def saved(self) -> list[float]:
         return [] if self._chances is _UNKNOWN else [float(chance) for chance in self._chances]

@@ -38,8 +38,9 @@ def test_a_mixed_batch_enrolls_the_one_who_is_no_member_yet(enrolled, tmp_path, 
 
 
 @pytest.mark.parametrize("options", [(), ("--twin",)])
-def test_a_members_face_is_not_taken_while_somebody_else_may_be_meant(enrolled, tmp_path, options):
-    files = group_photo(tmp_path / "group.jpg", "Cleo", "Ben", "Eli"), samples.photo("Ben")
+@pytest.mark.parametrize("group", [("Cleo", "Ben", "Eli"), ("Cleo", "Ben")])
+def test_a_members_face_is_not_taken_while_another_may_be_meant(enrolled, tmp_path, options, group):
+    files = group_photo(tmp_path / "group.jpg", *group), samples.photo("Ben")
     said = enrolled("enroll", "Cleo", *files, *options, status=1).err
     assert "--twin" not in said
     assert len(enrolled.json("people")) == 2

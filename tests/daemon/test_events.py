@@ -117,6 +117,33 @@ def test_a_rejected_sighting_loses_the_name_by_face_and_by_voice(enrolled, tmp_p
         assert "the face and the voice taken for Ada in home" in enrolled("history").out
 
 
+def present(home):
+    return [entry["person"] for entry in home.call("presence.who") if entry["person"]]
+
+
+@pytest.mark.parametrize("modality", ["face", "voice"])
+def test_a_rejection_outlasts_a_look_away_and_other_corrections_until_it_is_undone(home, modality):
+    def talk(take):
+        home.play(read_scene(samples.video("Ada", take)))
+        return present(home)
+
+    assert talk(0) == ["Ada"]
+    sighting = next(s for s in home.call("presence.sightings") if s["modality"] == modality)
+    assert home.call("people.reject", {"id": sighting["id"]})["modalities"] == ["face", "voice"]
+    home.call("people.reject", {"id": str(home.call("people.samples", {"name": "Ada"})[0]["id"])})
+    home.call("learning.undo")
+    assert talk(1) == []
+    home.call("learning.undo")
+    assert talk(2) == ["Ada"]
+
+
+def test_rejecting_a_voice_with_no_face_leaves_the_utterances_round_it(home, enrolled):
+    home.play(joined(*(wall(6).with_audio(samples.speech("Ada", take)) for take in range(3))))
+    rejected, *others = home.call("presence.sightings")
+    home.call("people.reject", {"id": rejected["id"]})
+    assert home.call("presence.sightings") == others != []
+
+
 def test_a_silent_member_lends_no_name_to_a_visitor_who_talks(kinfolk, data, tmp_path):
     member = sorted((data / "deepfaketimit/fjre0").iterdir())
     kinfolk("enroll", "Jo", *member[:3])

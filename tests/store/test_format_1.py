@@ -17,16 +17,19 @@ from tests.support.turning import turned
 SECRET = "aB3dE5gH7jK9mN1p"
 
 
-def released_crop(picture, networks):
-    """As format 1 took a face: by whatever landmarks the detector drew, however it was turned."""
+def released_crop(picture, networks, degrees=0):
+    """As format 1 took a face: with upright landmarks, however it was turned."""
     face = networks.faces.detect(cv2.resize(picture, None, fx=0.6, fy=0.6))[0]
     box, side = face.box, round(1.7 * face.box.area**0.5 / 0.6)
     middle = np.array([box.x + box.width / 2, box.y + box.height / 2]) / 0.6
     pixels = cv2.getRectSubPix(picture, (side, side), middle.tolist())
-    return Crop(pixels, (face.landmarks / 0.6 - middle + side / 2).astype(np.float32))
+    return Crop(
+        turned(pixels, degrees, whole=False),
+        (face.landmarks / 0.6 - middle + side / 2).astype(np.float32),
+    )
 
 
-def write_format_1(path, faces, networks, source="a.jpg", rejected=()):
+def write_format_1(path, faces, networks, source="a.jpg", rejected=(), degrees=0):
     with closing(sqlite3.connect(path)) as db, db:
         for statement in MIGRATIONS[0]:
             db.execute(statement)
@@ -34,7 +37,7 @@ def write_format_1(path, faces, networks, source="a.jpg", rejected=()):
         db.execute("PRAGMA user_version = 1")
         db.execute("INSERT INTO people VALUES ('ada', 'Ada', 'ada')")
         for id, picture in enumerate(faces, 1):
-            crop = released_crop(picture, networks)
+            crop = released_crop(picture, networks, degrees)
             png, landmarks = (
                 cv2.imencode(".png", crop.pixels)[1].tobytes(),
                 crop.landmarks.tobytes(),
@@ -58,8 +61,8 @@ def named(kinfolk, *files):
 
 
 def test_faces_that_were_stored_turned_are_mended_or_set_aside(kinfolk, networks):
-    faces = [turned(samples.picture("Ada", take), 35) for take in range(4)]
-    write_format_1(kinfolk.home.store_file, [*faces, turned(samples.picture("Ben"), 35)], networks)
+    faces = [samples.picture("Ada", take) for take in range(4)]
+    write_format_1(kinfolk.home.store_file, [*faces, samples.picture("Ben")], networks, degrees=180)
     upright = samples.photo("Ada", 4), samples.photo("Ben", 1)
     (ada, ben) = kinfolk.json("identify", *upright)
     assert (ada["person"], ada["sure"], ben["person"]) == ("Ada", True, None)
@@ -67,6 +70,12 @@ def test_faces_that_were_stored_turned_are_mended_or_set_aside(kinfolk, networks
     assert "Set aside face sample 5 of Ada" in kinfolk("history").out
     kinfolk("undo")
     assert len(kinfolk.json("samples")) == 5
+
+
+def test_mended_faces_of_two_people_in_equal_numbers_give_neither_the_name(kinfolk, networks):
+    faces = [samples.picture(name, take) for name in ("Ada", "Ben") for take in (0, 1)]
+    write_format_1(kinfolk.home.store_file, faces, networks, degrees=60)
+    assert named(kinfolk, samples.photo("Ada", 3), samples.photo("Ben", 3)) == [None, None]
 
 
 def test_upright_faces_and_rejections_stay_as_they_were(kinfolk, networks):
