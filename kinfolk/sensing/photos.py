@@ -16,23 +16,26 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 from PIL.TiffImagePlugin import TiffImageFile
 
+from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import BadInputError
 from kinfolk.values import Picture
 
 MAX_PHOTO_PIXELS = 110_000_000
 """Admits the 108 megapixels of a phone."""
-_MAX_WEBP_PIXELS = 40_000_000
-"""Its decoder takes 17 bytes a pixel."""
+_LOWER_LIMITS = {"WEBP": 40_000_000, "AVIF": 40_000_000}
+"""In pixels. These decoders take up to 17 bytes for each."""
 _MAX_DETAILED_PIXELS = 65_000_000
 """Pillow's copy and ours take 7 bytes a pixel, so a larger photo is taken over at half size."""
 _STRIP_ROWS = 256
 _THUMBNAIL_PX = 640
 _MAX_PAGES = 16
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
 _PHOTO_BRANDS = (b"ftypavif", b"ftypheic", b"ftypheix", b"ftypmif1")
 _RAW = re.compile(rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx", re.DOTALL)
 """Canon's, Olympus's, Panasonic's and Fujifilm's. Other makers' raw files are plain TIFF."""
+_JPEG_2000 = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
+"""Its decoder holds the interpreter for seconds, in which the daemon answers nobody."""
 _TIFF = (b"II*\0", b"MM\0*")
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _BACKDROP = (128, 128, 128)
@@ -53,6 +56,8 @@ def read_photo(contents: BinaryIO, name: str) -> Photo | None:
     """Return None if the contents are not a photo at all."""
     contents.seek(0)
     head = contents.read(12)
+    if head.startswith(_JPEG_2000):
+        raise BadInputError(f"{name} is in JPEG 2000, which is not read. Export it as a JPEG.")
     try:
         try:
             return Photo(_decode(contents, name))
@@ -98,20 +103,46 @@ def _decode(contents: BinaryIO, name: str) -> Picture:
     if isinstance(image, TiffImageFile):
         _pass_thumbnail(image, name)
     width, height = image.size
-    limit = _MAX_WEBP_PIXELS if image.format == "WEBP" else MAX_PHOTO_PIXELS
-    if width * height > limit:
+    if width * height > (limit := _limit(image)):
         raise BadInputError(
             f"{name} is {width} × {height} pixels, past the limit of "
             f"{limit // 10**6} megapixels for its format. Save a smaller copy."
         )
+    release_memory()  # The search of an earlier photo leaves up to 170 MB of holes in the heap.
     if width * height <= _MAX_DETAILED_PIXELS:
         return _upright(image, shrink=1)
-    drafted = image.draft(None, (width // 2, height // 2))
-    half = _upright(image, shrink=1 if drafted else 2)
-    del image
+    if image.format == "HEIF":
+        del image  # It holds the whole file.
+        half = _half_heif(contents)
+    else:
+        drafted = image.draft(None, (width // 2, height // 2))
+        half = _upright(image, shrink=1 if drafted else 2)
+        del image
     # Back to its own size, in which the places of faces are reported.
     same_way = (half.shape[1] > half.shape[0]) == (width > height)
     return np.asarray(cv2.resize(half, (width, height) if same_way else (height, width)), np.uint8)
+
+
+def _limit(image: Image.Image) -> int:
+    if image.format != "HEIF":
+        return _LOWER_LIMITS.get(image.format or "", MAX_PHOTO_PIXELS)
+    # libheif's memory grows with the bytes that a pixel has in the decoded planes.
+    samples = {420: 1.5, 422: 2}.get(image.info.get("chroma", 420), 3) + image.has_transparency_data
+    pixel_bytes = samples * (1 if image.info.get("bit_depth", 8) <= 8 else 2)
+    if image.mode == "RGB" and pixel_bytes <= 1.5:
+        return MAX_PHOTO_PIXELS
+    return 51_000_000 if pixel_bytes <= 4 else 25_000_000
+
+
+def _half_heif(contents: BinaryIO) -> Picture:
+    """Shrink from libheif's own buffer, which is upright, and which Pillow would first copy."""
+    contents.seek(0)
+    heif = pillow_heif.open_heif(contents, remove_stride=False)
+    rgb = np.frombuffer(heif.data, np.uint8)
+    width, height = heif.size
+    rgb = np.lib.stride_tricks.as_strided(rgb, (height, width, 3), (heif.stride, 3, 1))
+    half = cv2.resize(rgb, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.cvtColor(half, cv2.COLOR_RGB2BGR, dst=half), np.uint8)
 
 
 def _pass_thumbnail(image: TiffImageFile, name: str) -> None:

@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -46,6 +47,18 @@ def test_100_megapixels_take_under_a_gigabyte_and_keep_their_places(enrolled, tm
     expected = [TIMES * part + at for part, at in zip(small["box"], (*PLACE_PX, 0, 0), strict=True)]
     assert (face["person"], face["box"]) == ("Ada", pytest.approx(expected, abs=60))
     assert measured(enrolled, "enroll", "Ada", path)[1] < 10**9
+
+
+@pytest.mark.slow
+def test_a_phones_largest_heic_takes_under_a_gigabyte(enrolled, tmp_path):
+    pillow_heif.register_heif_opener()
+    quickly = {"tile_size": 512, "enc_params": {"preset": "ultrafast"}}
+    lines, peak = measured(
+        enrolled, "identify", "--json", huge_photo(tmp_path / "a.heic", **quickly)
+    )
+    assert peak < 0.93 * 10**9  # Which leaves room for 108 megapixels.
+    (face,) = json.loads(lines[0])["faces"]
+    assert (face["person"], face["box"][:2]) == ("Ada", pytest.approx(PLACE_PX, abs=800))
 
 
 def test_a_file_that_exhausts_the_memory_is_named_and_the_others_go_on(enrolled, tmp_path):

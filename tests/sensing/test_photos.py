@@ -152,3 +152,19 @@ def test_a_thumbnail_is_passed_over_for_the_photo_behind_it():
 def test_a_raw_file_is_refused_as_one(contents):
     with pytest.raises(BadInputError, match=r"IMG\.jpg is a camera's raw file.*JPEG"):
         read(contents)
+
+
+@pytest.mark.parametrize("bare", [False, True])
+def test_jpeg_2000_is_refused_by_name(bare):
+    with pytest.raises(BadInputError, match=r"IMG\.jpg is in JPEG 2000"):
+        read(saved(UPRIGHT, "JPEG2000", no_jp2=bare))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "limit"), [("AVIF", {}, 40), ("HEIF", {"chroma": 444}, 51)]
+)
+def test_a_photo_whose_decoder_needs_over_a_gigabyte_is_refused(kind, options, limit):
+    contents = saved(UPRIGHT.resize((128, 128)), kind, **options)
+    size = b"ispe\0\0\0\0" + struct.pack(">II", 128, 128)
+    with pytest.raises(BadInputError, match=f"{limit} megapixels for its format"):
+        read(contents.replace(size, size[:8] + struct.pack(">II", 9000, 6000)))
