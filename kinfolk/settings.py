@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -20,6 +20,7 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from kinfolk.errors import BadInputError, NotFoundError
 from kinfolk.names import clean_name, name_key
@@ -175,7 +176,7 @@ class Mqtt(Section):
     def _is_whole(self) -> Self:
         if self.password and not self.username:
             raise ValueError("a password needs a username")
-        if (self.username or self.port or self.tls) and "host" not in self.model_fields_set:
+        if "host" not in self.model_fields_set and self.model_dump(exclude_defaults=True):
             raise ValueError('name the broker, as in host = "192.168.1.5", or remove [mqtt]')
         if self.key_file and not self.cert_file:
             raise ValueError("a key_file needs a cert_file")
@@ -268,14 +269,26 @@ def load_settings(path: Path) -> Settings:
 
 
 def _hint(error: Exception, text: str) -> str:
-    line = re.search(r"at line (\d+)", str(error))
-    if line and "\N{NO-BREAK SPACE}" in text.split("\n")[int(line[1]) - 1]:
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    if "\N{NO-BREAK SPACE}" in line:
         return " That line has a non-breaking space, as web pages do. Type its spaces again."
     if re.match(r"Invalid value|Expected newline", str(error)):
-        return ' Text goes in straight quotes, as in name = "hall".'
+        return _how_to_write(line.partition("=")[0].strip().rpartition(".")[2])
     if re.match(r"Unescaped|Invalid hex", str(error)):
         return " Text with a backslash goes in single quotes."
     return ""
+
+
+def _how_to_write(key: str) -> str:
+    kinds = {field.annotation for path, field in _fields(Settings) if path.split(".")[-1] == key}
+    if bool in kinds:
+        return f" Write {key} = true or {key} = false, in small letters."
+    if kinds & {int, float, Port | None}:
+        return f" Write {key} as a plain number, with no unit and with a point for decimals."
+    if key == "ignore":
+        return " Write it as [[x, y, width, height], ...], with fractions such as 0.5."
+    return ' Text goes in straight quotes, as in name = "hall".'
 
 
 def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
@@ -290,7 +303,7 @@ def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
         cause = message.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
         return f"{key}: {cause}." if key else f"{cause}."
     typed = ".".join(part for part in location if isinstance(part, str))
-    nearest = max(_keys(Settings), key=lambda valid: _likeness(typed, valid))
+    nearest = max(dict(_fields(Settings)), key=lambda valid: _likeness(typed, valid))
     return f"{key} is not a setting. The nearest is {nearest}."
 
 
@@ -306,11 +319,10 @@ def _likeness(typed: str, valid: str) -> float:
     return weight * last + difflib.SequenceMatcher(None, heading, valid_heading).ratio()
 
 
-def _keys(section: type[Section]) -> list[str]:
-    keys = []
+def _fields(section: type[Section]) -> Iterator[tuple[str, FieldInfo]]:
+    """Give every setting under its dotted key."""
     for name, field in section.model_fields.items():
-        keys.append(name)
+        yield name, field
         for kind in (field.annotation, *get_args(field.annotation)):
             if isinstance(kind, type) and issubclass(kind, Section):
-                keys += [f"{name}.{inner}" for inner in _keys(kind)]
-    return keys
+                yield from ((f"{name}.{key}", inner) for key, inner in _fields(kind))
