@@ -24,7 +24,10 @@ _SILENT = {
     Modality.FACE: "No pictures are coming. Check its power and its connection.",
     Modality.VOICE: "No sound is coming. Check its connection and the sound server.",
 }
-_REPEATING = "It shows the same picture over and over. Restart the camera."
+_REPEATING = (
+    "It shows the same picture over and over. Restart the camera, or if this is a snapshot that "
+    "is seldom renewed, name the camera's stream instead."
+)
 
 
 class Connection:

@@ -26,6 +26,7 @@ _CHUNK = round(SOUND_CHUNK_S * SAMPLE_RATE_HZ)
 _PHOTO_INTERVAL_S = 0.2
 _MAX_LATE_S = 2.0
 """After a longer hold-up, such as a suspend, playing goes on from where it was."""
+_NEEDS_SCHEME = " If it is a URL, begin it with rtsp:// or http://."
 _LACKS = {Modality.FACE: "The file has no picture.", Modality.VOICE: "The file has no sound."}
 
 
@@ -36,8 +37,9 @@ def play(source: str, outlets: Mapping[Modality, Outlet], stop: Stop) -> None:
             with open_media(MediaFile(describe(source), Path(source).expanduser())) as media:
                 return _play(media, outlets, stop)
         except BadInputError as error:
+            hint = "" if describe(source) == source else _NEEDS_SCHEME
             for outlet in outlets.values():
-                outlet.report(SensorState.UNAVAILABLE, str(error))
+                outlet.report(SensorState.UNAVAILABLE, f"{error}{hint}")
             stop.sleep(RETRY_S)
 
 

@@ -1,5 +1,6 @@
 """What a typed source means, and how to show it without its secrets."""
 
+import os
 import re
 from enum import Enum, auto
 from pathlib import Path
@@ -17,6 +18,7 @@ _MISTYPED_URL = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 """Matches up to the login or the host of a URL whose scheme is broken or left out."""
+_BARE_URL = re.compile(r"(?P<host>[\w-]+(?:\.[\w-]+)*)[/?]")
 
 
 class Kind(Enum):
@@ -46,12 +48,20 @@ def describe(source: str) -> str:
     """
     scheme = _SCHEME.search(source)
     start = scheme or _MISTYPED_URL.match(source)
-    if not start:
+    if not start and not _is_bare_url(source):
         return source
-    url = Url.parse(f"any://{source[start.end() :]}")
+    url = Url.parse(f"any://{source[start.end() if start else 0 :]}")
     # With another `@` to come, what seems to be the host may be the middle of a password.
     plain = url and "@" not in url.resource and not _SECRET_IN_PATH.search(url.login or "")
     return (scheme[0] if scheme else "") + (url.address if url and plain else "…")
+
+
+def _is_bare_url(source: str) -> bool:
+    """`nvr.local/live` is written as a path is, and is one if there is such a folder."""
+    found = _BARE_URL.match(source)
+    if not found or os.path.isdir(found["host"]):  # noqa: PTH112 - never raises
+        return False
+    return "." in found["host"] or "?" in source or not _FILE_SUFFIX.search(source)
 
 
 def without_login(source: str) -> str:

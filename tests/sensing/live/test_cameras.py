@@ -175,3 +175,35 @@ def test_a_frozen_picture_with_a_clock_makes_the_camera_unavailable(monkeypatch)
         room.until(lambda: any("same picture" in c.detail for c in room.changes(FACE)), 20)
         camera.picture = noisy_picture
         room.until_state(FACE, WORKING)
+
+
+def test_a_url_with_no_scheme_is_told_so_without_its_secret():
+    with Watched("nvr.local/s3cr3t") as room:
+        detail = first_outcome(room).detail
+    assert ("s3cr3t" in detail, "begin it with rtsp://" in detail) == (False, True)
+
+
+def test_a_failed_snapshot_is_skipped_but_a_refused_login_is_not():
+    answers = iter([200, 503, 200, 404, 200, None, 200, 0, 200])
+
+    def answer(request):
+        status = next(answers, 403)
+        if status == 200:
+            snapshot(request)
+        elif status is not None:
+            request.reply(b"<html>Busy</html>", status or 200)
+
+    with WebCamera(answer) as camera, Watched(camera.url) as room:
+        assert "login was refused" in room.until_state(FACE, UNAVAILABLE).detail
+    assert [change.state for change in room.changes(FACE)[1:]] == [WORKING, UNAVAILABLE]
+
+
+def test_snapshots_that_keep_failing_are_an_outage(monkeypatch):
+    monkeypatch.setattr(connection, "STALL_S", 1.0)
+    answers = iter([snapshot])
+
+    def answer(request):
+        next(answers, lambda request: request.reply(status=503))(request)
+
+    with WebCamera(answer) as camera, Watched(camera.url) as room:
+        assert "No pictures are coming" in room.until_state(FACE, UNAVAILABLE).detail

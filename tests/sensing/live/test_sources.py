@@ -55,6 +55,8 @@ def test_what_tells_sources_apart_never_changes(source, shown):
         ("http://[fd00::1]:8080/video.cgi?user=admin&pwd=secret", "http://[fd00::1]:8080"),
         ("admin:secret@camera/main", "camera"),
         ("192.168.1.1:7441/s3cr3t", "192.168.1.1:7441"),
+        ("nvr.local/s3cr3t/snapshot.jpg", "nvr.local"),
+        ("nvr/live?token=s3cr3t", "nvr"),
     ],
 )
 def test_of_a_url_only_the_scheme_host_and_port_are_shown(source, shown):
@@ -76,8 +78,17 @@ def test_of_a_url_only_the_scheme_host_and_port_are_shown(source, shown):
             "rtsps://admin:{0}@camera/{0}",
             "rtsps:/camera/{}",
             "camera:7441/{}",
+            "nvr.local/{}",
+            "nvr/{}",
+            "nvr/live?token={}",
         ]
     ),
 )
 def test_no_part_of_any_password_is_shown(password, pattern):
     assert "Z" not in describe(pattern.format(f"Z{password}Z"))
+
+
+def test_a_folder_that_is_named_like_a_host_is_still_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clips.old").mkdir()
+    assert describe("clips.old/talk") == "clips.old/talk"

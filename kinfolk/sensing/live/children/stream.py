@@ -3,8 +3,10 @@
 import errno
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TypeVar
 
 import av
@@ -49,21 +51,36 @@ _Packet = TypeVar("_Packet")
 def capture(parent: Parent, source: str, pictures: bool, sound: bool, device: bool = False) -> None:
     url = Url.parse(source)
     wanted = "+".join(["video"] * pictures + ["audio"] * sound)
+    connect = partial(_open, url.for_ffmpeg() if url else source, wanted, device)
     try:
-        while True:
-            asked_s = clock.now_s()
-            with _open(url.for_ffmpeg() if url else source, wanted, device) as container:
-                sent = _relay(container, parent, pictures, sound)
-                if sent != 1 or container.format.name not in _PHOTO_FORMATS:
-                    break
-            pause_s = _RESTING_SNAPSHOT_S if parent.attention is Attention.REST else _SNAPSHOT_S
+        asked_s = clock.now_s()
+        with connect() as container:
+            sent = _relay(container, parent, pictures, sound)
+            is_snapshot = sent == 1 and container.format.name in _PHOTO_FORMATS
+        while is_snapshot:
+            resting = parent.attention is Attention.REST or not sent
+            pause_s = _RESTING_SNAPSHOT_S if resting else _SNAPSHOT_S
             time.sleep(max(asked_s + pause_s - clock.now_s(), 0))
+            asked_s, sent = clock.now_s(), 0
+            with _skipping_failure(), connect() as container:
+                sent = _relay(container, parent, pictures, sound)
     except av.FFmpegError as error:
         if url and url.login and isinstance(error, av.error.HTTPUnauthorizedError):
             anonymous = replace(url, login=None).for_ffmpeg()
             raise explain_login(lambda: _open(anonymous, wanted, device).close()) from None
         raise explain(error, device) from None
     raise CaptureError("The stream ended. Check that the camera and its server are running.")
+
+
+@contextmanager
+def _skipping_failure() -> Iterator[None]:
+    """A busy camera fails a request now and then. The parent notices when no pictures come."""
+    try:
+        yield
+    except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
+        raise  # Asking on would get the account locked.
+    except (av.FFmpegError, CaptureError):
+        pass
 
 
 def _open(source: str, media_types: str, device: bool) -> InputContainer:
