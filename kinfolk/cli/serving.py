@@ -79,10 +79,11 @@ async def _serve(home: Home, household: Household, live: Live) -> int:
             await workers.until(peer.tried, CONNECT_WITHIN_S)
         if workers.ended.is_set():
             return int(workers.failed)
-        live.start()
         shared = home.socket.parent != home.data_folder
         await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
         running.callback(workers.cancel)
+        # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
+        live.start()
         log.info("Kinfolk is running, with %d enrolled.", len(household.people))
         workers.spawn(home_assistant.watch_recogniser(household, live))
         workers.spawn(

@@ -53,6 +53,7 @@ def _sit(
     sitting = Sitting(household.networks, senses, roster, sources, rehearse)
     inbox = Inbox()
     with only_sitting(room) as stop, household.lend(room):
+        household.switch.poll()  # A command may have begun while the models loaded.
         with pause.holding(lambda: closing(Sensors(room, inbox))):
             shown_s = 0.0
             while sitting.step is not Step.DONE:

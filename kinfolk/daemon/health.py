@@ -24,6 +24,7 @@ class Component(StrEnum):
     SATELLITE = "satellite"
     LEARNING = "learning"
     STORE = "store"
+    PIPELINE = "pipeline"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class ErrorRun:
     """Tells a stray error from work that keeps failing.
 
     Most steps of a broken sense succeed, because they hold no face or no end of speech. So a
-    success proves nothing, and a fault ends when its errors have stopped coming.
+    fault ends when its errors have stopped coming, or when whoever has better proof clears it.
     """
 
     def __init__(self, within_s: float) -> None:

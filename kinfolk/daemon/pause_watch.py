@@ -11,6 +11,7 @@ from kinfolk.errors import RefusedError
 class PauseWatch:
     def __init__(self) -> None:
         self.interrupted = False
+        self.holds_sensors = False
         self._lock = threading.Lock()
         self._held = ExitStack()
 
@@ -20,6 +21,7 @@ class PauseWatch:
         with self._lock:
             self.stop_if_interrupted()
             self._held.enter_context(take())
+            self.holds_sensors = True
         try:
             yield
         finally:
@@ -44,3 +46,4 @@ class PauseWatch:
     def _release(self) -> None:
         with self._lock:
             self._held.close()
+            self.holds_sensors = False

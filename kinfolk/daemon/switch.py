@@ -53,6 +53,11 @@ class Switch:
         left_s = self._until_s - now_s()
         return time.time() + left_s if 0 < left_s < math.inf else None
 
+    @property
+    def has_sitting(self) -> bool:
+        """Whether an enrollment has sensors open, as one that began in a pause does."""
+        return any(watch.holds_sensors for watch in list(self._watches))
+
     def is_lent(self, room: str) -> bool:
         return self._loans[room] > 0
 

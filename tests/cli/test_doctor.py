@@ -3,6 +3,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from kinfolk.cli.checkup import devices
 from kinfolk.cli.checkup.findings import Result
@@ -130,3 +131,10 @@ def test_a_room_that_cannot_learn_says_why(change, result, words):
     finding = can_learn(replace(ABLE, **change))
     assert finding.result is result
     assert words in finding.detail
+
+
+def test_a_turned_camera_is_given_the_size_that_kinfolk_sees(kinfolk, monkeypatch, tmp_path):
+    monkeypatch.setattr(devices, "TRY_S", 0.2)
+    Image.new("RGB", (320, 240), "grey").save(wall := tmp_path / "wall.png")
+    kinfolk.configure(rooms(hall=(wall, "none")) + "rotate = 90\n")
+    assert "240×320" in kinfolk("doctor", status=None).out

@@ -4,10 +4,13 @@ import subprocess
 import threading
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
 
+from kinfolk.daemon import live
+from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, find_operation
 from kinfolk.lab.bench.usage import family
@@ -191,3 +194,26 @@ def test_a_daemon_that_starts_while_the_command_runs_is_paused(kinfolk):
             assert kinfolk.call("presence.status")["paused"]
             pause.communicate()
             wait_for(lambda: not kinfolk.call("presence.status")["paused"], "the pause to end")
+
+
+def test_a_command_that_begins_while_the_models_load_keeps_the_camera_shut(
+    kinfolk, networks, monkeypatch
+):
+    opened = []
+    monkeypatch.setattr(live, "Sensors", lambda *arguments: opened.append(arguments) or Mock())
+    with open_household(kinfolk.home.data_folder, room("hall", camera="a.mkv"), networks) as home:
+        home.switch.obey(kinfolk.home.pause_lock)
+        driver = live.Live(home)
+        with holding_pause(kinfolk.home.pause_lock):
+            driver.start()
+            driver.stop()
+    assert not opened
+
+
+def test_the_status_tells_of_a_sitting_that_has_the_camera_in_a_pause(tmp_path, networks):
+    with Mjpeg() as camera, running(tmp_path, room("hall", camera=camera.url), networks) as home:
+        call(home, "presence.pause")
+        with closing(call(home, "enrolling.guide", name=THIRD)) as sitting:
+            next(sitting)
+            assert call(home, "overview.now")["sitting"]
+            assert not call(home, "presence.pause")["sitting"]

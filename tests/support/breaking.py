@@ -1,6 +1,9 @@
 """Errors from the test's side: in a network of this process, or in a method of the real daemon."""
 
 import sys
+from contextlib import contextmanager
+
+from tests.support.servers import wait_for
 
 _SCRIPT = """
 import os, pkgutil
@@ -41,3 +44,37 @@ class Breakable:
             self.failures -= 1
             raise RuntimeError("injected")
         return getattr(self._network, name)
+
+
+_HANGING = """
+import os, time
+from kinfolk.cli.main import main
+from kinfolk.daemon.pipeline import Pipeline
+
+def step(pipeline, event, real=Pipeline.step):
+    while os.path.exists({flag!r}):
+        open({flag!r} + " reached", "w").close()
+        time.sleep(0.05)
+    return real(pipeline, event)
+
+Pipeline.step = step
+main()
+"""
+
+
+def hangable(kinfolk):
+    """Return a context manager in which a spawned daemon's pipeline is stuck in a step."""
+    flag, reached = (kinfolk.log.with_name(name) for name in ("hung", "hung reached"))
+    kinfolk.command = [sys.executable, "-c", _HANGING.format(flag=str(flag))]
+
+    @contextmanager
+    def hung():
+        reached.unlink(missing_ok=True)
+        flag.touch()
+        try:
+            wait_for(reached.exists, "the pipeline to hang")
+            yield
+        finally:
+            flag.unlink()
+
+    return hung

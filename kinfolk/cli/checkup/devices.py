@@ -84,12 +84,13 @@ class Trial:
     def works(self) -> bool:
         return self.state in (SensorState.WORKING, SensorState.ENDED) and bool(self.times_s)
 
-    def judge(self) -> tuple[Result, str]:
+    def judge(self, rotate: int) -> tuple[Result, str]:
         if not self.works:
             return Result.NOTE if self.state is SensorState.LENT else Result.FAILED, self.detail
         if self.frame:
             grey = self.frame.pixels.grey()
-            seen = f"{grey.shape[1]}×{grey.shape[0]}, {self.frames_per_s or 0:.0f} frames a second."
+            width, height = grey.shape if rotate % 180 else grey.shape[::-1]
+            seen = f"{width}×{height}, {self.frames_per_s or 0:.0f} frames a second."
             if grey.mean() < _DARK:
                 return Result.NOTE, f"{seen} It is dark: open its shutter, or put a light on."
             return Result.OK, seen

@@ -113,6 +113,8 @@ def _check_store(facts: Facts) -> Finding:
 
 
 def _check_daemon(facts: Facts) -> Finding:
+    if facts["paused"] and facts["sitting"]:
+        return Finding("daemon", Result.NOTE, "Paused, but an enrollment has its sensors open.")
     if facts["paused_for_command"]:
         return Finding("daemon", Result.NOTE, "Paused while the command given to `pause` runs.")
     if facts["paused"]:
@@ -146,7 +148,7 @@ def _try_rooms(rooms: Sequence[Room], facts: Facts) -> Iterator[Finding]:
         for modality, source in zip(Modality, (room.camera, room.microphone), strict=True):
             if source:
                 trial = trials[room.name, modality]
-                result, detail = trial.judge()
+                result, detail = trial.judge(room.rotate)
                 works[modality.sensor] = trial.works
                 yield Finding(modality.sensor, result, f"{describe(source)}: {detail}", room.name)
         yield _can_learn(facts, room.name, works, trials[room.name, Modality.FACE].frames_per_s)

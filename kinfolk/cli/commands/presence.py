@@ -17,6 +17,7 @@ from kinfolk.cli.remote import DaemonGoneError, Remote
 from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import UnresponsiveError
 from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service
+from kinfolk.names import name_key
 
 app = typer.Typer()
 
@@ -43,7 +44,7 @@ def who(
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
     headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
-    listing(present, json, headings, _row, _say_nobody)
+    listing(present, json, headings, _row, lambda: _say_nobody(room))
     if not json:
         _note_faults(Client().call("presence.status"))
 
@@ -131,9 +132,30 @@ def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _say_nobody() -> None:
+def _say_nobody(room: str) -> None:
     status = Client().call("presence.status")
-    say(_paused(status) if status["paused"] else "Nobody is here.")
+    if status["paused"]:
+        say(_paused(status))
+        return
+    names = (entry["room"] for entry in status["rooms"])
+    told = {n: _nobody_in(n, status) for n in names if not room or name_key(n) == name_key(room)}
+    if len(alike := set(told.values())) == 1:
+        say(alike.pop())
+        return
+    for name, words in told.items():
+        say(f"{name}: {words}")
+
+
+def _nobody_in(room: str, status: Mapping[str, Any]) -> str:
+    """Only a room that is both watched and listened to can be called empty."""
+    works = {s["sensor"] for s in status["sensors"] if (s["room"], s["state"]) == (room, "working")}
+    if "camera" in works:
+        return "Nobody is here." if "microphone" in works else "Nobody is in view."
+    if works:
+        return "Nobody has been heard lately. Kinfolk cannot see here."
+    if room in status["satellites"] and all(p["room"] != room for p in status["problems"]):
+        return "People are noticed here only when they speak to the voice satellite."
+    return "Kinfolk cannot tell who is here."
 
 
 def _note_faults(status: Mapping[str, Any]) -> None:
@@ -146,7 +168,10 @@ def _note_faults(status: Mapping[str, Any]) -> None:
 
 def _paused(status: Mapping[str, Any]) -> str:
     until = when(status["paused_until"]) if status["paused_until"] else "`kinfolk resume`"
-    if status["paused_for_command"]:
+    # A daemon that was started before an upgrade still pauses, but gives neither of these.
+    if status.get("sitting"):
+        return "Paused, but an enrollment that is under way has its room's sensors open."
+    if status.get("paused_for_command"):
         return "Paused while the command given to `pause` runs: the sensors are closed."
     return f"Paused until {until}: the camera and the microphone are closed."
 

@@ -1,6 +1,7 @@
 """What a user is asked, and what each answer does: name it, dismiss it, or keep it for later."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -158,7 +159,8 @@ def _update(household: Household) -> None:
     if household.live is None:
         return
     groups = household.groups
-    with household.live.stepping() as arbiter, groups.lock:
+    # The questions are still shown, as they stand, while the pipeline is stuck.
+    with suppress(TimeoutError), household.live.stepping(patient=False) as arbiter, groups.lock:
         groups.expire(now_s())
         at_once = 0 if household.switch.paused else MAX_GROUPS[Kind.MEMBER]
         drifting = dict(islice(arbiter.drifting().items(), at_once))

@@ -129,7 +129,7 @@ def _room(room: Room, live: Live) -> Iterator[Entity]:
             _speaker(live.last_command(room.name)) | {"room": room.name},
             fleeting=True,
         )
-    for sensor in live.rooms[room.name].sensors.values():
+    for sensor in live.sensors(room.name):
         yield Entity(
             f"{key}_{sensor.sensor}",
             "binary_sensor",

@@ -26,7 +26,6 @@ def now(household: Household, answering: Sequence[str] = ()) -> dict[str, object
         "present": live.present() if live else [],
         "spoken": [speech for speech in spoken if speech],
         "hears_speech": [name for name, room in rooms.items() if room.hears_speech],
-        "satellites": [room.name for room in household.settings.rooms if room.wyoming_port],
         "regions": cameras.ignored(household),
         "questions": review.waiting(household),
     }

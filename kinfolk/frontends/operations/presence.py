@@ -84,8 +84,10 @@ def status(household: Household) -> dict[str, object]:
         "paused": household.switch.paused,
         "paused_until": household.switch.paused_until,
         "paused_for_command": household.switch.paused_for_command,
+        "sitting": household.switch.has_sitting,
         "learning": household.settings.learning.enabled,
         "sensors": live.sensors() if live else [],
+        "satellites": [room.name for room in household.settings.rooms if room.wyoming_port],
         "problems": [
             {"room": fault.room, "text": fault.text}
             for fault in (live.health.faults() if live else ())

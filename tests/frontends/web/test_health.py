@@ -134,3 +134,15 @@ def test_a_sentence_shows_as_speech_before_it_has_ended(browser, ui):
         browser.find(".spoken")
         assert " spoke " not in wait_for(lambda: browser.run("return window.firstSpeech"))
         wait_for(lambda: not browser.all(".voice-bars"), "the end of the speech")
+
+
+@pytest.mark.slow
+def test_a_pause_is_not_said_to_close_the_sensors_of_an_enrollment(browser, home):
+    def call(name, *more):
+        answer = home.call(name, *more)
+        return answer | {"paused": True, "sitting": True} if ".now" in name else answer
+
+    with serving(call) as address:
+        browser.open(address.url)
+        browser.sees("an enrollment has its room's sensors open")
+        assert "is closed" not in browser.text()

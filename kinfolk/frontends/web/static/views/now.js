@@ -63,6 +63,7 @@ function summary(now) {
   const { paused, paused_until, paused_for_command, present } = now;
   if (paused) {
     const until = paused_until && !paused_for_command ? ` until ${dateAndTime(paused_until)}` : "";
+    if (now.sitting) return `Paused${until}, but an enrollment has its room's sensors open.`;
     return `Paused${until}. Every camera and microphone is closed.`;
   }
   const names = [...new Set(present.map((entry) => entry.person))];
@@ -115,7 +116,7 @@ const voiceBars = () => h("span.voice-bars", h("i"), h("i"), h("i"));
 
 /** Only a room that is both watched and listened to can be called empty. */
 function nobody(room, now) {
-  if (now.paused) return "Not watching or listening.";
+  if (now.paused) return now.sitting ? "Nobody is recognised." : "Not watching or listening.";
   const { sees, hears, commands } = senses(room, now);
   if (sees) return hears ? "Nobody is here." : "Nobody is in view.";
   if (hears) return "Nobody has been heard lately. Kinfolk cannot see this room.";
