@@ -59,8 +59,10 @@ async def _try_all(household: Household, health: Health) -> None:
 
 async def _try_broker(household: Household) -> Fault | None:
     with needs_extra("home", "MQTT"):
+        from kinfolk.frontends.mqtt.device import trial_topics
         from kinfolk.frontends.mqtt.login import Login
-    return await Login(household.settings.mqtt).try_once(ANSWER_WITHIN_S)
+    settings = household.settings.mqtt
+    return await Login(settings).try_once(ANSWER_WITHIN_S, *trial_topics(household.store, settings))
 
 
 async def _try_recogniser(household: Household, health: Health) -> Fault | None:

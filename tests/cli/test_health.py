@@ -1,7 +1,9 @@
 """Whatever shows health says what is true."""
 
+import signal
 import socket
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +12,7 @@ from math import inf
 import pytest
 from wyoming.info import Info
 
+from kinfolk.frontends.mqtt import session
 from kinfolk.frontends.operation import Right, find_operation
 from tests.support import satellite
 from tests.support.breaking import Breakable, breakable
@@ -239,3 +242,52 @@ def test_doctor_says_when_the_daemon_can_be_swapped_to_disk(kinfolk, tmp_path, d
     with kinfolk.daemon():
         found = {f["check"]: f["detail"] for f in kinfolk.json("doctor", status=None)}
     assert ("cgroup_enable=memory" in found.get("swap", "")) == told
+
+
+@pytest.mark.parametrize(
+    ("allowed", "refused"), [("other/#", "publish to "), ("kinfolk/#", "publish to homeassistant/")]
+)
+def test_a_broker_that_refuses_messages_is_a_fault_until_it_takes_them(
+    kinfolk, tmp_path, networks, monkeypatch, allowed, refused
+):
+    monkeypatch.setattr(session, "HEARTBEAT_S", 0.5)
+    with Broker(tmp_path / "broker", access=f"topic readwrite {allowed}\n") as broker:
+        kinfolk.configure(toml := room("hall") + NO_BUS + broker.settings)
+        assert refused in failures(kinfolk).get("broker", "")
+        with running(kinfolk.home.data_folder, toml, networks) as household:
+            assert refused in status_of(household)["problems"][0]["text"]
+            (tmp_path / "broker/access").write_text("topic readwrite #\n")
+            broker.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: not status_of(household)["problems"], "the fault to end")
+            assert any(topic.endswith("/config") for topic in broker.retained())
+
+
+def test_doctor_finds_a_broker_that_refuses_subscriptions(kinfolk):
+    """Mosquitto's access file grants them all, so this broker is the test's own."""
+
+    def serve(server):
+        with server.accept()[0] as client, client.makefile("rb") as packets:
+            while head := packets.read(2):
+                body = packets.read(head[1])
+                answers = {
+                    1: b"\x20\3\0\0\0",
+                    3: b"\x40\2" + body[-3:-1],
+                    8: b"\x90\4" + body[:2] + b"\0\x87",
+                }
+                client.sendall(answers.get(head[0] >> 4, b""))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, args=[server], daemon=True).start()
+        mqtt = f'[mqtt]\nhost = "127.0.0.1"\nport = {server.getsockname()[1]}\n'
+        kinfolk.configure(room("hall") + NO_BUS + mqtt)
+        assert "subscribe to kinfolk/" in failures(kinfolk).get("broker", "")
+
+
+def test_who_calls_no_room_empty_that_it_cannot_watch(kinfolk):
+    with Mjpeg() as camera, Recogniser() as recogniser:
+        rooms = room("hall", camera="missing.mkv") + room("den", camera=camera.url)
+        kinfolk.configure(rooms + proxied("study")[0] + NO_BUS + recogniser.settings)
+        with kinfolk.daemon():
+            wait_for(lambda: "den: Nobody is in view." in kinfolk("who").out, "the camera")
+            assert kinfolk("who", "--room", "Hall").out == "Kinfolk cannot tell who is here.\n"
+            assert "only when they speak" in kinfolk("who", "--room", "study").out

@@ -14,7 +14,7 @@ from tests.support.servers import Server, free_port, wait_for
 class Broker(Server):
     """Keeps its retained messages through `stop` and `start`, and loses them through `kill`."""
 
-    def __init__(self, folder, password=None, tls=False):
+    def __init__(self, folder, password=None, tls=False, access=None):
         self.port, self.password = free_port(), password
         self.ca_file = folder / "broker.pem" if tls else None
         folder.mkdir(exist_ok=True)
@@ -23,6 +23,9 @@ class Broker(Server):
         if password:
             _run("mosquitto_passwd", "-b", "-c", folder / "logins", "kinfolk", password)
             lines.append(f"password_file {folder / 'logins'}")
+        if access is not None:
+            (folder / "access").write_text(access)
+            lines.append(f"acl_file {folder / 'access'}")
         if tls:
             request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
             files = ["-keyout", folder / "broker.key", "-out", self.ca_file]

@@ -39,8 +39,8 @@ class Device:
         self.missed: Platforms = saved["missed"]
         """Those that were removed while Home Assistant may not have been listening."""
         self._id = saved["id"]
-        self.config_topic = f"{settings.discovery_prefix}/device/{self.id}/config"
-        self.birth_topics = {BIRTH_TOPIC, f"{settings.discovery_prefix}/status"}
+        self.config_topic = _config_topic(settings, self._id)
+        self.birth_topics = _birth_topics(settings)
         self.status_topic = self.topic("status")
         self.pause_topic = self.topic(f"{PAUSE}/set")
 
@@ -116,6 +116,23 @@ class Device:
         if entity.key == PAUSE:
             component |= {"command_topic": self.pause_topic}
         return component
+
+
+def trial_topics(store: Store, settings: Mqtt) -> tuple[list[str], list[str]]:
+    """Return those to read and those to write in a test of the broker, which disturbs nobody."""
+    saved = store.recall(KEY)
+    id = saved["id"] if saved else secrets.token_hex(6)
+    # An empty message on the topic of a device that Home Assistant knows would remove it.
+    written = [_topic(id, "doctor"), *([] if saved else [_config_topic(settings, id)])]
+    return [_topic(id, "#"), *_birth_topics(settings)], written
+
+
+def _birth_topics(settings: Mqtt) -> set[str]:
+    return {BIRTH_TOPIC, f"{settings.discovery_prefix}/status"}
+
+
+def _config_topic(settings: Mqtt, id: str) -> str:
+    return f"{settings.discovery_prefix}/device/kinfolk_{id}/config"
 
 
 def _topic(id: str, key: str) -> str:

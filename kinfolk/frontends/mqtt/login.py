@@ -5,6 +5,7 @@ import re
 import secrets
 import socket
 import ssl
+from collections.abc import Iterable
 
 import aiomqtt
 from paho.mqtt.packettypes import PacketTypes
@@ -12,6 +13,7 @@ from paho.mqtt.properties import Properties
 
 from kinfolk.daemon.health import Component, Fault
 from kinfolk.errors import BadInputError
+from kinfolk.frontends.mqtt.client import Client
 from kinfolk.settings import Mqtt
 
 KEEPALIVE_S = 15
@@ -29,13 +31,11 @@ class Login:
         self._settings = settings
         self._tls = _tls_context(settings) if settings.uses_tls else None
 
-    def client(
-        self, identifier: str, within_s: float, will: aiomqtt.Will | None = None
-    ) -> aiomqtt.Client:
+    def client(self, identifier: str, within_s: float, will: aiomqtt.Will | None = None) -> Client:
         settings = self._settings
         limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = MAX_PACKET_BYTES
-        return aiomqtt.Client(
+        return Client(
             *settings.address,
             username=settings.username,
             password=settings.password.get_secret_value() if settings.password else None,
@@ -51,13 +51,28 @@ class Login:
             logger=_UNHEARD,
         )
 
-    async def try_once(self, within_s: float) -> Fault | None:
-        """Log in and out again, and publish nothing."""
+    async def try_once(
+        self, within_s: float, read: Iterable[str], written: Iterable[str]
+    ) -> Fault | None:
+        """Log in, try these topics with empty messages that are not retained, and log out."""
         try:
-            async with self.client(f"kinfolk_doctor_{secrets.token_hex(4)}", within_s):
-                return None
+            async with self.client(f"kinfolk_doctor_{secrets.token_hex(4)}", within_s) as client:
+                for topic in read:
+                    await client.listen_to(topic)
+                for topic in written:
+                    await client.send(topic, "", retain=False)
+                return self.refusal(client)
         except (aiomqtt.MqttError, UnicodeError) as error:
             return self.fault(error)
+
+    def refusal(self, client: Client) -> Fault | None:
+        if not client.refusals:
+            return None
+        what, why = next(iter(client.refusals.items()))
+        text = f"The MQTT broker at {self.where} does not let Kinfolk {what} ({why})."
+        prefix = self._settings.discovery_prefix
+        cure = f"In its access list, let this user read and write kinfolk/# and {prefix}/#."
+        return Fault(Component.BROKER, None, text, cure)
 
     def fault(self, error: Exception) -> Fault:
         cause, cure = _explained(str(error) or type(error).__name__)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 import aiomqtt
 
@@ -10,6 +11,7 @@ from kinfolk.daemon.health import Component
 from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import News
+from kinfolk.frontends.mqtt.client import Client
 from kinfolk.frontends.mqtt.device import Device, DeviceReplacedError
 from kinfolk.frontends.mqtt.login import Login
 from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
@@ -31,6 +33,7 @@ class MqttService:
         self._login = Login(self._settings)
         self._session: Session | None = None
         self._available: bool | None = None
+        self._refused = False
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -69,15 +72,25 @@ class MqttService:
         if self._session:
             self._session.tell(news)
 
+    def _review(self, client: Client) -> None:
+        """The connection is kept through a refusal, since the other topics may be in use."""
+        if fault := self._login.refusal(client):
+            self._live.health.report(fault)
+            if not self._refused:
+                log.warning("%s %s", fault.text, fault.cure)
+        else:
+            self._live.health.clear(Component.BROKER)
+        self._refused = fault is not None
+
     async def _connect(self) -> None:
         device = await in_thread(lambda: Device(self._household.store, self._settings))
         will = aiomqtt.Will(device.status_topic, OFFLINE, qos=1, retain=True)
         async with self._login.client(device.id, ANSWER_WITHIN_S, will) as client:
-            self._session = Session(client, device, self._household, self._live)
+            review = partial(self._review, client)
+            self._session = Session(client, device, self._household, self._live, review)
             try:
                 await self._session.open()
                 log.info("Connected to the MQTT broker at %s.", self._login.where)
-                self._live.health.clear(Component.BROKER)
                 self._available = True
                 self.tried.set()
                 await self._session.run()

@@ -4,11 +4,10 @@ import asyncio
 import json
 import logging
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from math import inf
 
-import aiomqtt
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from kinfolk.clock import now_s
@@ -16,6 +15,7 @@ from kinfolk.daemon.household import Household
 from kinfolk.daemon.live import Live
 from kinfolk.daemon.news import News
 from kinfolk.errors import KinfolkError
+from kinfolk.frontends.mqtt.client import Client
 from kinfolk.frontends.mqtt.device import Device
 from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
 from kinfolk.frontends.threads import in_thread
@@ -42,8 +42,15 @@ def heed_cancellation() -> None:
 
 class Session:
     def __init__(
-        self, client: aiomqtt.Client, device: Device, household: Household, live: Live
+        self,
+        client: Client,
+        device: Device,
+        household: Household,
+        live: Live,
+        review: Callable[[], None],
     ) -> None:
+        """`review` is called after each round of messages, to look at what the broker refused."""
+        self._review = review
         self._client, self._device = client, device
         self._household, self._live = household, live
         self._sent: dict[str, object] = {}
@@ -59,12 +66,16 @@ class Session:
         self._complained = False
 
     async def open(self) -> None:
-        own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
-        await self._client.subscribe(self._device.topic("#"), options=own)
-        for topic in self._device.birth_topics:
-            await self._client.subscribe(topic)
+        await self._subscribe()
         await self._publish_changes()
         self._listened_to = True
+        self._review()
+
+    async def _subscribe(self) -> None:
+        own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
+        await self._client.listen_to(self._device.topic("#"), own)
+        for topic in self._device.birth_topics:
+            await self._client.listen_to(topic)
 
     async def run(self) -> None:
         """Return only by an error."""
@@ -95,7 +106,12 @@ class Session:
             if now_s() - beat_s >= HEARTBEAT_S:
                 beat_s = now_s()
                 del self._sent[self._device.status_topic]
+                if self._client.refusals:  # An access list can be mended with no disconnection.
+                    self._client.refusals.clear()
+                    self._greet = True
+                    await self._subscribe()
             await self._publish_changes()
+            self._review()
 
     async def _publish_changes(self) -> None:
         """One message at a time: a broker holds back the second of two quick acknowledgements."""
@@ -164,7 +180,7 @@ class Session:
 
     async def _send(self, topic: str, value: Mapping[str, object] | str, *, retain: bool) -> None:
         payload = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        await self._client.publish(topic, payload, qos=1, retain=retain)
+        await self._client.send(topic, payload, retain=retain)
         heed_cancellation()
 
     async def _listen(self) -> None:
