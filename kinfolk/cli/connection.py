@@ -1,5 +1,6 @@
 """A connection to the daemon that waits out long work, but not a daemon that is frozen."""
 
+import re
 import socket
 import struct
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.errors import UnresponsiveError
+from kinfolk.frontends.revision import API_REVISION, REVISION_HEADER
 from kinfolk.home import socket_address
 
 ANSWER_WITHIN_S = 2.5
@@ -24,7 +26,7 @@ class Connection(socket.socket):
 
     def __init__(self, path: Path) -> None:
         """Ping first, so that a frozen daemon is left no request to carry out when it wakes."""
-        _ping(path, "Nothing was done.")
+        self.is_outdated = _ping(path, "Nothing was done.") < API_REVISION
         super().__init__(fileno=_connect(path).detach())
         self.settimeout(_WAKE_EVERY_S)
         self._path = path
@@ -48,17 +50,22 @@ class Connection(socket.socket):
                 _ping(self._path, "A change that was asked for may still take effect.")
 
 
-def _ping(path: Path, consequence: str) -> None:
+def _ping(path: Path, consequence: str) -> int:
+    """Return the revision of the daemon's API."""
     try:
         with _connect(path) as connection:
             connection.settimeout(ANSWER_WITHIN_S)
             connection.sendall(b"HEAD /ping HTTP/1.0\r\n\r\n")
-            connection.recv(1024)
+            answer = connection.recv(1024).decode("latin-1")
+        if not answer:
+            raise ConnectionResetError  # The daemon is ending, which is not being an old one.
     except (TimeoutError, BlockingIOError):
         raise UnresponsiveError(
             f"Kinfolk is running, but does not answer. {consequence} If this lasts, restart it.",
             _CURE,
         ) from None
+    revision = re.search(rf"{REVISION_HEADER}: (\d+)", answer)
+    return int(revision[1]) if revision else 0
 
 
 def _connect(path: Path) -> socket.socket:

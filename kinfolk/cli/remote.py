@@ -16,6 +16,8 @@ from kinfolk.files import MAX_UPLOAD_BYTES, MediaFile, open_contents
 from kinfolk.home import SYSTEM_SOCKET, Home
 
 _CHUNK_BYTES = 1 << 18
+_FOR_ANY_REVISION = ("presence.pause", "presence.lend")
+"""Closing the sensors must not wait for a restart."""
 
 
 class DaemonGoneError(UnavailableError):
@@ -28,6 +30,7 @@ class Remote:
     def __init__(self, connected: Connection) -> None:
         self._http = http.client.HTTPConnection("kinfolk")
         self._http.sock = connected
+        self._is_outdated = connected.is_outdated
 
     @classmethod
     def dial(cls, home: Home) -> "Remote | None":
@@ -80,6 +83,12 @@ class Remote:
             body = _multipart(json.dumps(arguments), files, boundary)
             kind = f"multipart/form-data; boundary={boundary}"
         with closing(self._http):
+            if self._is_outdated and name not in _FOR_ANY_REVISION:
+                raise UnavailableError(
+                    "Kinfolk was upgraded, but the older version is still running. Restart it.",
+                    "For a service, run `systemctl --user restart kinfolk`, or if it is the "
+                    "system's, `./run service install --system`.",
+                )
             try:
                 with suppress(BrokenPipeError):  # A refusal can come before the upload has ended.
                     self._http.request("POST", f"/api/{name}", body, {"Content-Type": kind})

@@ -14,6 +14,7 @@ from aiohttp import web
 from kinfolk.errors import UnavailableError
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.operation import Right
+from kinfolk.frontends.revision import API_REVISION, REVISION_HEADER
 from kinfolk.home import socket_address
 
 _GROUPS = {"kinfolk-admin": Right.MANAGE, "kinfolk": Right.ASK}
@@ -65,4 +66,4 @@ async def serve_control(api: Api, path: Path, *, shared: bool) -> AsyncIterator[
 
 async def _answer_ping(request: web.Request) -> web.Response:
     """By this a client tells long work from a frozen daemon, so no limit applies to it."""
-    return web.Response()
+    return web.Response(headers={REVISION_HEADER: str(API_REVISION)})

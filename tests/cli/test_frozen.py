@@ -1,8 +1,10 @@
 """Commands while the daemon is frozen."""
 
+import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -86,3 +88,14 @@ def test_long_work_is_waited_for_until_the_daemon_freezes_and_then_dropped(runni
     assert "does not answer. A change that was asked for may still take effect." in replayed[1]
     wait_until_idle(daemon)
     assert {change["action"] for change in kinfolk.json("history")} == {"enrolled"}
+
+
+def test_doctor_says_so_before_it_loads_the_slow_libraries(running):
+    kinfolk, daemon = running
+    command = [sys.executable, "-X", "importtime", "-m", "kinfolk", "doctor"]
+    with frozen(daemon):
+        done = subprocess.run(command, env=os.environ | kinfolk.env, capture_output=True, text=True)
+    assert (done.returncode, "does not answer" in done.stdout) == (1, True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "cv2", "av", "pydantic", "onnxruntime"}
