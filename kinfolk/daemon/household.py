@@ -216,7 +216,7 @@ class Household:
                 from kinfolk.daemon.realigning import realign_faces
 
                 realign_faces(self.store, self.networks)
-                self._read_people()
+                self.people = self.store.people.all()
             stale = [s for modality, key in keys.items() for s in samples.unembedded(modality, key)]
             if stale and not self.store.database.writable:
                 raise RefusedError("Another kinfolk command is busy with this home. Try again.")
