@@ -42,8 +42,8 @@ _CLOSE_LOOK_PX = 192
 _MIN_SCORE = 0.6
 _CLEAR_SCORE = 0.75
 """LFW's faces score 0.91 or more, and 0.80 or more with eyes and brow covered."""
-_CLEAR_ROLL_SCORE = 0.8
-"""Below this at every angle, the scores say little about the roll."""
+_CLEAR_ROLL_SCORE = 0.85
+"""Below this at every angle, the scores say little about the roll: covered eyes mislead them."""
 _BEARABLE_DEGREES = 30
 """Further from the true roll, landmarks are so wrong that the embedding tells nothing."""
 _MAX_RIVAL, _MAX_RIVAL_OF_USUAL = 0.75, 0.9
@@ -98,8 +98,9 @@ def align(
     turn = abs(turn_between(roll.angle, usual)) if roll else 180
     bearable = turn <= _BEARABLE_DEGREES
     if roll is None or roll.best.score < _CLEAR_ROLL_SCORE:
-        # If nothing bears its angle out, it is in doubt.
-        return face if bearable or face is None else replace(face, score=_MIN_SCORE)
+        return (
+            face if bearable or face is None else _doubt_unless_borne_out(picture, networks, face)
+        )
     if roll.rival > (_MAX_RIVAL_OF_USUAL if bearable else _MAX_RIVAL):
         return None
     if turn > LEEWAY_DEGREES:
@@ -108,6 +109,15 @@ def align(
             turned = look_closely(picture, networks, roll.best.box, angle)
             return turned or (face if bearable else None)
     return face
+
+
+def _doubt_unless_borne_out(picture: Picture, networks: Networks, face: Detection) -> Detection:
+    """Try every angle again at a larger size, where a covered face often scores better."""
+    if face.score < _CLEAR_SCORE:
+        return face
+    roll = estimate_roll(picture, networks.faces, face.box, face.angle, _CLOSE_LOOK_PX)
+    borne_out = roll and abs(turn_between(roll.angle, face.angle)) <= _BEARABLE_DEGREES
+    return face if borne_out else replace(face, score=_MIN_SCORE)
 
 
 def look_closely(picture: Picture, networks: Networks, box: Box, angle: float) -> Detection | None:

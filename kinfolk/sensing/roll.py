@@ -47,10 +47,12 @@ class Roll:
     """The weight of the best lobe a quarter turn or more away, as a share of this one's."""
 
 
-def estimate_roll(picture: Picture, detector: FaceDetector, box: Box, usual: float) -> Roll | None:
+def estimate_roll(
+    picture: Picture, detector: FaceDetector, box: Box, usual: float, view_px: int = _VIEW_PX
+) -> Roll | None:
     """Return None if there is no face here at any angle."""
     angles = usual + _TURNS
-    faces = find_at_angles(picture, detector, box, _VIEW_PX, angles.tolist())
+    faces = find_at_angles(picture, detector, box, view_px, angles.tolist())
     weights = _weights(faces)
     lobes = weights + (np.roll(weights, 1) + np.roll(weights, -1)) / 2
     peak = int(lobes.argmax())

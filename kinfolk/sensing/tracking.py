@@ -134,7 +134,8 @@ class Tracker:
             return align(picture, self._networks, face.box, face.angle, face)
         if angle == face.angle:
             return face
-        return look_closely(picture, self._networks, face.box, angle) or face
+        turned = look_closely(picture, self._networks, face.box, angle)
+        return turned if turned and turned.score > face.score else face
 
     def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
         known = [square_around(face.box, 1.5) for face in self.faces] + self._ignored

@@ -2,9 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
+from kinfolk.sensing.events import Frame
+from kinfolk.sensing.finding import find_all
 from kinfolk.sensing.geometry import centre
-from kinfolk.sensing.looks import look_at
+from kinfolk.sensing.looks import examine, look_at
+from kinfolk.sensing.media import open_media
 from kinfolk.words import Flaw
 from tests.support import samples
 from tests.support.scenes import empty_room
@@ -62,6 +66,18 @@ def test_covered_eyes_can_still_be_learned(networks, ada):
     landmarks = networks.faces.detect(ada[0])[0].landmarks
     (look,) = look_at(degrade.cover_eyes(ada[0], landmarks), networks)
     assert not look.flaws
+
+
+def test_covered_eyes_do_not_make_an_upright_face_seem_turned(networks, data):
+    angles = []
+    for path in sorted((data / "ravdess").rglob("*.mkv"))[::4]:
+        with open_media(MediaFile(path.name, path)) as media:
+            picture = next(e for e in media.events() if isinstance(e, Frame)).pixels.bgr()
+        face = find_all(picture, networks.faces)[0]
+        if found := examine(degrade.cover_eyes(picture, face.landmarks), networks, face.box):
+            angles.append(found.angle)
+    assert len(angles) > 120
+    assert np.count_nonzero(angles) <= 0.01 * len(angles)
 
 
 def test_things_are_not_faces(networks):
