@@ -107,8 +107,12 @@ def align(
         angle = refine_roll(picture, networks.faces, roll.best.box, roll.angle)
         if face is None or abs(turn_between(angle, usual)) > LEEWAY_DEGREES:
             turned = look_closely(picture, networks, roll.best.box, angle)
-            return turned or (face if bearable else None)
+            return clearer(face if bearable else None, turned)
     return face
+
+
+def clearer(*faces: Detection | None) -> Detection | None:
+    return max(filter(None, faces), key=lambda face: face.score, default=None)
 
 
 def _doubt_unless_borne_out(picture: Picture, networks: Networks, face: Detection) -> Detection:

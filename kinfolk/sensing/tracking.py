@@ -17,7 +17,7 @@ from kinfolk.sensing.events import Frame
 from kinfolk.sensing.faces import Face
 from kinfolk.sensing.finding import find_again
 from kinfolk.sensing.geometry import centre, overlap, side, square_around, whole
-from kinfolk.sensing.looks import align, examine, look_closely, take_look
+from kinfolk.sensing.looks import align, clearer, examine, look_closely, take_look
 from kinfolk.sensing.pixels import Grey
 from kinfolk.sensing.roll import CameraRoll, has_same_roll, is_plainly_level, nearby_roll
 from kinfolk.sensing.searching import Searcher
@@ -134,8 +134,7 @@ class Tracker:
             return align(picture, self._networks, face.box, face.angle, face)
         if angle == face.angle:
             return face
-        turned = look_closely(picture, self._networks, face.box, angle)
-        return turned if turned and turned.score > face.score else face
+        return clearer(face, look_closely(picture, self._networks, face.box, angle))
 
     def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
         known = [square_around(face.box, 1.5) for face in self.faces] + self._ignored
