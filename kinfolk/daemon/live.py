@@ -112,7 +112,7 @@ class Live:
         if sensor.room not in self._wanted():
             if sensor.room not in self._open:
                 return replace(sensor, state=self._resting_state(), detail="")
-        elif self._stall.is_stalled:
+        elif _STUCK in self.health.faults():
             return replace(sensor, state=SensorState.FAILING, detail="Recognition is stuck.")
         return sensor
 
