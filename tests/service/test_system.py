@@ -104,7 +104,11 @@ def test_a_damaged_store_is_left_in_place_and_does_not_stop_uninstalling(owner, 
 
 
 @pytest.mark.parametrize(
-    "settings", ['[mqtt]\nca_file = "/home/ada/ca.pem"', '[[rooms]]\nname = "a"\ncamera = "a.mp4"']
+    "settings",
+    [
+        '[mqtt]\nhost = "broker"\nca_file = "/home/ada/ca.pem"',
+        '[[rooms]]\nname = "a"\ncamera = "a.mp4"',
+    ],
 )
 def test_settings_that_name_a_file_out_of_the_services_reach_are_refused(owner, places, settings):
     owner.home.settings_file.write_text(settings)
