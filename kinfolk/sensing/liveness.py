@@ -10,7 +10,6 @@ import math
 
 from kinfolk.sensing.glimpses import Glimpse
 from kinfolk.sensing.movement import Edges, movement, shifted_share
-from kinfolk.values import Box
 
 _MOVED_SHARE = 0.36
 """Noise gives about 0.1, and harsh light or compression up to 0.3."""
@@ -32,7 +31,7 @@ _HOLD_S = 4.0
 class Liveness:
     def __init__(self) -> None:
         self.alive = False
-        self._anchor: tuple[float, tuple[Box, float], Edges] | None = None
+        self._anchor: tuple[Glimpse, Edges] | None = None
         self._first_s = self._checked_s = self._sign_s = -math.inf
         self._signs = 0
         self._doubt = 0.0
@@ -41,22 +40,24 @@ class Liveness:
         """How far the face has lately slid with no sign of life."""
 
     def see(self, glimpse: Glimpse) -> None:
-        at_s, place = glimpse.at_s, (glimpse.region, glimpse.angle)
+        at_s = glimpse.at_s
         if self._anchor is None:
             self._first_s = self._checked_s = at_s
-            self._anchor = at_s, place, Edges.of(glimpse)
+        # A new estimate of the roll turns the glimpse, which is no movement of the face.
+        if self._anchor is None or self._anchor[0].angle != glimpse.angle:
+            self._anchor = glimpse, Edges.of(glimpse)
             return
-        anchor_s, anchor_place, before = self._anchor
+        anchor, before = self._anchor
         # Somebody who walks is twice in the same part of a glimpse only as it catches up with them.
-        caught_up = anchor_place != place
-        if not self._is_due(at_s, caught_up, at_s - anchor_s):
+        caught_up = anchor.region != glimpse.region
+        if not self._is_due(at_s, caught_up, at_s - anchor.at_s):
             return
         self._pass_time(at_s)
         now = Edges.of(glimpse)
         if lively := self._shows_life(before, now, caught_up):
             self._count_sign(at_s)
-        if lively or caught_up or at_s - anchor_s >= _MAX_APART_S:
-            self._anchor = at_s, place, now
+        if lively or caught_up or at_s - anchor.at_s >= _MAX_APART_S:
+            self._anchor = glimpse, now
 
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:
