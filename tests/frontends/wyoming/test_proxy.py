@@ -156,6 +156,7 @@ def test_an_arming_whose_client_hangs_runs_out(start):
 def test_a_name_is_taken_down_when_the_next_command_is_under_way(start, patient, monkeypatch):
     home = start()
     say(home.port, speech(FIRST, seconds=2))
+    home.watcher.until(SPEAKER, FIRST)
     monkeypatch.setattr(satellite, "UNDER_WAY_S", 0)
     with socket.create_connection(("127.0.0.1", home.port)) as client, client.makefile("wb") as out:
         for event in command(SILENCE)[:-1]:
