@@ -44,9 +44,10 @@ def who(
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
     headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
-    listing(present, json, headings, _row, lambda: _say_nobody(room))
+    status = {} if json else Client().call("presence.status")
+    listing(present, json, headings, _row, lambda: _say_nobody(room, status))
     if not json:
-        _note_faults(Client().call("presence.status"))
+        _note_faults(status)
 
 
 @app.command()
@@ -132,8 +133,7 @@ def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _say_nobody(room: str) -> None:
-    status = Client().call("presence.status")
+def _say_nobody(room: str, status: Mapping[str, Any]) -> None:
     if status["paused"]:
         say(_paused(status))
         return
