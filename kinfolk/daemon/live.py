@@ -52,7 +52,7 @@ class Live:
     def __init__(self, household: Household) -> None:
         self.learner = Learner(household)
         self.progress = 0
-        """Counts the rounds that the pipeline has finished, except while nothing works."""
+        """Grows a few times a second while the pipeline goes round, unless nothing works."""
         self.health = Health()
         self._attempt = Attempts()
         self._household = household
@@ -278,6 +278,8 @@ class Live:
                     due.append((name, Tick(now)))
             if now - looked_s >= TICK_S:
                 looked_s = now
+                if not self._nothing_works():
+                    self.progress += 1
                 switch.poll()
                 # A timed pause has ended, or another thread could not finish switching.
                 lags = self._paused != switch.paused or self._open.keys() != self._wanted()
@@ -286,8 +288,6 @@ class Live:
             for name, event in due:
                 self._step(supervisors[name], event)
                 self._stall.beat()
-            if not self._nothing_works():
-                self.progress += 1
             if now - released_s >= RELEASE_EVERY_S:
                 released_s = now
                 release_memory()
