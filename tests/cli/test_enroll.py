@@ -1,8 +1,8 @@
 import os
 import shutil
 import signal
+import termios
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from types import SimpleNamespace
 from unittest import mock
 
@@ -26,14 +26,26 @@ def counts(kinfolk):
     return {row["person"]: (row["faces"], row["voices"]) for row in kinfolk.json("people")}
 
 
+def prepare_for_ctrl_c():
+    # A test run that a script started in the background would hand down a deafness to Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # By default Ctrl-C drops the output that is not read yet, which may cut a character in two.
+    *before, local_modes, in_speed, out_speed, keys = termios.tcgetattr(0)
+    modes = [*before, local_modes | termios.NOFLSH, in_speed, out_speed, keys]
+    termios.tcsetattr(0, termios.TCSANOW, modes)
+
+
 @contextmanager
 def terminal(kinfolk, *words, **environment):
     env = os.environ | kinfolk.env | {"TERM": "xterm-256color"} | environment
     words = [*COMMAND[1:], *map(str, words)]
-    # A test run that a script started in the background would hand down a deafness to Ctrl-C.
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     child = pexpect.spawn(
-        COMMAND[0], words, env=env, dimensions=(24, 80), encoding="utf-8", preexec_fn=listen
+        COMMAND[0],
+        words,
+        env=env,
+        dimensions=(24, 80),
+        encoding="utf-8",
+        preexec_fn=prepare_for_ctrl_c,
     )
     child.timeout = 120
     with child:
