@@ -6,6 +6,7 @@ from kinfolk.errors import RefusedError
 from kinfolk.lab.speakernet.validation import Piece, pair_error_rate
 from kinfolk.values import Clip
 from tests.support import voices
+from tests.support.command import Kinfolk
 
 pytest.importorskip("tensorflow")
 
@@ -63,18 +64,26 @@ def test_a_folder_of_too_few_speakers_is_refused_before_anything_is_written(kinf
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(1800)
+@pytest.mark.timeout(3600)
 def test_training_on_real_speech_lowers_the_error_and_gives_a_network_that_runs(
     kinfolk, data, tmp_path
 ):
+    """The run and the bounds are those of docs/own-models.md."""
     words = "lab", "train-speaker", data / "librispeech" / "strangers", "--output", tmp_path
-    (result,) = kinfolk.json(*words, "--steps", 200)
-    assert result["equal_error_rate"] < 0.6 * result["untrained_equal_error_rate"]
+    (result,) = kinfolk.json(*words, "--steps", 1500)
+    assert result["equal_error_rate"] < 0.15
+    assert result["untrained_equal_error_rate"] > 0.4
 
-    kinfolk.configure(f'[models]\nvoice = "{result["model"]}"')
-    # The docs claim that such a network runs, not that it tells people apart. Given several
-    # files it may take one for somebody else's, so it is given one.
-    enrolled, later = sorted((data / "librispeech" / "members" / "1998").iterdir())[:2]
-    kinfolk("enroll", "Ada", enrolled)
-    assert kinfolk.json("people")[0]["voices"] > 0
-    assert kinfolk.json("identify", later)[0]["voices"]
+    speakers = sorted((data / "librispeech" / "members").iterdir())
+    assert len(speakers) == 10
+    left_out = 0
+    for speaker in speakers:
+        alone = Kinfolk(tmp_path / speaker.name)
+        alone.configure(f'[models]\nvoice = "{result["model"]}"')
+        *enrolled, later = sorted(speaker.iterdir())[:4]
+        told = alone("enroll", "Ada", *enrolled, status=None)
+        left_out += told.status != 0
+        assert "Enrolled Ada" in told.out
+        assert alone.json("people")[0]["voices"] > 0
+        assert alone.json("identify", later)[0]["voices"]
+    assert left_out <= 3
