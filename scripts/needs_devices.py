@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kinfolk.errors import KinfolkError
 from kinfolk.home import Home
-from kinfolk.sensing.live.sources import Kind, kind_of
 from kinfolk.settings import DEFAULT_SENSOR, Room, load_settings, with_sensors
+from kinfolk.sources.live.addresses import Kind, kind_of
 from kinfolk.words import Modality
 
 

@@ -35,7 +35,7 @@ def models():
 
 @pytest.fixture(scope="session")
 def networks(models):
-    from kinfolk.embeddings.catalogue import load_networks
+    from kinfolk.embeddings.registry import load_networks
 
     return load_networks(Models(folder=models), CACHE)
 

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from kinfolk.arbiter.captures import face_capture, voice_capture
-from kinfolk.arbiter.conversations import Conversations
-from kinfolk.arbiter.disowning import Disowned
-from kinfolk.arbiter.drift import Drift
-from kinfolk.arbiter.galleries import Galleries, unnamed
-from kinfolk.arbiter.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
-from kinfolk.arbiter.table import Reason
-from kinfolk.arbiter.teaching import teach
+from kinfolk.arbiter.learning.captures import face_capture, voice_capture
+from kinfolk.arbiter.learning.conversations import Conversations
+from kinfolk.arbiter.learning.drift import Drift
+from kinfolk.arbiter.learning.guards import teach
+from kinfolk.arbiter.learning.pending import WaitingRoom
+from kinfolk.arbiter.learning.policy import Reason
+from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
+from kinfolk.arbiter.recognition.rejected_visits import Disowned
+from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
 from kinfolk.arbiter.vectors import pooled
-from kinfolk.arbiter.waiting import WaitingRoom
 from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Vector, Verdict
 from kinfolk.words import Flaw, Modality
 

@@ -1,1 +1,1 @@
-"""The commands, and the only place where the parts are wired together."""
+"""The commands: their arguments, and what they print."""

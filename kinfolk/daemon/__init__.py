@@ -1,1 +1,1 @@
-"""The household, the pipeline with its drivers, and presence."""
+"""What exists only while Kinfolk runs: open sensors, rooms, sightings and questions."""

@@ -8,16 +8,16 @@ from math import inf
 import numpy as np
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.arbiter.speaker import Speaker
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.arbiter.vectors import unit
-from kinfolk.daemon.ear import Part
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.pipeline import Voice
 from kinfolk.daemon.review.questions import offer_command
-from kinfolk.sensing.clock_offset import LAGS_S
-from kinfolk.sensing.listening import Stretch
-from kinfolk.sensing.senses import Senses
+from kinfolk.daemon.satellite_stream import Part
+from kinfolk.household.household import Household
+from kinfolk.pipeline.pipeline import Voice
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S
+from kinfolk.sensing.audio.segmenter import Stretch
+from kinfolk.sensing.perception import Senses
 from kinfolk.settings import Room
 from kinfolk.values import Clip, Encounter, Utterance, Verdict
 from kinfolk.words import Flaw, Modality

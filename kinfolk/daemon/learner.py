@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 
 from kinfolk.arbiter.arbiter import Outcome
-from kinfolk.arbiter.evolution import Evolution, evolve
-from kinfolk.arbiter.speaker import Speaker
+from kinfolk.arbiter.learning.gallery_update import Evolution, evolve
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.cancellation import stop_if_cancelled
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.news import Learned, News, Topic
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import Learned, News, Topic
 from kinfolk.store.history import Action, Step
 from kinfolk.store.tallies import Tally
 from kinfolk.values import Lesson, Stranger

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 
 from kinfolk.daemon.room import LiveRoom
-from kinfolk.sensing.geometry import shrink
+from kinfolk.sensing.vision.geometry import shrink
 
 _LONGEST_SIDE_PX = 960
 _JPEG_QUALITY = 75

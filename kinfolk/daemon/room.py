@@ -4,20 +4,20 @@ import time
 from dataclasses import dataclass, replace
 
 from kinfolk.arbiter.arbiter import Arbiter
-from kinfolk.arbiter.speaker import Speaker
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import RoomCommands
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.learner import Learner
-from kinfolk.daemon.news import Departure, News, Presence, Speech, Topic
-from kinfolk.daemon.pipeline import Consequences, Face, Pipeline, Voice
-from kinfolk.daemon.presence import RoomPresence
 from kinfolk.daemon.review.group import likeness
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import Departure, News, Presence, Speech, Topic
+from kinfolk.pipeline.pipeline import Consequences, Face, Pipeline, Voice
+from kinfolk.pipeline.presence import RoomPresence
 from kinfolk.sensing.events import Event, SensorChange, SensorState
-from kinfolk.sensing.live.children.pace import Attention
-from kinfolk.sensing.live.sources import describe
 from kinfolk.settings import Room
+from kinfolk.sources.live.addresses import describe
+from kinfolk.sources.live.children.pace import Attention
 from kinfolk.values import Track, Utterance
 from kinfolk.words import Modality
 

@@ -6,13 +6,13 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from kinfolk.arbiter.speaker import Speaker
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import as_one, by_voice
-from kinfolk.daemon.ear import Chunk, Ear, Part
 from kinfolk.daemon.health import SEE_LOG, Component, Fault
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.news import News, Speech, Topic
+from kinfolk.daemon.satellite_stream import Chunk, Ear, Part
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import News, Speech, Topic
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 

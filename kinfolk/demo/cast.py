@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from kinfolk.demo.packages import building, debian_root, open_wheel
-from kinfolk.sensing.media import read_sound
+from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 
 CREDITS = (

@@ -14,7 +14,7 @@ from dbus_fast import Message, MessageType, unpack_variants
 from dbus_fast.aio import MessageBus
 from scipy import signal
 
-from kinfolk.arbiter.table import Reason
+from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.demo.cast import CREDITS, MEMBERS, STRANGERS, Actor
 from kinfolk.demo.playhouse import DemoError, Playhouse
 from kinfolk.demo.studio import ENROLLED_PORTRAITS, Studio, write_recording

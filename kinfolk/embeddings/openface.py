@@ -5,7 +5,7 @@ import numpy as np
 
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.alignment import align
-from kinfolk.embeddings.originals import Original
+from kinfolk.embeddings.downloads import Original
 from kinfolk.embeddings.runtime import Network, unit
 from kinfolk.values import Crop, Vector
 

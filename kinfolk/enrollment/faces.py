@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from kinfolk.sensing.events import Frame
-from kinfolk.sensing.geometry import centre, side
+from kinfolk.sensing.vision.geometry import centre, side
 from kinfolk.values import Box, Look, Track
 
 _MAIN_RATIO = 1.6

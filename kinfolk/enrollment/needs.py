@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from kinfolk.enrollment.likeness import speech_in
+from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.enrollment.poses import Pose, poses_in
 from kinfolk.enrollment.speech import WANTED_SPEECH_S
 from kinfolk.values import Capture

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from kinfolk.arbiter.recognition.clustering import Subject
+from kinfolk.arbiter.recognition.likeness import Bars, portrait, portrait_of
 from kinfolk.calibration import Calibration
-from kinfolk.enrollment.likeness import Bars, portrait, portrait_of
-from kinfolk.enrollment.subjects import Subject
 from kinfolk.errors import LookalikeError, RefusedError
 from kinfolk.values import Capture, Reference, Vector
 from kinfolk.words import Modality, Origin

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from kinfolk.arbiter.recognition.clustering import Crowd, Subject
+from kinfolk.arbiter.recognition.likeness import Bars, speech_in
 from kinfolk.embeddings.interface import Networks
-from kinfolk.enrollment.likeness import Bars, speech_in
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
-from kinfolk.enrollment.subjects import Crowd, Subject
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Capture, Clip, Utterance
 from kinfolk.words import Modality
 

@@ -11,7 +11,6 @@ from typing import Any
 from aiohttp import BodyPartReader, MultipartReader, web
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.household import Household
 from kinfolk.errors import BadInputError, KinfolkError, RefusedError
 from kinfolk.files import MAX_FILES, MAX_UPLOAD_BYTES, MediaFile
 from kinfolk.frontends.bodies import file_name, read_arguments, read_file, too_large, uploading
@@ -20,6 +19,7 @@ from kinfolk.frontends.callers import has_gone, while_wanted
 from kinfolk.frontends.operation import Blob, Operation, Right, find_operation
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
+from kinfolk.household.household import Household
 
 log = logging.getLogger(__name__)
 

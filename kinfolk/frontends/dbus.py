@@ -13,12 +13,12 @@ from dbus_fast.annotations import DBusBool, DBusDict, DBusDouble, DBusSignature,
 from dbus_fast.service import ServiceInterface, dbus_method, dbus_property, dbus_signal
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
-from kinfolk.daemon.news import News, Topic
+from kinfolk.daemon.runner import Live
 from kinfolk.errors import KinfolkError, UnavailableError
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import News, Topic
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import dataclass
 
 from kinfolk.daemon.health import Component, Fault, Health
-from kinfolk.daemon.household import Household
 from kinfolk.errors import KinfolkError, UnavailableError, needs_extra
+from kinfolk.household.household import Household
 
 ANSWER_WITHIN_S = 4.0
 

@@ -4,9 +4,9 @@ import asyncio
 from typing import Protocol
 
 from kinfolk.daemon.health import Component
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
+from kinfolk.daemon.runner import Live
 from kinfolk.errors import needs_extra
+from kinfolk.household.household import Household
 
 ASK_EVERY_S = 60.0
 ASK_AGAIN_S = 5.0

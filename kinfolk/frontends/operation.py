@@ -15,9 +15,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import ErrorDetails, to_jsonable_python
 
 from kinfolk.cancellation import stop_if_cancelled
-from kinfolk.daemon.household import Household
 from kinfolk.errors import BadInputError, DeniedError, NotFoundError
 from kinfolk.files import MediaFile
+from kinfolk.household.household import Household
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

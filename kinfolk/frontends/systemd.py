@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Callable
 
-from kinfolk.daemon.household import Household
 from kinfolk.errors import UnavailableError, needs_extra
+from kinfolk.household.household import Household
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from scipy import signal
 
 from kinfolk.errors import BadInputError
 from kinfolk.files import find_files
-from kinfolk.sensing.media import read_sound
+from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Landmarks, Picture
 
 FAR_FIELD_SNR_DB = 10.0

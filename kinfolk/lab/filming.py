@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from kinfolk.sensing.events import Frame
-from kinfolk.sensing.geometry import centre, side
-from kinfolk.sensing.pixels import Grey, VideoPixels
+from kinfolk.sensing.vision.geometry import centre, side
+from kinfolk.sensing.vision.pixels import Grey, VideoPixels
 from kinfolk.values import Box
 
 FRAMES_PER_S = 25

@@ -13,10 +13,10 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.filming import FRAMES_PER_S, Setting, Subject, film
 from kinfolk.lab.talking import is_for_fitting, read_clip
+from kinfolk.sensing.audio.segmenter import Listener
 from kinfolk.sensing.events import Frame
-from kinfolk.sensing.finding import find_all
-from kinfolk.sensing.listening import Listener
-from kinfolk.sensing.tracking import Tracker
+from kinfolk.sensing.vision.detection import find_all
+from kinfolk.sensing.vision.tracker import Tracker
 
 _CLIPS_EACH = 4
 _PERSON_S = 10

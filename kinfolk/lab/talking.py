@@ -14,15 +14,15 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.degrade import Acoustics, cover_eyes
-from kinfolk.sensing.clock_offset import LAGS_S, STEP_S, ClockOffset
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, ClockOffset
+from kinfolk.sensing.active_speaker.lips import Mouth, Signals, read_mouth, read_voice, resample
+from kinfolk.sensing.active_speaker.synchrony import MIN_LOG_ODDS, Mixtures
+from kinfolk.sensing.audio.segmenter import Listener
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.glimpses import Glimpse
-from kinfolk.sensing.lips import Mouth, Signals, read_mouth, read_voice, resample
-from kinfolk.sensing.listening import Listener
-from kinfolk.sensing.media import Recording, open_media
-from kinfolk.sensing.pixels import ArrayPixels
-from kinfolk.sensing.talking import MIN_LOG_ODDS, Mixtures
-from kinfolk.sensing.tracking import Tracker
+from kinfolk.sensing.vision.patches import Glimpse
+from kinfolk.sensing.vision.pixels import ArrayPixels
+from kinfolk.sensing.vision.tracker import Tracker
+from kinfolk.sources.files.media import Recording, open_media
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 CLEAN, FAR, COVERED = "clean", "far field", "eyes covered"

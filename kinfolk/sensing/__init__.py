@@ -1,1 +1,1 @@
-"""From cameras, microphones and files to face tracks, utterances and encounters."""
+"""From pictures and sound to face tracks, utterances and encounters. No I/O, and no names."""

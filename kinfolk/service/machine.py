@@ -12,9 +12,9 @@ from pathlib import Path
 import platformdirs
 from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
-from kinfolk.daemon.lock import HomeLock
 from kinfolk.errors import RefusedError, UnavailableError
 from kinfolk.home import Home
+from kinfolk.household.lock import HomeLock
 
 PACKAGING = Path(__file__).with_name("packaging")
 UNIT = "kinfolk.service"

@@ -51,7 +51,7 @@ def copy_program(folder: Path, python: Path) -> None:
 
 def finish_program(folder: Path) -> None:
     """Try the copy, which also compiles what the service imports and could not write itself."""
-    modules = "systemd.daemon, kinfolk.cli.main, kinfolk.cli.serving, kinfolk.embeddings.catalogue"
+    modules = "systemd.daemon, kinfolk.cli.main, kinfolk.app.server, kinfolk.embeddings.registry"
     python = folder / "bin/python"
     machine.run(python, "-I", "-c", f"import {modules}")
     machine.run(python, "-I", "-m", "compileall", "-q", folder / _SITE / "kinfolk")

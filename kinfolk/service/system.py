@@ -10,9 +10,9 @@ from pathlib import Path
 
 from kinfolk.errors import RefusedError, StoreError, UnavailableError
 from kinfolk.home import SYSTEM_UNIT, Home
-from kinfolk.service import carrying, machine, program
-from kinfolk.service.carrying import Owner
+from kinfolk.service import machine, migrate_home, program
 from kinfolk.service.machine import ACTIVATION, ALIAS, BUS_NAME, UNIT, run, succeeds
+from kinfolk.service.migrate_home import Owner
 from kinfolk.settings import load_settings
 
 _GROUPS = "kinfolk,kinfolk-admin"
@@ -64,8 +64,8 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
     python, service = program.system_python(), places.home
     settings_file = (service if service.settings_file.exists() else owner.home).settings_file
     settings = load_settings(settings_file)
-    carrying.require_reachable(settings, settings_file)
-    models = carrying.models_folder(settings, places.program / "models")
+    migrate_home.require_reachable(settings, settings_file)
+    models = migrate_home.models_folder(settings, places.program / "models")
     files = places.files()
     with ExitStack() as held:
         if owner.home.store_file.exists():
@@ -77,9 +77,9 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         machine.link(places.command, places.program / "bin/kinfolk")
         run("systemd-sysusers", "kinfolk.conf")
         run("systemd-tmpfiles", "--create", "kinfolk.conf")
-        moving = carrying.can_move(owner.home, service)
+        moving = migrate_home.can_move(owner.home, service)
         try:
-            carrying.carry(owner.home, service)
+            migrate_home.carry(owner.home, service)
             run("chown", "-R", "-h", "kinfolk:kinfolk", service.data_folder)
             yield "Starting the service..."
             _start()
@@ -91,7 +91,7 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         if moving:  # A second copy would keep the people whom the service is told to forget.
             owner.home.store_file.unlink()
             yield f"Moved the household to {service.data_folder}."
-        elif carrying.has_people(owner.home):
+        elif migrate_home.has_people(owner.home):
             yield f"The service has a household already, so {owner.home.store_file} is not used."
     yield f"Kinfolk is running. Its settings are in {service.settings_file}."
     yield from _welcome(owner.account)
@@ -104,13 +104,13 @@ def uninstall(owner: Owner, places: Places) -> Iterator[str]:
     service, files = places.home, places.files()
     succeeds("systemctl", "disable", "--now", UNIT)
     with machine.holding(service):
-        if carrying.can_move(service, owner.home):
+        if migrate_home.can_move(service, owner.home):
             try:
-                carrying.carry_back(service, owner)
+                migrate_home.carry_back(service, owner)
                 yield f"Moved the household back to {owner.home.data_folder}."
             except StoreError as error:
                 yield str(error)
-        elif carrying.has_people(service):
+        elif migrate_home.has_people(service):
             yield f"You have your own household, so this one stays in {service.data_folder}."
     machine.remove([*files, *places.obsolete_files()])
     machine.unlink(places.command, places.program / "bin/kinfolk")
@@ -127,7 +127,7 @@ def _replace_program(places: Places, python: Path, models: Path | None) -> None:
     try:
         program.copy_program(fresh, python)
         if models:
-            carrying.copy_models(models, fresh / "models")
+            migrate_home.copy_models(models, fresh / "models")
             machine.write({fresh / "environment": "KINFOLK_MODELS=/opt/kinfolk/models\n"})
         program.finish_program(fresh)
         succeeds("systemctl", "stop", UNIT)

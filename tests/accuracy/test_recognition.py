@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from kinfolk.arbiter.fusion import main_person
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.recognition.fusion import main_person
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.corpus.beside import lives_beside
 from kinfolk.lab.corpus.households import as_references, draw
 from kinfolk.lab.corpus.people import find_people

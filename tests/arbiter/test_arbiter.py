@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from kinfolk.arbiter.arbiter import MAX_STRANGERS, Arbiter
-from kinfolk.arbiter.drift import UNSURE_MEETINGS
-from kinfolk.arbiter.table import Reason
-from kinfolk.arbiter.waiting import AGREEING
+from kinfolk.arbiter.learning.drift import UNSURE_MEETINGS
+from kinfolk.arbiter.learning.pending import AGREEING
+from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.values import Rejection
 from kinfolk.words import Flaw
 from tests.support.vectors import FACE, SOURCES, VOICE, World, encounter, fit

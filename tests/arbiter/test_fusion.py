@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.arbiter.fusion import main_person
+from kinfolk.arbiter.recognition.fusion import main_person
 from kinfolk.values import Verdict
 from tests.support.vectors import FACE, VOICE, World, fit
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.values import Reference, Rejection, Verdict
 from kinfolk.words import Flaw, Origin

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from kinfolk.cli.checkup import devices
-from kinfolk.cli.checkup.findings import Result
-from kinfolk.cli.checkup.learning import RoomFacts, can_learn
+from kinfolk.app.doctor import devices
+from kinfolk.app.doctor.findings import Result
+from kinfolk.app.doctor.learning import RoomFacts, can_learn
 from kinfolk.store.store import Store
 from tests.support.bus import Bus
 from tests.support.mjpeg import Mjpeg

@@ -10,7 +10,7 @@ import cv2
 import pexpect
 import pytest
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.errors import DeniedError, RefusedError
 from kinfolk.files import find_files
 from kinfolk.frontends.operation import Right, find_operation

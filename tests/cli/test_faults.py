@@ -7,9 +7,9 @@ from unittest import mock
 
 import pytest
 
-from kinfolk.daemon import switch
-from kinfolk.daemon.news import Listeners
+from kinfolk.daemon import sensor_control
 from kinfolk.lab.bench.usage import family
+from kinfolk.pipeline.events import Listeners
 from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.bus import Bus
@@ -82,12 +82,12 @@ def test_after_a_suspend_those_who_left_are_gone_and_the_camera_works_again(enro
 @pytest.mark.parametrize("jump_s", [-1e8, 1e8])
 def test_a_jump_of_the_calendar_neither_ends_nor_prolongs_a_pause(tmp_path, jump_s):
     store = Store(tmp_path / "household.db")
-    running = switch.Switch(store, Listeners())
+    running = sensor_control.Switch(store, Listeners())
     running.pause(3600)
     with mock.patch("time.time", return_value=time.time() + jump_s):
         assert running.paused
-        restarted = switch.Switch(store, Listeners())
-        with mock.patch.object(switch, "now_s", return_value=switch.now_s() + 3601):
+        restarted = sensor_control.Switch(store, Listeners())
+        with mock.patch.object(sensor_control, "now_s", return_value=sensor_control.now_s() + 3601):
             assert not running.paused
             assert not restarted.paused
 

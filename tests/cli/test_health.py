@@ -55,7 +55,7 @@ def test_a_sense_that_keeps_failing_is_shown_everywhere_and_the_other_goes_on(
     blind, deaf = breakable(
         enrolled,
         "kinfolk.embeddings.yunet.YuNet.detect",
-        "kinfolk.sensing.listening.Listener.hear",
+        "kinfolk.sensing.audio.segmenter.Listener.hear",
     )
 
     def become(**wanted):
@@ -140,7 +140,7 @@ def test_learning_that_keeps_failing_is_a_problem(enrolled):
 
 @pytest.mark.parametrize(
     "target",
-    ["kinfolk.sensing.live.sensors.Sensors.__init__", "kinfolk.frontends.systemd.status_of"],
+    ["kinfolk.sources.live.sensors.Sensors.__init__", "kinfolk.frontends.systemd.status_of"],
     ids=["a thread as a timed pause ends", "a task"],
 )
 def test_a_dead_worker_ends_the_process_with_an_error(kinfolk, systemd, target):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from kinfolk.daemon.regions import MAX_DRAWN
+from kinfolk.household.zones import MAX_DRAWN
 from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.reviewing import running

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from kinfolk.daemon import live
+from kinfolk.daemon import runner
 from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, find_operation
@@ -200,10 +200,10 @@ def test_a_command_that_begins_while_the_models_load_keeps_the_camera_shut(
     kinfolk, networks, monkeypatch
 ):
     opened = []
-    monkeypatch.setattr(live, "Sensors", lambda *arguments: opened.append(arguments) or Mock())
+    monkeypatch.setattr(runner, "Sensors", lambda *arguments: opened.append(arguments) or Mock())
     with open_household(kinfolk.home.data_folder, room("hall", camera="a.mkv"), networks) as home:
         home.switch.obey(kinfolk.home.pause_lock)
-        driver = live.Live(home)
+        driver = runner.Live(home)
         with holding_pause(kinfolk.home.pause_lock):
             driver.start()
             driver.stop()

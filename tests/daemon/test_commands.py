@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from kinfolk.arbiter.table import Reason
-from kinfolk.daemon.enrolling import enroll_files
-from kinfolk.daemon.news import Topic
+from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.files import find_files
+from kinfolk.household.enrollments import enroll_files
+from kinfolk.pipeline.events import Topic
 from kinfolk.words import Modality
 from tests.support.commands import CommandRoom, two_seconds
 from tests.support.samples import video

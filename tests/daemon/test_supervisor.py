@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from kinfolk.daemon.attempts import Attempts
-from kinfolk.daemon.live import Live
+from kinfolk.daemon.runner import Live
 from kinfolk.daemon.supervisor import RoomSupervisor
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound
-from kinfolk.sensing.pixels import ArrayPixels
+from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.words import Modality
 from tests.support import samples
 from tests.support.breaking import Breakable

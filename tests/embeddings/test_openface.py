@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from kinfolk.calibration import Calibration
-from kinfolk.embeddings.catalogue import CALIBRATIONS
 from kinfolk.embeddings.conversion.openface import convert
 from kinfolk.embeddings.openface import OpenFace
+from kinfolk.embeddings.registry import CALIBRATIONS
 from kinfolk.embeddings.runtime import Network
 from kinfolk.values import Crop
 from tests.support.checkpoints import write_checkpoint

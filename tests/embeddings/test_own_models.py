@@ -9,9 +9,9 @@ import onnx
 import pytest
 
 from kinfolk.calibration import Calibration, Gate
-from kinfolk.embeddings.catalogue import calibration_beside, load_networks, load_own_voice
 from kinfolk.embeddings.conversion.graph import Graph
 from kinfolk.embeddings.own_models import own_face_model
+from kinfolk.embeddings.registry import calibration_beside, load_networks, load_own_voice
 from kinfolk.errors import BadInputError, KinfolkError
 from kinfolk.settings import Models
 from kinfolk.values import Clip, Crop
@@ -121,7 +121,7 @@ def test_an_unknown_name_lists_the_models():
 def test_a_speakernet_runs_without_tensorflow_or_the_lab(tmp_path):
     script = """
 import pathlib, sys
-from kinfolk.embeddings.catalogue import load_own_voice
+from kinfolk.embeddings.registry import load_own_voice
 load_own_voice(pathlib.Path(sys.argv[1]))
 print(*sys.modules)
 """

@@ -16,14 +16,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.cli.remote import Remote
-from kinfolk.daemon.household import Household
+from kinfolk.app.remote import Remote
 from kinfolk.errors import BadInputError, DeniedError, NotFoundError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.frontends import api, control
 from kinfolk.frontends.operation import Right
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.home import Home, socket_address
+from kinfolk.household.household import Household
 from kinfolk.settings import Settings
 from kinfolk.store.store import Store
 from tests.support import samples
@@ -155,7 +155,7 @@ def test_one_who_may_ask_may_not_manage_or_see_samples(served):
     home, _ = served
     with mock.patch.object(control, "right_of", return_value=Right.ASK):
         assert call(home, "people.everyone") == []
-        for name in ("people.samples", "gallery.copy", "moving.backup", "presence.pause"):
+        for name in ("people.samples", "gallery.copy", "backup.backup", "presence.pause"):
             with pytest.raises(DeniedError, match="kinfolk-admin"):
                 call(home, name)
     with (

@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 
-from kinfolk.cli.remote import Remote
+from kinfolk.app.remote import Remote
 from kinfolk.errors import RefusedError
 from kinfolk.frontends import api
 from tests.support import samples

@@ -5,7 +5,7 @@ import pytest
 from kinfolk.errors import BadInputError
 from kinfolk.files import find_files
 from kinfolk.lab.talking import CLEAN, fit, measure, read_pairs
-from kinfolk.sensing.talking import Mixtures
+from kinfolk.sensing.active_speaker.synchrony import Mixtures
 from tests.support import samples
 
 

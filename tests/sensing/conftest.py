@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
-from kinfolk.sensing.clock_offset import ClockOffset
-from kinfolk.sensing.senses import Senses
+from kinfolk.sensing.active_speaker.av_offset import ClockOffset
+from kinfolk.sensing.perception import Senses
 from tests.support.scenes import read_scene
 
 

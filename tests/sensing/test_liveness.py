@@ -4,8 +4,8 @@ import pytest
 
 from kinfolk.lab.filming import Setting, Subject, film
 from kinfolk.sensing.events import Frame
-from kinfolk.sensing.finding import find_all
-from kinfolk.sensing.pixels import ArrayPixels
+from kinfolk.sensing.vision.detection import find_all
+from kinfolk.sensing.vision.pixels import ArrayPixels
 from tests.support import samples
 from tests.support.scenes import Scene, read_scene
 from tests.support.watching import watch

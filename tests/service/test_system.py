@@ -10,7 +10,7 @@ from kinfolk import home as folders
 from kinfolk.errors import BadInputError, RefusedError, UnavailableError
 from kinfolk.home import Home
 from kinfolk.service import machine, program, system
-from kinfolk.service.carrying import Owner
+from kinfolk.service.migrate_home import Owner
 from kinfolk.store.store import Store
 
 
@@ -135,7 +135,7 @@ def test_under_sudo_the_household_is_the_callers(commands, monkeypatch):
 def test_the_copied_program_runs_with_nothing_from_where_it_came(tmp_path):
     program.copy_program(tmp_path, program.system_python())
     script = """if True:
-        import sys, kinfolk.cli.serving, kinfolk.embeddings.catalogue, kinfolk.service.machine as m
+        import sys, kinfolk.app.server, kinfolk.embeddings.registry, kinfolk.service.machine as m
         assert m.packaged("system/kinfolk.service")
         print(*{getattr(module, "__file__", None) or "" for module in sys.modules.values()})
     """

@@ -49,7 +49,7 @@ class Breakable:
 _HANGING = """
 import os, time
 from kinfolk.cli.main import main
-from kinfolk.daemon.pipeline import Pipeline
+from kinfolk.pipeline.pipeline import Pipeline
 
 def step(pipeline, event, real=Pipeline.step):
     while os.path.exists({flag!r}):

@@ -12,8 +12,8 @@ from pathlib import Path
 from unittest import mock
 
 import kinfolk
+from kinfolk.app.remote import Remote
 from kinfolk.cli.main import main
-from kinfolk.cli.remote import Remote
 from kinfolk.home import Home
 from tests.support.servers import wait_for
 

@@ -4,8 +4,8 @@ from unittest import mock
 
 import numpy as np
 
-from kinfolk.daemon import ear, satellite
-from kinfolk.daemon.live import Live
+from kinfolk.daemon import satellite, satellite_stream
+from kinfolk.daemon.runner import Live
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.values import SAMPLE_RATE_HZ
 from kinfolk.words import Modality
@@ -45,7 +45,7 @@ class CommandRoom:
         shown = Scene(frames).events(self._now_s + self._lag_s)
         sounds = list(Scene([], scene.audio).events(self._now_s + _PAUSE_S))
         with (
-            mock.patch.object(ear, "now_s", self._clock),
+            mock.patch.object(satellite_stream, "now_s", self._clock),
             mock.patch.object(satellite, "now_s", self._clock),
         ):
             start_s, command = self._now_s, None
@@ -55,7 +55,7 @@ class CommandRoom:
                     self._step(event)
                 if isinstance(event, Sound):
                     command = command or satellite.Command(self._household, heard_in)
-                    command.hear(ear.Chunk(pcm(event.audio)))
+                    command.hear(satellite_stream.Chunk(pcm(event.audio)))
                 if event is sounds[-1]:
                     command.end()
                     command.settled.result(60)

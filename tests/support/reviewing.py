@@ -5,14 +5,14 @@ from functools import cache
 from unittest import mock
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
 from kinfolk.daemon.review.group import Group, Kind
+from kinfolk.daemon.runner import Live
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.operation import Blob, Right, find_operation
+from kinfolk.household.household import Household
 from kinfolk.sensing.events import SensorState
-from kinfolk.sensing.looks import look_at
+from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.settings import Room, Settings
 from kinfolk.store.kept import Snippet
 from kinfolk.store.store import Store

@@ -1,6 +1,6 @@
 """Households for enrollment to check a newcomer against, with no store behind them."""
 
-from kinfolk.enrollment.likeness import speech_in
+from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.enrollment.roster import Roster
 from kinfolk.values import Reference
 from kinfolk.words import Origin

@@ -14,8 +14,8 @@ from kinfolk import demo
 from kinfolk.demo import cast
 from kinfolk.demo.packages import building
 from kinfolk.demo.studio import ENROLLED_PORTRAITS, Studio, write_recording
-from kinfolk.embeddings.originals import YUNET
-from kinfolk.embeddings.shelf import Shelf
+from kinfolk.embeddings.cache import Shelf
+from kinfolk.embeddings.downloads import YUNET
 from kinfolk.embeddings.yunet import YuNet
 
 MEMBERS = tuple(actor.name for actor in cast.MEMBERS)

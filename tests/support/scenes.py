@@ -14,10 +14,10 @@ from scipy.ndimage import gaussian_filter1d
 from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.finding import find_in
-from kinfolk.sensing.geometry import whole
-from kinfolk.sensing.media import open_media
-from kinfolk.sensing.pixels import ArrayPixels
+from kinfolk.sensing.vision.detection import find_in
+from kinfolk.sensing.vision.geometry import whole
+from kinfolk.sensing.vision.pixels import ArrayPixels
+from kinfolk.sources.files.media import open_media
 from kinfolk.values import SAMPLE_RATE_HZ
 
 FPS = 25

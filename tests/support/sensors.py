@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from kinfolk.sensing.events import Frame, SensorChange, Sound
-from kinfolk.sensing.live.inbox import Inbox
-from kinfolk.sensing.live.sensors import Sensors
 from kinfolk.settings import Room
+from kinfolk.sources.live.inbox import Inbox
+from kinfolk.sources.live.sensors import Sensors
 from kinfolk.values import SAMPLE_RATE_HZ
 
 

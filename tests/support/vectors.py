@@ -4,7 +4,7 @@ from itertools import count
 
 import numpy as np
 
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.values import (

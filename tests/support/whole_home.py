@@ -5,9 +5,9 @@ import threading
 import tomllib
 from contextlib import closing, contextmanager, suppress
 
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
+from kinfolk.daemon.runner import Live
 from kinfolk.frontends.home_assistant import services
+from kinfolk.household.household import Household
 from kinfolk.settings import Settings
 from kinfolk.store.store import Store
 from tests.support import samples

@@ -22,7 +22,7 @@ def demo(models: ModelsFolder = None) -> None:
 
     Example: kinfolk demo
     """
-    from kinfolk.cli import wiring
+    from kinfolk.app import wiring
     from kinfolk.cli.main import build_app
     from kinfolk.demo.cast import Cast
     from kinfolk.demo.playhouse import enter_playhouse

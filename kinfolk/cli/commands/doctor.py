@@ -6,10 +6,10 @@ from pathlib import Path
 
 import typer
 
-from kinfolk.cli.checkup.findings import Finding, Result
+from kinfolk.app.doctor.findings import Finding, Result
+from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Camera, Json, Microphone, ModelsFolder, RoomName
 from kinfolk.cli.output import emit, say
-from kinfolk.cli.remote import Remote
 from kinfolk.errors import KinfolkError
 from kinfolk.home import Home
 
@@ -51,6 +51,6 @@ def _findings(
     except KinfolkError as error:
         yield Finding("daemon", Result.FAILED, str(error))
         return
-    from kinfolk.cli.checkup.rounds import check_all
+    from kinfolk.app.doctor.rounds import check_all
 
     yield from check_all(camera, microphone, room, models)

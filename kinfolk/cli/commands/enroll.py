@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.options import Camera, Json, Microphone, ModelsFolder, RoomName
 from kinfolk.cli.output import count, emit, note, say, track
 from kinfolk.files import find_files
@@ -80,7 +80,7 @@ def guided(
 
     name = clean_name(name)
     # The view says what becomes of the sensors, so their log must not fall through to stderr.
-    logging.getLogger("kinfolk.sensing.live").addHandler(logging.NullHandler())
+    logging.getLogger("kinfolk.sources.live").addHandler(logging.NullHandler())
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
     satellite = satellite and microphone is None and camera in (None, "none")

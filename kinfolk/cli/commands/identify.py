@@ -20,8 +20,8 @@ def identify(paths: Paths, json: Json = False, models: ModelsFolder = None) -> N
 
     Example: kinfolk identify party.jpg voicemail.m4a
     """
-    from kinfolk.cli.wiring import load_snapshot
-    from kinfolk.daemon.identifying import identify_file
+    from kinfolk.app.wiring import load_snapshot
+    from kinfolk.offline.identify import identify_file
 
     files = find_files(paths)
     snapshot = load_snapshot(models)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.options import Json, RoomName
 from kinfolk.cli.output import listing, note, say
 

@@ -39,9 +39,9 @@ def index(
 
     Example: kinfolk index birthday.mp4 --output birthday.html
     """
-    from kinfolk.cli.wiring import load_snapshot
-    from kinfolk.indexing.formats import FORMATS
-    from kinfolk.indexing.index import index_file
+    from kinfolk.app.wiring import load_snapshot
+    from kinfolk.offline.export.formats import FORMATS
+    from kinfolk.offline.index import index_file
 
     if Path(video).is_dir():
         raise BadInputError(f"{video} is a folder. Name one video or recording.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
 from kinfolk.cli.output import count, emit, listing, note, say, track, when

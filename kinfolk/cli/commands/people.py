@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json
 from kinfolk.cli.output import count, emit, harmless, listing, note, say, when

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
+from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Json, ModelsFolder
 from kinfolk.cli.output import count, emit, listing, note, say, when
-from kinfolk.cli.remote import Remote
 from kinfolk.home import Home
 
 app = typer.Typer()

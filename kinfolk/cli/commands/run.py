@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.commands.enroll import guided
 from kinfolk.cli.options import Camera, Microphone, ModelsFolder, RoomName
 from kinfolk.cli.output import note, say
@@ -34,7 +34,7 @@ def run(
 
     Example: kinfolk run --camera /dev/video2 --microphone none
     """
-    from kinfolk.cli.serving import serve
+    from kinfolk.app.server import serve
 
     serve(camera, microphone, room, bus, models)
 
@@ -47,8 +47,8 @@ def start(
 
     Example: kinfolk start
     """
-    from kinfolk.cli import wiring
-    from kinfolk.cli.serving import serve
+    from kinfolk.app import wiring
+    from kinfolk.app.server import serve
 
     client = Client(models)
     running = client.call("presence.status")["running"]

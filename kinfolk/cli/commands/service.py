@@ -36,12 +36,12 @@ def install(system: System = False, models: ModelsFolder = None) -> None:
         os.environ["KINFOLK_MODELS"] = str(models.absolute())
     if system:
         _become_root("install", "add an account, and write to /opt, /etc, /usr/local and /var/lib")
-        from kinfolk.service import carrying
+        from kinfolk.service import migrate_home
         from kinfolk.service import system as system_service
 
-        _tell(system_service.install(carrying.Owner.find(), system_service.Places()))
+        _tell(system_service.install(migrate_home.Owner.find(), system_service.Places()))
     else:
-        from kinfolk.cli import wiring
+        from kinfolk.app import wiring
         from kinfolk.service import user
 
         wiring.load()  # Mistakes in the settings or the models show here, not in the journal.
@@ -54,12 +54,12 @@ def uninstall(system: System = False) -> None:
 
     Example: kinfolk service uninstall
     """
-    from kinfolk.service import carrying, user
+    from kinfolk.service import migrate_home, user
     from kinfolk.service import system as system_service
 
     if system:
         _become_root("uninstall", "remove the service's files, and give your household back")
-        _tell(system_service.uninstall(carrying.Owner.find(), system_service.Places()))
+        _tell(system_service.uninstall(migrate_home.Owner.find(), system_service.Places()))
     else:
         _tell(user.uninstall(Home.find()))
 

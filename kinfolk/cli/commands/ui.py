@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kinfolk.cli.client import Client
+from kinfolk.app.client import Client
 from kinfolk.cli.options import Json, ModelsFolder
 from kinfolk.cli.output import emit, note, say
 from kinfolk.files import MediaFile

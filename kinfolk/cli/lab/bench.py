@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Json, ModelsFolder
 from kinfolk.cli.output import emit, note, say
-from kinfolk.cli.remote import Remote
 from kinfolk.errors import BadInputError
 from kinfolk.home import Home
 
@@ -58,8 +58,8 @@ def bench(
 def _measure(
     data: Path, home: Home, parts: Collection[Part], seconds: float, peers: Path | None, hours: int
 ) -> Iterator["Figure"]:
-    from kinfolk.cli import wiring
-    from kinfolk.daemon.household import Household
+    from kinfolk.app import wiring
+    from kinfolk.household.household import Household
     from kinfolk.lab.bench import offline, programme, running, training
     from kinfolk.lab.bench.peers import run_peers
     from kinfolk.lab.corpus.people import find_people

@@ -30,9 +30,9 @@ def bench_index(
 
     Example: kinfolk lab bench-index ada/*.mp4
     """
-    from kinfolk.cli import wiring
-    from kinfolk.daemon.enrolling import enroll_files
-    from kinfolk.daemon.household import Household
+    from kinfolk.app import wiring
+    from kinfolk.household.enrollments import enroll_files
+    from kinfolk.household.household import Household
     from kinfolk.lab.bench import indexing, programme
     from kinfolk.settings import Settings
     from kinfolk.store.store import Store

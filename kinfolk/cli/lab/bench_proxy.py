@@ -33,9 +33,9 @@ def bench_proxy(
 
     Example: kinfolk lab bench-proxy librispeech --seconds 2
     """
-    from kinfolk.cli import wiring
-    from kinfolk.daemon.enrolling import enroll_files
-    from kinfolk.daemon.household import Household
+    from kinfolk.app import wiring
+    from kinfolk.household.enrollments import enroll_files
+    from kinfolk.household.household import Household
     from kinfolk.lab.corpus.people import find_people
     from kinfolk.lab.corpus.reading import read_speech
     from kinfolk.settings import Settings

@@ -44,8 +44,8 @@ def calibrate(
 
     Example: kinfolk lab calibrate corpora/librispeech --voice my-voice.onnx
     """
-    from kinfolk.cli.wiring import with_folder
-    from kinfolk.embeddings.catalogue import calibration_beside, load_networks
+    from kinfolk.app.wiring import with_folder
+    from kinfolk.embeddings.registry import calibration_beside, load_networks
     from kinfolk.lab.corpus.beside import acoustics_beside
     from kinfolk.lab.corpus.people import find_people, has_modality
     from kinfolk.lab.corpus.takes import Takes

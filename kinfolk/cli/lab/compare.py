@@ -46,8 +46,8 @@ def compare(
 
     Example: kinfolk lab compare corpora/ravdess --output report --methods kinfolk,wavelets
     """
-    from kinfolk.cli.wiring import load
-    from kinfolk.embeddings.catalogue import load_own_voice
+    from kinfolk.app.wiring import load
+    from kinfolk.embeddings.registry import load_own_voice
     from kinfolk.lab.comparison import corpora, report
     from kinfolk.lab.comparison.results import CorpusResult
     from kinfolk.lab.methods.catalogue import choose

@@ -36,7 +36,7 @@ def evaluate(
 
     Example: kinfolk lab evaluate corpora/ravdess --output evaluation
     """
-    from kinfolk.cli.wiring import load
+    from kinfolk.app.wiring import load
     from kinfolk.lab.corpus.beside import acoustics_beside, lives_beside
     from kinfolk.lab.corpus.people import find_people
     from kinfolk.lab.corpus.takes import Takes

@@ -27,7 +27,7 @@ def liveness(
 
     Example: kinfolk lab liveness corpora
     """
-    from kinfolk.cli.wiring import load
+    from kinfolk.app.wiring import load
     from kinfolk.lab import liveness as lab
 
     networks = load(models)

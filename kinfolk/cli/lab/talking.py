@@ -31,10 +31,10 @@ def talking(
 
     Example: kinfolk lab talking corpora
     """
-    from kinfolk.cli.wiring import load
+    from kinfolk.app.wiring import load
     from kinfolk.lab import talking as lab
     from kinfolk.lab.degrade import Acoustics
-    from kinfolk.sensing.talking import Mixtures
+    from kinfolk.sensing.active_speaker.synchrony import Mixtures
 
     if not data.is_dir():
         raise BadInputError(f"{data} is not a folder. Name one with a sub-folder per person.")

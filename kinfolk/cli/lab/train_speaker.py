@@ -35,8 +35,8 @@ def train_speaker(
 
     Example: kinfolk lab train-speaker LibriSpeech/train-clean-100 --steps 20000
     """
-    from kinfolk.cli.wiring import with_folder
-    from kinfolk.embeddings.catalogue import load_networks
+    from kinfolk.app.wiring import with_folder
+    from kinfolk.embeddings.registry import load_networks
     from kinfolk.lab.speakernet.speakers import Reader, find_speakers, hold_out
     from kinfolk.lab.speakernet.validation import cut_pieces
     from kinfolk.settings import Models, load_settings

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
 from kinfolk.daemon.review.group import CLIP_RANGE_S, KEEP_S, MAX_CLIPS, Group, Kind, likeness
 from kinfolk.daemon.review.voices import VoiceSearch
-from kinfolk.enrollment.subjects import DUPLICATE_SIMILARITY
 from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
 from kinfolk.words import Modality
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.corrections import confirm_captures
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.review.group import KEEP_S, Group, Kind
 from kinfolk.daemon.review.groups import MAX_GROUPS
 from kinfolk.errors import BadInputError, NotFoundError, RefusedError
+from kinfolk.household.corrections import confirm_captures
+from kinfolk.household.household import Household
 from kinfolk.store.kept import Snippet
 from kinfolk.values import Capture, Encounter
 from kinfolk.words import Modality
@@ -215,7 +215,7 @@ def _checked(
     household: Household, typed: str, captures: Sequence[Capture], twin: bool
 ) -> tuple[str, list[Capture], list[str]]:
     """As in enrollment, a wrong voice beside the right face only costs the speech."""
-    from kinfolk.daemon.enrolling import roster_for
+    from kinfolk.household.enrollments import roster_for
 
     roster = roster_for(household, typed, twin)
     passed: list[Capture] = []

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
-from kinfolk.daemon.news import News, Presence, Speech, Topic
+from kinfolk.daemon.runner import Live
+from kinfolk.household.household import Household
 from kinfolk.names import name_key
+from kinfolk.pipeline.events import News, Presence, Speech, Topic
 from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room
 from kinfolk.words import Modality

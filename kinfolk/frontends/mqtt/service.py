@@ -8,14 +8,14 @@ from functools import partial
 import aiomqtt
 
 from kinfolk.daemon.health import Component
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
-from kinfolk.daemon.news import News
+from kinfolk.daemon.runner import Live
 from kinfolk.frontends.mqtt.client import Client
 from kinfolk.frontends.mqtt.device import Device, DeviceReplacedError
 from kinfolk.frontends.mqtt.login import Login
 from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
 from kinfolk.frontends.threads import in_thread
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import News
 
 log = logging.getLogger(__name__)
 

@@ -11,14 +11,14 @@ from math import inf
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
-from kinfolk.daemon.news import News
+from kinfolk.daemon.runner import Live
 from kinfolk.errors import KinfolkError
 from kinfolk.frontends.mqtt.client import Client
 from kinfolk.frontends.mqtt.device import Device
 from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
 from kinfolk.frontends.threads import in_thread
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import News
 
 log = logging.getLogger(__name__)
 

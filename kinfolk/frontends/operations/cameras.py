@@ -1,9 +1,9 @@
 """What a room's camera sees, and which regions of it are ignored."""
 
-from kinfolk.daemon import regions
-from kinfolk.daemon.household import Household
 from kinfolk.errors import NotFoundError
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household import zones
+from kinfolk.household.household import Household
 from kinfolk.settings import Region
 
 
@@ -21,8 +21,8 @@ def ignored(household: Household, room: str = "") -> list[dict[str, object]]:
     listed: list[dict[str, object]] = []
     for chosen in [household.settings.room(room)] if room else household.settings.rooms:
         fixed = [(None, region) for region in chosen.ignore]
-        for number, region in [*fixed, *enumerate(regions.drawn(household.store, chosen), 1)]:
-            id = number and regions.id_of(region)
+        for number, region in [*fixed, *enumerate(zones.drawn(household.store, chosen), 1)]:
+            id = number and zones.id_of(region)
             listed.append({"room": chosen.name, "number": number, "id": id, "region": region})
     return listed
 
@@ -31,7 +31,7 @@ def ignored(household: Household, room: str = "") -> list[dict[str, object]]:
 def ignore(household: Household, region: Region, room: str = "") -> None:
     chosen = household.settings.room(room)
     with household.lock:
-        regions.draw(household, chosen, [*regions.drawn(household.store, chosen), region])
+        zones.draw(household, chosen, [*zones.drawn(household.store, chosen), region])
 
 
 @operation(Right.MANAGE)
@@ -41,10 +41,10 @@ def watch(
     """Stop ignoring the drawn region that has this number or this id, and return it."""
     chosen = household.settings.room(room)
     with household.lock:
-        drawn = regions.drawn(household.store, chosen)
+        drawn = zones.drawn(household.store, chosen)
         for place, region in enumerate(drawn, 1):
-            if place == number or regions.id_of(region) == id:
-                regions.draw(household, chosen, [other for other in drawn if other != region])
+            if place == number or zones.id_of(region) == id:
+                zones.draw(household, chosen, [other for other in drawn if other != region])
                 return region
     if number is None:
         raise NotFoundError("That region has been removed already.")

@@ -3,11 +3,11 @@
 import os
 import shutil
 
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.swap import can_be_swapped
 from kinfolk.frontends.examination import Examined, examine
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.frontends.operations.presence import status
+from kinfolk.household.household import Household
 
 
 @operation(Right.ASK, writes=False)

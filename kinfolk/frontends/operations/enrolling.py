@@ -2,20 +2,21 @@
 
 from collections.abc import Generator, Iterable
 
-from kinfolk.daemon import enrolling, guiding
-from kinfolk.daemon.household import Household
+from kinfolk.daemon import guided_enrollment
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import DeniedError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household import enrollments
+from kinfolk.household.household import Household
 from kinfolk.settings import with_sensors
 
 
 @operation(Right.MANAGE)
 def enroll(
     household: Household, files: Iterable[MediaFile], name: str, twin: bool = False
-) -> enrolling.Enrolled:
-    return enrolling.enroll_files(household, name, files, twin)
+) -> enrollments.Enrolled:
+    return enrollments.enroll_files(household, name, files, twin)
 
 
 @operation(Right.MANAGE)
@@ -27,7 +28,7 @@ def guide(
     camera: str | None = None,
     microphone: str | None = None,
     twin: bool = False,
-) -> Generator[Progress | enrolling.Enrolled]:
+) -> Generator[Progress | enrollments.Enrolled]:
     own = household.settings.room(room)
     chosen = with_sensors(own, camera, microphone)
     # A source is opened with the daemon's rights, and the preview would show what it holds.
@@ -39,9 +40,9 @@ def guide(
         raise DeniedError(
             "Only root and the daemon's own account may name a sensor. Choose a room with --room."
         )
-    yield from guiding.guide(household, name, chosen, twin)
+    yield from guided_enrollment.guide(household, name, chosen, twin)
 
 
 @operation(Right.MANAGE)
 def stop(household: Household, room: str = "") -> None:
-    guiding.stop_sitting(household.settings.room(room))
+    guided_enrollment.stop_sitting(household.settings.room(room))

@@ -1,7 +1,7 @@
 """A copy of the gallery, for the commands that recognise in a process of their own."""
 
-from kinfolk.daemon.household import Household
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household.household import Household
 
 
 @operation(Right.MANAGE, writes=False)

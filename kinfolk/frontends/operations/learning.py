@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
-from kinfolk.daemon import corrections
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.telling import tell, tell_undoing
 from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household import corrections
+from kinfolk.household.history_text import tell, tell_undoing
+from kinfolk.household.household import Household
 from kinfolk.store.history import UNDO_DAYS, Change
 
 
 @operation(Right.MANAGE)
 def replay(household: Household, files: Iterable[MediaFile], room: str = "") -> object:
-    from kinfolk.daemon.replaying import replay_files
+    from kinfolk.offline.replay import replay_files
 
     return replay_files(household, household.settings.room(room), files)
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.review import questions
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.frontends.operations import cameras, presence, review
+from kinfolk.household.household import Household
 from kinfolk.store.tallies import Day
 from kinfolk.words import Modality
 

@@ -1,8 +1,8 @@
 """The household's members and their samples."""
 
-from kinfolk.daemon import corrections, forgetting
-from kinfolk.daemon.household import Household
 from kinfolk.frontends.operation import Blob, Right, operation
+from kinfolk.household import corrections, erasure
+from kinfolk.household.household import Household
 from kinfolk.store.people import Person
 from kinfolk.store.samples import Sample
 from kinfolk.words import Modality
@@ -26,8 +26,8 @@ def rename(household: Household, old: str, new: str) -> Person:
 
 
 @operation(Right.MANAGE)
-def forget(household: Household, name: str) -> forgetting.Forgotten:
-    return forgetting.forget(household, name)
+def forget(household: Household, name: str) -> erasure.Forgotten:
+    return erasure.forget(household, name)
 
 
 @operation(Right.MANAGE, writes=False)

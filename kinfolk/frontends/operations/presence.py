@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.news import News, Presence, Speech, Topic
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import News, Presence, Speech, Topic
 from kinfolk.settings import with_sensors
 from kinfolk.words import Modality
 

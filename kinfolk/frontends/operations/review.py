@@ -1,8 +1,8 @@
 """Who is this? Unknown people, unsure voice commands, and members who need a confirmation."""
 
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.review import questions
 from kinfolk.frontends.operation import Blob, Right, operation
+from kinfolk.household.household import Household
 from kinfolk.words import Modality
 
 

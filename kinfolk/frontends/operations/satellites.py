@@ -5,12 +5,12 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 
-from kinfolk.daemon.enrolling import Enrolled
 from kinfolk.daemon.health import Health
-from kinfolk.daemon.household import Household
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import RefusedError, needs_extra
 from kinfolk.frontends.operation import Right, operation
+from kinfolk.household.enrollments import Enrolled
+from kinfolk.household.household import Household
 from kinfolk.settings import Room
 
 
@@ -25,7 +25,7 @@ def enrolls(household: Household, room: str = "") -> bool:
 def enroll(
     household: Household, name: str, room: str = "", twin: bool = False
 ) -> Generator[Progress | Enrolled]:
-    from kinfolk.daemon.satellite_enrolling import enroll_by_satellite
+    from kinfolk.daemon.satellite_enrollment import enroll_by_satellite
 
     chosen = household.settings.room(room)
     if not chosen.wyoming_port:

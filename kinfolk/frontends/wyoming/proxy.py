@@ -10,13 +10,13 @@ from wyoming.error import Error
 from wyoming.event import async_write_event
 
 from kinfolk.daemon.health import Component, Fault, Health
-from kinfolk.daemon.household import Household
 from kinfolk.daemon.satellite import Satellite
 from kinfolk.errors import UnavailableError
 from kinfolk.frontends.wyoming.recogniser import RecogniserError, fault_at
 from kinfolk.frontends.wyoming.relay import Relay
-from kinfolk.sensing.live.wyoming_events import MalformedEventError
+from kinfolk.household.household import Household
 from kinfolk.settings import Room
+from kinfolk.sources.live.wyoming_events import MalformedEventError
 
 log = logging.getLogger(__name__)
 

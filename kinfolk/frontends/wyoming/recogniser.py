@@ -9,7 +9,7 @@ from wyoming.event import Event, async_write_event
 
 from kinfolk.daemon.health import Component, Fault
 from kinfolk.errors import UnavailableError
-from kinfolk.sensing.live.wyoming_events import MalformedEventError, read_event
+from kinfolk.sources.live.wyoming_events import MalformedEventError, read_event
 
 CONNECT_TIMEOUT_S = 5.0
 

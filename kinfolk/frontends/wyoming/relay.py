@@ -9,12 +9,12 @@ from wyoming.asr import Transcript
 from wyoming.event import Event, async_write_event
 from wyoming.ping import Pong
 
-from kinfolk.daemon.ear import Chunk, Ear
 from kinfolk.daemon.satellite import Command, Satellite
+from kinfolk.daemon.satellite_stream import Chunk, Ear
 from kinfolk.frontends.wyoming import wording
 from kinfolk.frontends.wyoming.recogniser import Recogniser, RecogniserError, blamed
-from kinfolk.sensing.live.wyoming_events import MalformedEventError, audio_chunk, read_event
 from kinfolk.settings import Wyoming
+from kinfolk.sources.live.wyoming_events import MalformedEventError, audio_chunk, read_event
 
 IDENTIFY_WITHIN_S = 0.115
 PUBLISH_WITHIN_S = 0.135

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wyoming.event import Event
 
-from kinfolk.sensing.live.wyoming_events import MalformedEventError
+from kinfolk.sources.live.wyoming_events import MalformedEventError
 
 _BRACKETS = str.maketrans("[]", "()")
 

@@ -4,8 +4,8 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
-from kinfolk.daemon.household import Household
-from kinfolk.daemon.live import Live
+from kinfolk.daemon.runner import Live
+from kinfolk.household.household import Household
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment, Scene, decoded, events

@@ -15,13 +15,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from kinfolk.embeddings.catalogue import load_networks
-from kinfolk.embeddings.originals import SFACE, YUNET
+from kinfolk.embeddings.downloads import SFACE, YUNET
+from kinfolk.embeddings.registry import load_networks
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
+from kinfolk.sensing.audio.segmenter import Listener
 from kinfolk.sensing.events import Sound
-from kinfolk.sensing.listening import Listener
 from kinfolk.settings import Models
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Clip, Picture
 

@@ -13,8 +13,8 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.degrade import sensor_noise
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.media import Recording, open_media, read_sound
-from kinfolk.sensing.pixels import VideoPixels
+from kinfolk.sensing.vision.pixels import VideoPixels
+from kinfolk.sources.files.media import Recording, open_media, read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 
 FRAMES_PER_S = 25

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import ortho_group
 
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.daemon.household import Household
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.errors import BadInputError
+from kinfolk.household.household import Household
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.reading import read_looks, read_speech

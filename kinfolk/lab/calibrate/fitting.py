@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE
+from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration, Gate, Weights
 from kinfolk.errors import BadInputError

@@ -7,8 +7,8 @@ from itertools import cycle, islice, product
 import numpy as np
 from numpy.typing import NDArray
 
-from kinfolk.arbiter.gallery import Gallery
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE
+from kinfolk.arbiter.recognition.gallery import Gallery
+from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references, draw
 from kinfolk.lab.corpus.subjects import SHORT_S, Subject

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile, find_files
-from kinfolk.sensing.media import Photo, open_media
+from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.words import Modality
 
 _FILES_TRIED = 20

@@ -13,13 +13,13 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
 from kinfolk.lab.rooms import across_a_room
+from kinfolk.sensing.audio.segmenter import Listener
+from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.finding import close_up_scope, find_in
-from kinfolk.sensing.geometry import centre, whole
-from kinfolk.sensing.listening import Listener
-from kinfolk.sensing.looks import examine, take_look
-from kinfolk.sensing.media import Photo, open_media
-from kinfolk.sensing.utterances import speech_of
+from kinfolk.sensing.vision.detection import close_up_scope, find_in
+from kinfolk.sensing.vision.face_quality import examine, take_look
+from kinfolk.sensing.vision.geometry import centre, whole
+from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.values import Audio, Clip, Detection, Look, Picture
 from kinfolk.words import Modality
 

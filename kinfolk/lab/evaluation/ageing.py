@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kinfolk.arbiter.odds import CALIBRATED_PEOPLE
+from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
 from kinfolk.errors import BadInputError
 from kinfolk.lab.corpus.households import draw
 from kinfolk.lab.corpus.people import Person

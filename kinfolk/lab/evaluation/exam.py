@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kinfolk.arbiter.fusion import main_person
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.arbiter.speaker import name_speaker
+from kinfolk.arbiter.recognition.fusion import main_person
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.speaker import name_speaker
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.evaluation.cast import Actor, Shot
 from kinfolk.lab.evaluation.encounters import passing_rate

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from kinfolk.arbiter.galleries import Galleries
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.evaluation.cast import Actor

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinfolk.arbiter.gallery import Gallery
+from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references, draw, enrollment, later_files
 from kinfolk.lab.corpus.people import Person

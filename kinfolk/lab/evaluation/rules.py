@@ -6,10 +6,10 @@ from enum import StrEnum
 from itertools import count
 
 from kinfolk.arbiter.arbiter import Arbiter
-from kinfolk.arbiter.captures import face_capture, voice_capture
-from kinfolk.arbiter.evolution import as_reference, diversify, evolve
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.arbiter.table import choose_pupil
+from kinfolk.arbiter.learning.captures import face_capture, voice_capture
+from kinfolk.arbiter.learning.gallery_update import as_reference, diversify, evolve
+from kinfolk.arbiter.learning.policy import choose_pupil
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.evaluation.encounters import Staged
 from kinfolk.values import Lesson
 from kinfolk.words import Modality

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from kinfolk.arbiter.gallery import Gallery
-from kinfolk.arbiter.odds import log_total
+from kinfolk.arbiter.recognition.gallery import Gallery
+from kinfolk.arbiter.recognition.scoring import log_total
 from kinfolk.lab.corpus.takes import Take
 from kinfolk.lab.measures import recognition_at, roc
 from kinfolk.values import Verdict

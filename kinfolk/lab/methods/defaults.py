@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kinfolk.arbiter.fusion import main_person
-from kinfolk.arbiter.galleries import Galleries
-from kinfolk.arbiter.odds import log_total
+from kinfolk.arbiter.recognition.fusion import main_person
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.scoring import log_total
 from kinfolk.embeddings.interface import Model, Networks
 from kinfolk.lab.methods.interface import (
     BOTH,

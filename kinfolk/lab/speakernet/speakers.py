@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kinfolk.errors import BadInputError
-from kinfolk.sensing.media import read_sound
+from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 Speakers: TypeAlias = Mapping[str, Sequence[Path]]

@@ -4,8 +4,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from kinfolk.embeddings.catalogue import calibration_beside, load_own_voice
 from kinfolk.embeddings.interface import Networks
+from kinfolk.embeddings.registry import calibration_beside, load_own_voice
 from kinfolk.lab.calibrate.fitting import calibrate
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.takes import Takes

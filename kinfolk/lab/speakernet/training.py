@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from kinfolk.embeddings.catalogue import calibration_beside
+from kinfolk.embeddings.registry import calibration_beside
 from kinfolk.embeddings.speakernet_features import windows
 from kinfolk.errors import BadInputError, RefusedError, needs_extra
 from kinfolk.lab.framework import keras, tf

@@ -12,7 +12,7 @@ import pytest
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.mqtt import service, session
-from kinfolk.frontends.operations import moving
+from kinfolk.frontends.operations import backup as backups
 from tests.support.broker import Broker
 from tests.support.samples import recording, video
 from tests.support.servers import wait_for
@@ -298,7 +298,7 @@ def test_forgetting_after_a_restore_leaves_no_retained_message(
 ):
     def restore_and_forget(household):
         files = [MediaFile("backup", io.BytesIO(backup.contents))]
-        moving.restore(household, files, replace=True)
+        backups.restore(household, files, replace=True)
         household.forget(FIRST)
 
     def devices():
@@ -308,7 +308,7 @@ def test_forgetting_after_a_restore_leaves_no_retained_message(
     toml = KITCHEN + broker.settings * (backup_is == "from another machine")
     with running(other, toml, networks) as household:
         wait_for(lambda: devices() == bool(household.settings.mqtt.host))
-        backup = moving.backup(household)
+        backup = backups.backup(household)
     with ExitStack() as daemon:
         household = daemon.enter_context(start())
         wait_for(lambda: devices() == 1)

@@ -1,7 +1,7 @@
 import pytest
 
-from kinfolk.daemon.news import Presence
 from kinfolk.frontends.mqtt.entities import as_state, occupants, room_of
+from kinfolk.pipeline.events import Presence
 from kinfolk.words import Modality
 
 

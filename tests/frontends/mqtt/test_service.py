@@ -8,7 +8,7 @@ import aiomqtt
 import paho.mqtt.client as paho
 import pytest
 
-from kinfolk.daemon.live import Live
+from kinfolk.daemon.runner import Live
 from kinfolk.frontends.mqtt import service, session
 from tests.support.broker import Broker
 from tests.support.whole_home import open_household, room

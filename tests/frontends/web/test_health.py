@@ -6,7 +6,7 @@ from unittest import mock
 import cv2
 import pytest
 
-from kinfolk.sensing.senses import Senses
+from kinfolk.sensing.perception import Senses
 from tests.support import samples
 from tests.support.long_videos import long_video
 from tests.support.page import serving

@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from kinfolk.arbiter.arbiter import Arbiter
-from kinfolk.arbiter.galleries import Confusion, Galleries
+from kinfolk.arbiter.recognition.galleries import Confusion, Galleries
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES
 from kinfolk.words import Modality, Origin
 from tests.support import samples

@@ -91,7 +91,7 @@ def test_only_what_the_page_uses_is_offered(served):
     scripts = "".join(path.read_text() for path in STATIC.rglob("*.js"))
     assert [name for name in server.OFFERED if f'"{name}"' not in scripts] == []
     assert all(not find_operation(name).streams for name in server.OFFERED)
-    assert fetch(served[1] + "api/moving.backup", "POST").status == 404
+    assert fetch(served[1] + "api/backup.backup", "POST").status == 404
     assert fetch(served[1] + "../server.py").status == 404
 
 

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from kinfolk.daemon import satellite_enrolling
-from kinfolk.daemon.guiding import stop_sitting
+from kinfolk.daemon import satellite_enrollment
+from kinfolk.daemon.guided_enrollment import stop_sitting
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operations import satellites
 from kinfolk.frontends.wyoming import relay
@@ -61,15 +61,15 @@ def test_a_voice_is_enrolled_without_others_and_nothing_is_run(home):
 def test_an_enrollment_that_is_not_finished_stores_nothing_and_disarms(home, monkeypatch, end):
     household, _, port, _ = home
     if end == "ARMED_S":
-        monkeypatch.setattr(satellite_enrolling, "QUIET_S", 1e6)
+        monkeypatch.setattr(satellite_enrollment, "QUIET_S", 1e6)
     with armed(household, THIRD) as items:
         say(port, speech(THIRD, seconds=3))
         until(items, lambda progress: progress.speech_s > 2)
         if end == "paused":
             household.switch.pause(0)
         elif end != "abandoned":
-            later_s = satellite_enrolling.now_s() + getattr(satellite_enrolling, end)
-            monkeypatch.setattr(satellite_enrolling, "now_s", lambda: later_s)
+            later_s = satellite_enrollment.now_s() + getattr(satellite_enrollment, end)
+            monkeypatch.setattr(satellite_enrollment, "now_s", lambda: later_s)
         if end != "abandoned":
             with pytest.raises(RefusedError, match=r"out of time|paused"):
                 list(items)

@@ -15,10 +15,10 @@ from wyoming.audio import AudioChunk
 from wyoming.event import Event, read_event, write_event
 from wyoming.info import Describe, Info, SelectProgram
 
-from kinfolk.daemon import ear, live, satellite
-from kinfolk.daemon.news import Topic
+from kinfolk.daemon import runner, satellite, satellite_stream
 from kinfolk.daemon.review.questions import questions
 from kinfolk.frontends.wyoming import proxy, relay
+from kinfolk.pipeline.events import Topic
 from tests.support.broker import Broker
 from tests.support.samples import recording, speech
 from tests.support.satellite import TEXT, Recogniser, command, exchange, pcm, say, transcript
@@ -130,7 +130,7 @@ def test_no_command_inherits_the_name_of_the_one_before(start, patient):
 
 def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
     home, release, seen = start("prefix = true"), threading.Event(), []
-    embed = ear.make_utterances
+    embed = satellite_stream.make_utterances
 
     def stuck_after_the_first(stretch, model):
         seen.append(stretch)
@@ -138,7 +138,7 @@ def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
             release.wait(30)
         return embed(stretch, model)
 
-    monkeypatch.setattr(ear, "make_utterances", stuck_after_the_first)
+    monkeypatch.setattr(satellite_stream, "make_utterances", stuck_after_the_first)
     home.recogniser.answer = lambda writer: wait_for(lambda: len(seen) > 1) and transcript(writer)
     first = speech(FIRST, seconds=2)
     assert say(home.port, np.concatenate([first, speech(VISITOR, seconds=3)])) == TEXT
@@ -169,7 +169,7 @@ def test_the_speaker_expires(start, patient, monkeypatch):
     home = start()
     say(home.port, speech(FIRST, seconds=2))
     home.watcher.until(SPEAKER, FIRST)
-    monkeypatch.setattr(live, "EXPIRES_AFTER_S", 0.1)
+    monkeypatch.setattr(runner, "EXPIRES_AFTER_S", 0.1)
     home.watcher.until(SPEAKER, NOBODY)
     home.watcher.until("kitchen last speaker", FIRST)
 
@@ -191,14 +191,20 @@ def test_sound_at_48_khz_in_stereo_is_identified(start, patient):
 
 def test_transcript_arrives_though_identification_fails(start, patient, monkeypatch):
     home = start()
-    monkeypatch.setattr(ear, "make_utterances", lambda *_: 1 / 0)
+    monkeypatch.setattr(satellite_stream, "make_utterances", lambda *_: 1 / 0)
     assert say(home.port, speech(FIRST, seconds=2)) == TEXT
     home.watcher.until(SPEAKER, UNKNOWN)
 
 
 def test_transcript_does_not_wait_for_a_stuck_network_or_a_frozen_broker(start, monkeypatch):
-    home, unstuck, make = start("prefix = true"), threading.Event(), ear.make_utterances
-    monkeypatch.setattr(ear, "make_utterances", lambda *given: unstuck.wait() and make(*given))
+    home, unstuck, make = (
+        start("prefix = true"),
+        threading.Event(),
+        satellite_stream.make_utterances,
+    )
+    monkeypatch.setattr(
+        satellite_stream, "make_utterances", lambda *given: unstuck.wait() and make(*given)
+    )
     home.broker.freeze()
     assert say(home.port, speech(FIRST, seconds=2)) == TEXT
     home.broker.thaw()

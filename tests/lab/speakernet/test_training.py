@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kinfolk.embeddings.catalogue import load_own_voice
+from kinfolk.embeddings.registry import load_own_voice
 from kinfolk.errors import RefusedError
 from kinfolk.lab.speakernet.validation import Piece, pair_error_rate
 from kinfolk.values import Clip

@@ -1,0 +1,66 @@
+"""How a command reaches the household: through the daemon if one runs, or else by itself."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kinfolk.app.remote import Remote
+from kinfolk.errors import UnavailableError
+from kinfolk.files import MediaFile
+from kinfolk.home import Home, uses_system_service
+
+if TYPE_CHECKING:
+    from kinfolk.household.household import Household
+
+
+class Client:
+    """Holds the home only while an operation runs. Results are plain JSON values, or bytes."""
+
+    def __init__(self, models: Path | None = None) -> None:
+        self._home = Home.find()
+        self._models = models
+        self._household: Household | None = None
+
+    def call(self, name: str, /, files: Iterable[MediaFile] | None = None, **arguments: Any) -> Any:
+        with self._reach(name) as target:
+            if isinstance(target, Remote):
+                return target.call(name, arguments, files)
+            from kinfolk.frontends.operation import Blob, Right, find_operation
+
+            result = find_operation(name).run(target, Right.OWN, arguments, files or ())
+            return result.contents if isinstance(result, Blob) else result
+
+    def stream(self, name: str, /, **arguments: Any) -> Generator[Any]:
+        """Close the generator to end the operation. Calls may be made between its items."""
+        with self._reach(name) as target:
+            if isinstance(target, Remote):
+                yield from target.stream(name, arguments)
+            else:
+                from kinfolk.frontends.operation import Right, find_operation
+
+                yield from find_operation(name).run(target, Right.OWN, arguments)
+
+    @contextmanager
+    def _reach(self, name: str) -> Iterator["Remote | Household"]:
+        if self._household is not None:
+            yield self._household
+        elif remote := Remote.dial(self._home):
+            with closing(remote):
+                yield remote
+        elif uses_system_service():
+            # Its household is the real one: `forget` must not quietly act on another.
+            raise UnavailableError(
+                "Kinfolk's system service is not running.", "Run: sudo systemctl start kinfolk"
+            )
+        else:
+            from kinfolk.app import wiring
+            from kinfolk.frontends.operation import find_operation
+
+            writes = find_operation(name).writes
+            with wiring.open_home(self._home, self._models, writes=writes) as target:
+                self._household = None if isinstance(target, Remote) else target
+                try:
+                    yield target
+                finally:
+                    self._household = None

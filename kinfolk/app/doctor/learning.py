@@ -1,0 +1,56 @@
+"""Whether a room can learn, and why not."""
+
+from dataclasses import dataclass
+
+from kinfolk.app.doctor.findings import Finding, Result
+
+MIN_FRAMES_PER_S = 9
+"""Lips open and close about four times a second, which fewer frames than twice that cannot show."""
+
+
+@dataclass(frozen=True)
+class RoomFacts:
+    room: str
+    learning: bool
+    enrolled: bool
+    camera: bool | None
+    """Whether it works, or None if the room has none."""
+    microphone: bool | None
+    satellite: bool
+    clock_offset_s: float | None
+    frames_per_s: float | None = None
+
+
+def can_learn(facts: RoomFacts) -> Finding:
+    if obstacle := _obstacle(facts):
+        return Finding("learning", Result.NOTE, f"It cannot learn: {obstacle}", facts.room)
+    if facts.clock_offset_s is None:
+        lag = (
+            "The camera's lag is not known yet, so it learns slowly until members have talked "
+            "in view of it."
+        )
+    else:
+        word = "behind" if facts.clock_offset_s >= 0 else "ahead of"
+        lag = f"The picture is {abs(facts.clock_offset_s):.2f} s {word} the sound."
+    return Finding("learning", Result.OK, f"It can learn. {lag}", facts.room)
+
+
+def _obstacle(facts: RoomFacts) -> str | None:
+    if not facts.learning:
+        return "learning is switched off. Set enabled = true under [learning]."
+    if facts.camera is None:
+        return "it has no camera, and a voice is taught only by a face in the same room."
+    if facts.microphone is None and not facts.satellite:
+        return "it has no microphone, and a face is taught only by a voice in the same room."
+    if not facts.camera:
+        return "its camera is giving no pictures that can be used."
+    if not (facts.microphone or facts.satellite):
+        return "its microphone is giving no sound that can be used."
+    if facts.frames_per_s is not None and facts.frames_per_s < MIN_FRAMES_PER_S:
+        return (
+            f"{facts.frames_per_s:.0f} frames a second are too few to see who is talking. "
+            "Set the camera to 15 or more."
+        )
+    if not facts.enrolled:
+        return "nobody is enrolled. Start with: kinfolk enroll NAME"
+    return None

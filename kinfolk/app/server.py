@@ -1,0 +1,103 @@
+"""The daemon's process: starts the live driver and the frontends, and stops them."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+
+from kinfolk.app import wiring
+from kinfolk.app.remote import Remote
+from kinfolk.app.workers import Workers
+from kinfolk.cli.output import harmless
+from kinfolk.daemon.runner import Live
+from kinfolk.embeddings.runtime import hold_little_memory
+from kinfolk.errors import RefusedError
+from kinfolk.frontends import home_assistant, systemd
+from kinfolk.frontends.api import Api
+from kinfolk.frontends.control import serve_control
+from kinfolk.frontends.dbus import BusService
+from kinfolk.frontends.threads import in_thread
+from kinfolk.home import Home
+from kinfolk.household.household import Household
+from kinfolk.pipeline.events import Learned, News, Presence
+from kinfolk.settings import load_settings, with_sensors
+
+log = logging.getLogger("kinfolk")
+
+STOP_WITHIN_S = 1.2
+# The first arrivals are worth a short wait for the broker.
+CONNECT_WITHIN_S = 1.0
+# A query must get the interpreter back promptly from a thread that recognises or refits.
+SWITCH_INTERVAL_S = 0.0005
+
+
+def serve(
+    camera: str | None, microphone: str | None, room: str, bus: str | None, models: Path | None
+) -> None:
+    home = Home.find()
+    settings = load_settings(home.settings_file)
+    chosen = settings.room(room)
+    rooms = [with_sensors(r, camera, microphone) if r is chosen else r for r in settings.rooms]
+    dbus = settings.dbus.model_copy(update={"bus": bus or settings.dbus.bus})
+    settings = settings.model_copy(update={"rooms": tuple(rooms), "dbus": dbus})
+    handlers = [systemd.journal_handler() or logging.StreamHandler()]
+    logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S", handlers=handlers)
+    log.setLevel(logging.INFO)
+    with wiring.open_home(home, models, settings=settings) as household:
+        if isinstance(household, Remote) or Remote.dial(home):  # Ours, or the system's.
+            raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
+        hold_little_memory()
+        live = Live(household)
+        gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
+        # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
+        status = asyncio.new_event_loop().run_until_complete(_serve(home, household, live))
+        # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
+        # it has been committed, and SQLite rolls back the rest.
+        logging.shutdown()
+        os._exit(status)
+
+
+async def _serve(home: Home, household: Household, live: Live) -> int:
+    """Return the process's exit status."""
+    workers = Workers()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, workers.ended.set)
+    async with AsyncExitStack() as running:
+        if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
+            running.enter_context(household.news.listening(_show))
+        if (bus := household.settings.dbus.bus) != "none":
+            service = BusService(household, live, bus)
+            workers.spawn(service.run())
+            await workers.until(service.tried)
+        for peer in home_assistant.services(household, live):
+            workers.spawn(peer.run())
+            await workers.until(peer.tried, CONNECT_WITHIN_S)
+        if workers.ended.is_set():
+            return int(workers.failed)
+        shared = home.socket.parent != home.data_folder
+        await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
+        running.callback(workers.cancel)
+        # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
+        live.start()
+        log.info("Kinfolk is running, with %d enrolled.", len(household.people))
+        workers.spawn(home_assistant.watch_recogniser(household, live))
+        workers.spawn(
+            systemd.keep_informed(lambda: systemd.status_of(household), lambda: live.progress)
+        )
+        await workers.ended.wait()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(in_thread(live.stop), STOP_WITHIN_S)
+    return int(workers.failed)
+
+
+def _show(news: News) -> None:
+    match news.subject:
+        case Presence(person=person, room=room):
+            log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {news.topic}"))
+        case Learned(person=person, room=room, modality=modality):
+            log.info("%s", harmless(f"{room}: learned a {modality} of {person}"))

@@ -1,0 +1,106 @@
+"""Puts a home's settings, models and store together."""
+
+import functools
+import os
+import resource
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinfolk.app.remote import Remote
+from kinfolk.cli.output import note, track
+from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
+from kinfolk.home import Home
+from kinfolk.household.household import Household
+from kinfolk.household.lock import HomeLock
+from kinfolk.settings import Models, Settings, load_settings
+from kinfolk.store.store import Store
+
+if TYPE_CHECKING:
+    from kinfolk.embeddings.interface import Networks
+    from kinfolk.offline.snapshot import Snapshot
+
+LOCK_WAIT_S = 60
+_LOCK_POLL_S = 0.1
+
+
+def load(folder: Path | None = None) -> "Networks":
+    """Load the models that the home's settings name, from `folder` if one is given."""
+    home = Home.find()
+    return _networks(home, load_settings(home.settings_file).models, folder)
+
+
+def load_snapshot(folder: Path | None = None) -> "Snapshot":
+    from kinfolk.app.client import Client
+    from kinfolk.offline.snapshot import Snapshot
+
+    networks = load(folder)
+    snapshot = Snapshot.read(Client(folder).call("gallery.copy"), networks)
+    if not snapshot.names:
+        note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
+    return snapshot
+
+
+@contextmanager
+def open_home(
+    home: Home, folder: Path | None, *, writes: bool = True, settings: Settings | None = None
+) -> Iterator[Household | Remote]:
+    """Give the household, or the daemon if it turns out that one holds the home."""
+    settings = settings or load_settings(home.settings_file)
+    with ExitStack() as opened:
+        try:
+            reached = _reach(home, opened.enter_context(closing(HomeLock(home))), writes)
+        except StoreError as error:
+            # A home that cannot be written, as on a failing memory card, can still be read.
+            if writes or isinstance(error, DamagedStoreError) or not home.store_file.exists():
+                raise
+            reached = Store(home.store_file, writable=False)
+        if isinstance(reached, Remote):
+            yield opened.enter_context(closing(reached))
+            return
+        opened.enter_context(closing(reached.database))
+        household = Household(
+            reached,
+            settings,
+            functools.partial(_networks, home, settings.models, folder),
+            functools.partial(track, description="Embedding the stored samples again"),
+        )
+        household.switch.obey(home.pause_lock)
+        yield household
+
+
+def _reach(home: Home, lock: HomeLock, writes: bool) -> Store | Remote:
+    """Only a command that writes waits for another to finish."""
+    polls = 0
+    while not (held := lock.try_take()):
+        if remote := Remote.dial(home):
+            return remote
+        if not writes:
+            break
+        if (polls := polls + 1) == round(2 / _LOCK_POLL_S):
+            note("Waiting for another kinfolk command to finish...")
+        if polls * _LOCK_POLL_S > LOCK_WAIT_S:
+            raise RefusedError(f"Another kinfolk command is still busy with {home.data_folder}.")
+        time.sleep(_LOCK_POLL_S)
+    return Store(home.store_file, writable=held)
+
+
+def with_folder(models: Models, folder: Path | None) -> Models:
+    """The command line comes first, then KINFOLK_MODELS, then the settings."""
+    chosen = folder or os.environ.get("KINFOLK_MODELS")
+    return models.model_copy(update={"folder": Path(chosen)}) if chosen else models
+
+
+def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
+    return _load_once(with_folder(models, folder), home.cache_folder.resolve())
+
+
+@functools.cache
+def _load_once(models: Models, cache: Path) -> "Networks":
+    from kinfolk.embeddings.registry import load_networks
+
+    # A process with the networks sees faces and voices, which a core dump would put on the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    return load_networks(models, cache)

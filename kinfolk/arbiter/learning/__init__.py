@@ -1,0 +1,1 @@
+"""Co-training: what a sure modality may teach the other one."""

@@ -1,0 +1,1 @@
+"""Open-set recognition: who a face or a voice is."""

@@ -1,0 +1,1 @@
+"""Enrollment from photos, recordings and videos."""

@@ -1,0 +1,1 @@
+"""Enrollment in front of sensors, with prompts."""

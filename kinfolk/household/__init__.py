@@ -1,0 +1,1 @@
+"""What is on disk, and all its invariants. It knows nothing that is live."""

@@ -1,0 +1,1 @@
+"""Summaries of what the pipeline finds in files: identify, index and replay."""

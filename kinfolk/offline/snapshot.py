@@ -1,0 +1,59 @@
+"""A copy of a household's gallery, on which files are recognised and nothing is learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.embeddings.interface import Networks
+from kinfolk.errors import RefusedError
+from kinfolk.pipeline.pipeline import Pipeline
+from kinfolk.sensing.active_speaker.av_offset import ClockOffset
+from kinfolk.sensing.perception import Senses
+from kinfolk.values import Reference, Rejection, Verdict
+from kinfolk.words import Modality, Origin
+
+_ROOM = "file"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    networks: Networks
+    galleries: Galleries
+    names: Mapping[str, str]
+
+    @classmethod
+    def read(cls, copy: Mapping[str, Any], networks: Networks) -> "Snapshot":
+        """Fit the galleries to the answer of the operation `gallery.copy`."""
+        if copy["models"] != [networks.face.key, networks.voice.key]:
+            raise RefusedError(
+                "The running daemon uses other models than the settings name. Restart it."
+            )
+        references = [
+            Reference(
+                row["sample_id"],
+                row["person_id"],
+                Modality(row["modality"]),
+                Origin(row["origin"]),
+                np.array(row["embeddings"], np.float32),
+                row["speech_s"],
+            )
+            for row in copy["references"]
+        ]
+        rejections = [
+            Rejection(r["person_id"], Modality(r["modality"]), np.array(r["embedding"], np.float32))
+            for r in copy["rejections"]
+        ]
+        galleries = Galleries.fit(references, rejections, networks.calibrations)
+        return cls(networks, galleries, copy["names"])
+
+    def name(self, verdict: Verdict) -> str | None:
+        return None if verdict.person_id is None else self.names[verdict.person_id]
+
+    def pipeline(self) -> Pipeline:
+        """Return a pipeline that knows nothing of earlier files."""
+        senses = Senses(self.networks, _ROOM, ClockOffset.of_a_file())
+        return Pipeline(_ROOM, senses, Arbiter(self.galleries), None)

@@ -1,0 +1,1 @@
+"""Sensor events in; named tracks, speech turns, presence and lessons out. No clock, no thread."""

@@ -1,0 +1,1 @@
+"""Active speaker detection: which face says what is heard."""

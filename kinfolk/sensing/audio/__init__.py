@@ -1,0 +1,1 @@
+"""Voice activity detection, segmentation and speaker change."""

@@ -1,0 +1,173 @@
+"""One room's events in; its faces, its speech and the encounters between them out."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kinfolk.cancellation import stop_if_cancelled
+from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, ClockOffset
+from kinfolk.sensing.active_speaker.synchrony import TalkingCheck
+from kinfolk.sensing.audio.segmenter import Listener, Stretch
+from kinfolk.sensing.audio.utterances import make_utterances
+from kinfolk.sensing.events import Event, Frame, SensorChange, Sound, Tick
+from kinfolk.sensing.vision.pixels import RotatedPixels
+from kinfolk.sensing.vision.tracker import Tracker
+from kinfolk.settings import Region
+from kinfolk.values import Encounter, Track, Utterance
+from kinfolk.words import Modality
+
+_REPEAT_S = 0.5
+_CAMERA_GAP_S = 3.0
+"""After this long with no frame, nobody can say that the faces are the same ones."""
+
+
+@dataclass(frozen=True)
+class Sensed:
+    tracks: tuple[Track, ...] | None = None
+    """All faces in view, or None when this event brought no news of them."""
+    speaking: bool = False
+    heard: tuple[Encounter, ...] = ()
+    """At once when an utterance ends: for naming."""
+    complete: tuple[Encounter, ...] = ()
+    """The same utterances once a lagging camera has caught up: for learning."""
+    begun: Encounter | None = None
+    """The first words of an utterance that is under way, if `hears_beginnings` asks for them."""
+
+
+class Senses:
+    """Synchronous, for one thread at a time. The same events always give the same answers."""
+
+    def __init__(
+        self,
+        networks: Networks,
+        room: str,
+        offset: ClockOffset,
+        ignore: Sequence[Region] = (),
+        rotate: int = 0,
+    ) -> None:
+        self._rotate = rotate
+        self.ignore = ignore
+        self.overlooked: Callable[[Stretch], bool] = lambda stretch: False
+        """Picks out speech that reaches the room another way, so that it is told once."""
+        self.hears_beginnings = False
+        self.latest: Frame | None = None
+        self._networks, self._room, self._offset = networks, room, offset
+        self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
+        self._waiting: list[tuple[Utterance, Stretch]] = []
+        self._told_s = 0.0
+        self._soundless_s = math.inf
+        self._camera_worked = False
+
+    @property
+    def sound_due_s(self) -> float:
+        """Sound that is held back until this time delays no name."""
+        return self._listener.next_end_s
+
+    def step(self, event: Event) -> Sensed:
+        stop_if_cancelled()
+        if isinstance(event, SensorChange):
+            return self._change(event.modality)
+        tracks: tuple[Track, ...] | None = None
+        complete: tuple[Encounter, ...] = ()
+        if self.latest and self._breaks_off(self.latest, event):
+            complete, tracks = self._lose_camera(), ()
+        if isinstance(event, Frame):
+            if self._rotate:
+                event = Frame(event.at_s, RotatedPixels(event.pixels, self._rotate))
+            self.latest, self._camera_worked = event, True
+            news = self._tracker.see(event, self.ignore)
+            if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
+                self._told_s = event.at_s
+                tracks = tuple(face.track() for face in self._tracker.faces)
+        heard = self._hear(self._listen(event))
+        complete += self._complete(self.latest.at_s if self.latest else math.inf)
+        return Sensed(tracks, self._listener.speaking, heard, complete, self._beginning())
+
+    def finish(self) -> Sensed:
+        """End what is under way, as at the end of a file. Other events may follow."""
+        heard = self._hear(self._listener.finish())
+        return Sensed(None, False, heard, self._lose_camera())
+
+    def reset(self, modality: Modality) -> None:
+        """Drop all that one sense holds, after an error in it. The other is not disturbed."""
+        if modality is Modality.FACE:
+            self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
+        else:
+            self._listener, self._waiting = Listener(self._networks.speech), []
+
+    def settle(self, track_id: int, steady: bool) -> None:
+        """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
+        for face in self._tracker.faces:
+            if face.id == track_id:
+                face.steady = steady
+
+    def note_true_pair(self, encounter: Encounter, track: Track) -> None:
+        """Take a track that surely spoke a complete encounter as evidence of the clock offset."""
+        if isinstance(encounter.is_talking, TalkingCheck):
+            encounter.is_talking.note_true(track)
+
+    def _listen(self, event: Frame | Sound | Tick) -> list[Stretch]:
+        if isinstance(event, Sound):
+            self._soundless_s = math.inf
+            return self._listener.hear(event)
+        # On a busy machine a frame may overtake sound that is still on its way.
+        self._soundless_s = min(self._soundless_s, event.at_s)
+        if isinstance(event, Frame) and event.at_s - self._soundless_s < _REPEAT_S:
+            return []
+        return self._listener.wait(event.at_s)
+
+    def _change(self, modality: Modality) -> Sensed:
+        if modality is Modality.VOICE:
+            heard = self._hear(self._listener.finish())
+            return Sensed(None, False, heard, () if self.latest else self._complete(math.inf))
+        if self._camera_worked:
+            self._camera_worked = False
+            self._offset.doubt()
+        return Sensed((), self._listener.speaking, (), self._lose_camera())
+
+    @staticmethod
+    def _breaks_off(latest: Frame, event: Event) -> bool:
+        waited_s = event.at_s - latest.at_s
+        return waited_s > _CAMERA_GAP_S or (isinstance(event, Frame) and waited_s < -0.5)
+
+    def _lose_camera(self) -> tuple[Encounter, ...]:
+        complete = self._complete(math.inf)
+        self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
+        return complete
+
+    def _hear(self, stretches: list[Stretch]) -> tuple[Encounter, ...]:
+        stretches = [stretch for stretch in stretches if not self.overlooked(stretch)]
+        spoken = [part for s in stretches for part in make_utterances(s, self._networks.voice)]
+        self._waiting += spoken
+        return tuple(self.encounter(*part, self._offset) for part in spoken)
+
+    def _beginning(self) -> Encounter | None:
+        stretch = self._listener.beginning() if self.hears_beginnings else None
+        if stretch is None or self.overlooked(stretch):
+            return None
+        return self.encounter(*make_utterances(stretch, self._networks.voice)[0], self._offset)
+
+    def _complete(self, now_s: float) -> tuple[Encounter, ...]:
+        complete = []
+        while self._waiting and now_s >= self._waiting[0][0].end_s + LAGS_S[-1]:
+            complete.append(self.encounter(*self._waiting.pop(0), self._offset))
+        return tuple(complete)
+
+    def encounter(self, utterance: Utterance, stretch: Stretch, offset: ClockOffset) -> Encounter:
+        """Return what the camera has seen so far of speech from a microphone with this offset."""
+        lag_s = offset.offset_s or 0.0
+        middle_s = (utterance.start_s + utterance.end_s) / 2 + lag_s
+        reach_s = 0.4 * (utterance.end_s - utterance.start_s)
+        if self.latest:
+            middle_s = min(middle_s, self.latest.at_s)
+        faces = [
+            face
+            for face in (*self._tracker.faces, *self._tracker.gone)
+            if face.first_s <= middle_s + reach_s and face.last_s >= middle_s - reach_s
+        ]
+        from_s, to_s = stretch.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
+        glimpses = {f.id: [g for g in f.glimpses if from_s <= g.at_s <= to_s] for f in faces}
+        check = TalkingCheck(stretch, glimpses, offset)
+        tracks = tuple(face.track() for face in faces)
+        return Encounter(self._room, tracks, utterance, check, check.at_even_odds)

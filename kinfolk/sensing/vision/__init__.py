@@ -1,0 +1,1 @@
+"""Face detection, tracking, quality and liveness."""

@@ -1,0 +1,100 @@
+"""Telling a person from a picture of one, by movement that a flat picture cannot make.
+
+A picture in a hand, or seen by a shaking camera, moves all of a piece, and noise and compression
+add a little that looks like life. A head that is nearly at rest shows no more than that, so a faint
+sign counts only in a face that has hardly slid about. The thresholds were chosen on the scenes of
+`kinfolk lab liveness --fitting`.
+"""
+
+import math
+
+from kinfolk.sensing.vision.nonrigid_motion import Edges, movement, shifted_share
+from kinfolk.sensing.vision.patches import Glimpse
+
+_MOVED_SHARE = 0.36
+"""Noise gives about 0.1, and harsh light or compression up to 0.3."""
+_FAINT_PX, _FAINT_OF_SWING = 0.003, 0.17
+_CLEAR_PX, _CLEAR_OF_FLAT = 0.05, 0.01
+_CHANCE_OF_UNEXPLAINED_SQUARED = 0.55
+"""A poor alignment, or an arm that passes in front, looks somewhat like a head that turns."""
+_MAX_SWING_PX, _SWING_FADES_S = 2.0, 10.0
+
+_NEW_S, _MOVING_EVERY_S, _EVERY_S, _SURE_EVERY_S = 1.0, 0.15, 0.3, 5.0
+_MIN_APART_S, _MAX_APART_S = 0.11, 2.0
+"""For a frame or two, an encoder moves some blocks of a picture and leaves others behind."""
+_DOUBT_A_SECOND, _MAX_DOUBT = 0.3, 2.5
+_SURE_SIGNS, _MAX_SIGNS = 4, 12
+_HOLD_S = 4.0
+"""Times the cube of the signs of life: a fluke lasts seconds, and a sleeper two hours."""
+
+
+class Liveness:
+    def __init__(self) -> None:
+        self.alive = False
+        self._anchor: tuple[Glimpse, Edges] | None = None
+        self._first_s = self._checked_s = self._sign_s = -math.inf
+        self._signs = 0
+        self._doubt = 0.0
+        """How many signs it would take to outweigh the stillness seen so far."""
+        self._swing_px = 0.0
+        """How far the face has lately slid with no sign of life."""
+
+    def see(self, glimpse: Glimpse) -> None:
+        at_s = glimpse.at_s
+        if self._anchor is None:
+            self._first_s = self._checked_s = at_s
+        # A new estimate of the roll turns the glimpse, which is no movement of the face.
+        if self._anchor is None or self._anchor[0].angle != glimpse.angle:
+            self._anchor = glimpse, Edges.of(glimpse)
+            return
+        anchor, before = self._anchor
+        # Somebody who walks is twice in the same part of a glimpse only as it catches up with them.
+        caught_up = anchor.region != glimpse.region
+        if not self._is_due(at_s, caught_up, at_s - anchor.at_s):
+            return
+        self._pass_time(at_s)
+        now = Edges.of(glimpse)
+        if lively := self._shows_life(before, now, caught_up):
+            self._count_sign(at_s)
+        if lively or caught_up or at_s - anchor.at_s >= _MAX_APART_S:
+            self._anchor = glimpse, now
+
+    def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
+        if self._signs == _MAX_SIGNS:
+            return at_s - self._checked_s >= _SURE_EVERY_S
+        every_s = _EVERY_S
+        if not self.alive and at_s - self._first_s < _NEW_S:
+            every_s = 0
+        elif not self.alive and self._swing_px > 0.75 * _MAX_SWING_PX:
+            every_s = _MOVING_EVERY_S
+        return caught_up or (apart_s >= _MIN_APART_S and at_s - self._checked_s >= every_s)
+
+    def _pass_time(self, at_s: float) -> None:
+        passed_s, self._checked_s = at_s - self._checked_s, at_s
+        self._doubt = min(self._doubt + _DOUBT_A_SECOND * passed_s, _MAX_DOUBT)
+        self._swing_px *= math.exp(-passed_s / _SWING_FADES_S)
+        if self.alive and at_s - self._sign_s > _HOLD_S * self._signs**3:
+            self.alive, self._signs = False, 0
+
+    def _shows_life(self, before: Edges, now: Edges, caught_up: bool) -> bool:
+        shifted = shifted_share(before, now) > _MOVED_SHARE
+        if shifted and self._signs >= _SURE_SIGNS:
+            return True
+        if (moved := movement(before, now)) is None:
+            self._swing_px = _MAX_SWING_PX
+            return False
+        flat_px = _MAX_SWING_PX if caught_up else min(moved.flat_px, _MAX_SWING_PX)
+        swing_px = max(self._swing_px, flat_px)
+        chance_px = _CHANCE_OF_UNEXPLAINED_SQUARED * moved.unexplained_px**2
+        clear_px = _CLEAR_PX + _CLEAR_OF_FLAT * flat_px + chance_px
+        faint_px = max(_FAINT_PX + _FAINT_OF_SWING * swing_px, chance_px)
+        if moved.head_px > clear_px or (shifted and moved.head_px > faint_px):
+            return True
+        self._swing_px = swing_px
+        return False
+
+    def _count_sign(self, at_s: float) -> None:
+        self._doubt = max(self._doubt - 1, -1)
+        if self._doubt < 0 or self._signs >= _SURE_SIGNS:
+            self.alive, self._sign_s = True, at_s
+            self._signs = min(self._signs + 1, _MAX_SIGNS)

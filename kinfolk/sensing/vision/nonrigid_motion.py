@@ -1,0 +1,107 @@
+"""How a face has moved between two glimpses: as a plane can, and as only a head can."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.sensing.vision.patches import Glimpse
+
+Levels: TypeAlias = NDArray[np.float32]
+
+_SIDE, _RIM, _REACH, _BLOCKS = 48, 4, 10, 4
+_INNER = (slice(_RIM, -_RIM),) * 2
+_MASK = np.pad(np.ones((_SIDE - 2 * _RIM,) * 2, np.uint8), _RIM)
+_CORNERS = np.array([[10, 10, 38, 38], [10, 38, 10, 38], [1, 1, 1, 1]])
+_Y, _X = (np.indices((_SIDE, _SIDE), np.float32)[:, *_INNER] + 0.5) / (_SIDE / 2) - 1
+_NOSE, _JAW, _LIDS = (
+    np.exp(-(((abs(_X) - x) / wide) ** 2) - ((_Y - y) / tall) ** 2)
+    for x, y, wide, tall in ((0, 0, 0.4, 0.4), (0, 0.4, 0.3, 0.2), (0.25, -0.15, 0.15, 0.15))
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """Logarithms make light something added, which is taken out with all else that is broad."""
+
+    coarse: Levels
+    """Less noisy."""
+    fine: Levels
+    """Less touched by shadows."""
+
+    @classmethod
+    def of(cls, glimpse: Glimpse) -> "Edges":
+        small = np.asarray(cv2.resize(glimpse.grey.astype(np.float32), (_SIDE, _SIDE)), np.float32)
+        coarse, fine = np.log(_blurred(small, 0.9) + 8), np.log(_blurred(small, 0.6) + 20)
+        return cls(coarse - _blurred(coarse, 2), fine - _blurred(fine, 1.2))
+
+
+@dataclass(frozen=True)
+class Movement:
+    """In pixels of a face that is 30 across, which for a grown-up are 5 mm each."""
+
+    flat_px: float
+    """Sliding, rolling and coming nearer."""
+    head_px: float
+    """Turning, nodding, the jaw and the eyelids, beyond all that a plane could do."""
+    unexplained_px: float
+    """Noise, compression, shadows, and whatever passes in front."""
+
+
+def shifted_share(before: Edges, now: Edges) -> float:
+    """Return how much of the change, block by block, is a shift rather than noise or light."""
+    mean = (before.coarse + now.coarse) / 2
+    terms = np.array([mean, *np.gradient(mean), now.coarse - before.coarse])[:, *_INNER]
+    size = terms.shape[1] // _BLOCKS
+    blocks = terms.reshape(4, _BLOCKS, size, _BLOCKS, size).transpose(1, 3, 0, 2, 4)
+    blocks = blocks.reshape(_BLOCKS**2, 4, -1)
+    gains = _gains(blocks, 1e-4)
+    shares = gains[:, 1:3].sum(axis=1) / gains[:, 1:].sum(axis=1)
+    return float(np.average(shares, weights=np.linalg.norm(blocks[:, 1:3], axis=(1, 2)) + 1e-2))
+
+
+def movement(before: Edges, now: Edges) -> Movement | None:
+    """Return None if the face has moved or changed too much to be compared."""
+    middle = before.coarse[_REACH:-_REACH, _REACH:-_REACH]
+    match = cv2.matchTemplate(now.coarse, middle, cv2.TM_CCOEFF_NORMED)
+    warp = np.eye(2, 3, dtype=np.float32)
+    warp[:, 2] = np.subtract(cv2.minMaxLoc(match)[3], _REACH)
+    if np.abs(warp[:, 2]).max() >= _RIM:
+        return None
+    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 1e-4
+    try:
+        cv2.findTransformECC(before.coarse, now.coarse, warp, cv2.MOTION_AFFINE, stop, _MASK, 1)
+    except cv2.error:
+        return None
+    flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
+    aligned = cv2.warpAffine(now.fine, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
+    flat_px = np.linalg.norm(warp @ _CORNERS - _CORNERS[:2]) / 2
+    return Movement(float(flat_px), *_explain(before.fine, np.asarray(aligned, np.float32)))
+
+
+def _explain(before: Levels, now: Levels) -> tuple[float, float]:
+    """Fit the difference by light, blur and a plane's movement, and what is left by a head's."""
+    mean = (before + now) / 2
+    down, across = np.gradient(mean)
+    blurs = [blur[_INNER] for blur in (*np.gradient(across), np.gradient(down, axis=0))]
+    mean, down, across = mean[_INNER], down[_INNER], across[_INNER]
+    outwards = across * _X + down * _Y
+    flat = [part * ramp for part in (mean, across, down) for ramp in (1, _X, _Y)]
+    flat += [outwards * _X, outwards * _Y, *blurs]
+    head = [across * _NOSE, down * _NOSE, down * _JAW, down * _LIDS]
+    gains = _gains(np.array([*flat, *head, (now - before)[_INNER]]).reshape(-1, _X.size), 1e-8)
+    detail = np.square([across, down]).sum() + 1e-9
+    return (gains[len(flat) : -1].sum() / detail) ** 0.5, (gains[-1] / detail) ** 0.5
+
+
+def _gains(terms: Levels, ridge: float) -> NDArray[np.float64]:
+    """Return what each row explains of the last, beyond the rows before it, and then the rest."""
+    rows = terms.astype(np.float64)
+    products = rows @ rows.swapaxes(-1, -2) + ridge * np.eye(rows.shape[-2])
+    return np.asarray(np.linalg.cholesky(products)[..., -1, :] ** 2)
+
+
+def _blurred(levels: Levels, sigma_px: float) -> Levels:
+    return np.asarray(cv2.GaussianBlur(levels, (0, 0), sigma_px), np.float32)

@@ -1,0 +1,128 @@
+"""What is remembered of one face while it is followed."""
+
+import itertools
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from kinfolk.sensing.vision.geometry import centre, square_around
+from kinfolk.sensing.vision.liveness import Liveness
+from kinfolk.sensing.vision.patches import (
+    GLIMPSE_TIMES,
+    Glimpse,
+    has_moved,
+    has_stirred,
+    sketch,
+    take_glimpse,
+    unlikeness,
+)
+from kinfolk.sensing.vision.pixels import Grey
+from kinfolk.values import Detection, Look, Track
+
+_KEPT_LOOKS = 5
+_FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
+_LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
+_PATIENCE_S, _STRANGER_LOOK_EVERY_S = 4.0, 2.0
+"""A face that is still unsettled after this long is most likely a visitor's."""
+_FIND_EVERY_S, _CALM_FIND_EVERY_S = 0.23, 0.47
+_STILL_TIMES = 6
+"""A face that has not stirred waits this many times longer for the networks."""
+_JUMP, _JUMP_TIMES_USUAL = 0.03, 5
+"""From frame to frame. Two people in one place differed by 0.07 at least, 0.35 as a rule."""
+_DRIFT = 0.15
+
+_track_ids = itertools.count(1)
+
+
+class Face:
+    def __init__(self, look: Look, found: Detection, grey: Grey) -> None:
+        self.id = next(_track_ids)
+        self.first_s = look.at_s
+        self.looks: deque[Look] = deque(maxlen=_KEPT_LOOKS)
+        self.glimpses: deque[Glimpse] = deque()
+        self.liveness = Liveness()
+        self.steady: bool | None = None
+        """None while nobody judges the face, as in enrollment, which wants many looks."""
+        self._usual_change = 0.0
+        region = square_around(found.box, GLIMPSE_TIMES)
+        self._glimpse = take_glimpse(look.at_s, grey, region, found.angle)
+        self.resume(look, found, grey)
+
+    @property
+    def last_s(self) -> float:
+        return self._glimpse.at_s
+
+    @property
+    def angle(self) -> float:
+        return self._glimpse.angle
+
+    def track(self) -> Track:
+        looks = tuple(self.looks)
+        return Track(self.id, self.first_s, self.last_s, self.box, looks, self.liveness.alive)
+
+    def similarity(self, look: Look) -> float:
+        return float(np.mean([known.embedding @ look.embedding for known in self.looks]))
+
+    def resume(self, look: Look, found: Detection, grey: Grey) -> None:
+        """Take up following, on a look that has been checked to be this face."""
+        self.aligned = found
+        """The detection whose angle was last checked."""
+        self._glimpse = take_glimpse(look.at_s, grey, self._glimpse.region, found.angle)
+        self._sketch = sketch(self._glimpse)
+        self.move_to(found, grey)
+        self.add_look(look)
+
+    def carries_on(self, at_s: float, grey: Grey) -> bool:
+        """Step to the next frame, unless the picture here has jumped as it does at a cut."""
+        glimpse = take_glimpse(at_s, grey, self._glimpse.region, self.angle)
+        now = sketch(glimpse)
+        change = unlikeness(self._sketch, now) if has_stirred(self._sketch, now) else 0.0
+        usual, self._usual_change = self._usual_change, 0.8 * self._usual_change + 0.2 * change
+        if change > _JUMP + min(_JUMP_TIMES_USUAL * usual, 2 * _JUMP):
+            return False
+        self._glimpse, self._sketch = glimpse, now
+        return True
+
+    def needs_finding(self) -> bool:
+        calm = self.steady and not has_moved(self._found_as, self._sketch)
+        waited = (self.last_s - self._found_s) / (_CALM_FIND_EVERY_S if calm else _FIND_EVERY_S)
+        return waited >= _STILL_TIMES or (waited >= 1 and has_stirred(self._found_as, self._sketch))
+
+    def needs_look(self) -> bool:
+        every_s = _STEADY_LOOK_EVERY_S if self.steady else _LOOK_EVERY_S
+        if len(self.looks) < _FIRST_LOOKS and not self.steady:
+            every_s = _FIRST_LOOKS_EVERY_S
+        elif self.steady is False and self.last_s - self.first_s > _PATIENCE_S:
+            every_s = _STRANGER_LOOK_EVERY_S
+        waited_s = self.last_s - self.looks[-1].at_s
+        if not has_stirred(self._looked_as, self._sketch) and len(self.looks) >= _FIRST_LOOKS:
+            return waited_s >= every_s * _STILL_TIMES
+        # A slow dissolve or a fade never jumps, but it does drift.
+        return waited_s >= every_s or unlikeness(self._looked_as, self._sketch) > _DRIFT
+
+    def move_to(self, found: Detection, grey: Grey) -> None:
+        self.box, self._found_s = found.box, self.last_s
+        held, wanted = self._glimpse.region, square_around(found.box, GLIMPSE_TIMES)
+        # Holding the region still keeps the detector's jitter out of the glimpses.
+        off_px = math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2
+        if off_px > 0.1 * held.width or found.angle != self.angle:
+            self._glimpse = take_glimpse(self.last_s, grey, wanted, found.angle)
+            self._sketch = sketch(self._glimpse)
+        self._glimpse = replace(self._glimpse, landmarks=found.landmarks)
+        self._found_as = self._sketch
+
+    def add_look(self, look: Look) -> None:
+        self.looks.append(look)
+        self._looked_as = self._sketch
+
+    def record(self, keep_s: float) -> None:
+        """Close this frame, once it is certain that it shows this face."""
+        self.liveness.see(self._glimpse)
+        self.glimpses.append(self._glimpse)
+        self.drop_glimpses(self.last_s - keep_s)
+
+    def drop_glimpses(self, before_s: float) -> None:
+        while self.glimpses and self.glimpses[0].at_s < before_s:
+            self.glimpses.popleft()

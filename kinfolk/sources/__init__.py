@@ -1,0 +1,1 @@
+"""Where sensor events come from: devices, streams and files."""

@@ -1,0 +1,53 @@
+"""Opening a user's file as what its contents are, whatever it is called."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile, open_contents
+from kinfolk.sensing.events import Sound
+from kinfolk.sources.files.photos import Photo, read_photo
+from kinfolk.sources.files.recordings import Recording, open_recording
+from kinfolk.values import Audio
+
+__all__ = ["Photo", "Recording", "open_media", "read_sound"]
+
+
+@contextmanager
+def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
+    """Raise BadInputError, naming the file and the cause, if it is neither or memory runs out."""
+    with _within_memory(file.name), open_contents(file) as contents:
+        if not contents.read(1):
+            raise BadInputError(f"{file.name} is empty. Copy or record it again.")
+        if photo := read_photo(contents, file.name):
+            yield photo
+        else:
+            contents.seek(0)
+            with open_recording(contents, file.name) as recording:
+                yield recording
+
+
+@contextmanager
+def _within_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise BadInputError(
+            f"{name} needs more memory than this machine has free. Save a smaller copy."
+        ) from error
+
+
+def read_sound(path: Path) -> Audio:
+    """Return all the sound of a short file at once."""
+    with open_media(MediaFile(str(path), path)) as media:
+        events = media.events() if isinstance(media, Recording) else ()
+        parts = [event.audio for event in events if isinstance(event, Sound)]
+    if not parts:
+        raise BadInputError(f"{path} has no sound.")
+    return np.concatenate(parts)

@@ -1,0 +1,77 @@
+"""What a typed source means, and how to show it without its secrets."""
+
+import os
+import re
+from enum import Enum, auto
+from pathlib import Path
+
+from kinfolk.settings import DEFAULT_SENSOR
+from kinfolk.sources.live.urls import Url
+from kinfolk.words import Modality
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
+# Cameras also take logins as `?pwd=x`, or in the path as `/user=a&password=x`.
+_SECRET_IN_PATH = re.compile(r"(pass\w*|pwd|token|key|auth|secret)=.*", re.IGNORECASE | re.DOTALL)
+_MISTYPED_URL = re.compile(
+    r"(?:rtsp|http)[sx]?(?::/*|//)|(?=[^/]*:.*@|[\w.-]+:[0-9]+[/?]|[0-9]+(?:\.[0-9]+){3}[/?])",
+    re.IGNORECASE | re.DOTALL,
+)
+"""Matches up to the login or the host of a URL whose scheme is broken or left out."""
+_BARE_URL = re.compile(r"(?P<host>[\w-]+(?:\.[\w-]+)*)[/?]")
+
+
+class Kind(Enum):
+    DEVICE = auto()
+    STREAM = auto()
+    WYOMING = auto()
+    FILE = auto()
+
+
+def kind_of(source: str, modality: Modality) -> Kind:
+    if scheme := _SCHEME.match(source):
+        wyoming = modality is Modality.VOICE and scheme[0].lower() == "tcp://"
+        return Kind.WYOMING if wyoming else Kind.STREAM
+    if source == DEFAULT_SENSOR or source.isdecimal():
+        return Kind.DEVICE
+    if modality is Modality.FACE:
+        device = source.startswith("/dev/") and not source.startswith("/dev/shm/")
+        return Kind.DEVICE if device else Kind.FILE
+    like_a_path = source.startswith(("/", "./", "../", "~/")) or _FILE_SUFFIX.search(source)
+    return Kind.FILE if like_a_path or Path(source).is_file() else Kind.DEVICE
+
+
+def describe(source: str) -> str:
+    """Return the source as it may be shown, logged and stored: of a URL, the scheme, host and port.
+
+    Any other part may be a secret. UniFi's cameras have theirs as the path.
+    """
+    scheme = _SCHEME.search(source)
+    start = scheme or _MISTYPED_URL.match(source)
+    if not start and not _is_bare_url(source):
+        return source
+    url = Url.parse(f"any://{source[start.end() if start else 0 :]}")
+    # With another `@` to come, what seems to be the host may be the middle of a password.
+    plain = url and "@" not in url.resource and not _SECRET_IN_PATH.search(url.login or "")
+    return (scheme[0] if scheme else "") + (url.address if url and plain else "…")
+
+
+def _is_bare_url(source: str) -> bool:
+    """`nvr.local/live` is written as a path is, and is one if there is such a folder."""
+    found = _BARE_URL.match(source)
+    if not found or os.path.isdir(found["host"]):  # noqa: PTH112 - never raises
+        return False
+    return "." in found["host"] or "?" in source or not _FILE_SUFFIX.search(source)
+
+
+def without_login(source: str) -> str:
+    """Return what tells one source from another. Stored clock offsets are keyed by its digest."""
+    scheme = _SCHEME.search(source)
+    if not scheme and not re.match(r"[^/]*:.*@", source, re.DOTALL):
+        return source
+    prefix, rest = (scheme[0], source[scheme.end() :]) if scheme else ("", source)
+    # People leave `@`, `/`, `?` and `#` unescaped in passwords, so no URL parser is trusted.
+    login, _, place = rest.rpartition("@")
+    if "?" in login or _SECRET_IN_PATH.search(login):
+        return f"{prefix}…"  # The `@` may be in the middle of a password in the query.
+    return prefix + _SECRET_IN_PATH.sub(r"\1=…", place.partition("?")[0])

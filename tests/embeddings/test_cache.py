@@ -1,0 +1,216 @@
+"""Fetching, checking and converting, with the smallest real model and a server of our own."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from kinfolk.embeddings import fetch
+from kinfolk.embeddings.cache import Shelf
+from kinfolk.embeddings.downloads import CAMPPLUS, SILERO, YUNET
+from kinfolk.errors import UnavailableError
+from tests.support.servers import free_port
+
+
+class Maker(BaseHTTPRequestHandler):
+    """The first part of the path says how it behaves."""
+
+    def do_GET(self):
+        manner, model = self.path.split("/")[1], self.server.model
+        self.server.asked.append(manner)
+        if manner == "silent":
+            self.server.over.wait()
+            return
+        if manner in self.server.manners:
+            self.server.manners[manner](self, model)
+            return
+        self.send_response({"moved": 302, "gone": 404}.get(manner, 200))
+        self.send_header("Location", "/good/elsewhere")
+        if manner != "endless":
+            self.send_header("Content-Length", len(model) * (manner != "moved"))
+        self.end_headers()
+        bodies = {"good": model, "wrong": model[::-1], "cut": model[:50_000]}
+        self.wfile.write(bodies.get(manner, b""))
+        while manner == "endless":
+            self.wfile.write(model)
+
+    def reply(self, status, body, length=None, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": length or len(body), **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_): ...
+
+
+@pytest.fixture
+def maker(models, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(fetch, "PAUSES_S", (0, 0, 0), raising=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Maker) as server:
+        server.model = (models / YUNET.name).read_bytes()
+        server.asked, server.over = [], threading.Event()
+        server.manners = {}
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.over.set()
+        server.shutdown()
+
+
+def offered(maker, *manners, original=YUNET):
+    addresses = (f"http://127.0.0.1:{maker.server_port}/{manner}/{{name}}" for manner in manners)
+    return replace(original, addresses=tuple(addresses))
+
+
+def works(network):
+    return network(np.zeros((1, 3, 32, 32), np.float32))[0].shape == (1, 21, 1)
+
+
+@pytest.mark.parametrize("fault", ["gone", "wrong", "cut", "endless", "silent"])
+def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault, monkeypatch):
+    if fault == "silent":
+        monkeypatch.setattr(fetch, "ANSWER_WITHIN_S", 2)
+    assert fetch.download([offered(maker, fault, "moved")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+    assert maker.asked == [fault, "moved", "good"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("gone", "error 404"),
+        ("wrong", "sent another file"),
+        ("endless", "sent another file"),
+        ("cut", "the connection broke"),
+    ],
+)
+def test_failed_download_says_why_and_leaves_nothing(maker, tmp_path, fault, cause):
+    with pytest.raises(UnavailableError, match=rf"{YUNET.name} \(127.0.0.1: {cause}\)"):
+        Shelf(None, tmp_path).load([offered(maker, fault)])
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["lock"]
+
+
+def test_with_no_hub_the_message_names_every_file_and_the_ways_out(maker, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "ANSWER_WITHIN_S", 0.5)
+    refused = replace(SILERO, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
+    with pytest.raises(UnavailableError) as failure:
+        Shelf(None, tmp_path).load([offered(maker, "silent"), refused])
+    for words in YUNET.name, SILERO.name, "no answer", "--models", "scripts/test demo":
+        assert words in str(failure.value)
+
+
+@pytest.mark.slow
+def test_a_host_that_is_slow_to_begin_is_waited_for(maker, tmp_path):
+    def slow(request, model):
+        time.sleep(9)
+        request.reply(200, model)
+
+    maker.manners["slow"] = slow
+    assert fetch.download([offered(maker, "slow")], tmp_path) == {}
+    assert maker.asked == ["slow"]
+
+
+@pytest.mark.parametrize("status", [206, 200])
+def test_a_download_that_is_cut_again_and_again_goes_on_where_it_was(maker, tmp_path, status):
+    def cutting(request, model):
+        first = int(request.headers.get("Range", "bytes=0-")[6:-1])
+        place = f"bytes {first}-{len(model) - 1}/{len(model)}"
+        request.reply(status, model[first:][:20_000], len(model) - first, Content_Range=place)
+
+    maker.manners["cutting"] = cutting
+    assert fetch.download([offered(maker, "cutting")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+
+
+@pytest.mark.parametrize("fault", ["cut", "busy", "hung up", "unmarked part"])
+def test_the_only_address_is_asked_again_though_it_ignores_a_range(maker, tmp_path, fault):
+    def unsteady(request, model):
+        if len(maker.asked) > 1:
+            first = int(request.headers.get("Range", "bytes=0-")[6:-1])
+            request.reply(200, model[first * (fault == "unmarked part") :])
+        elif fault == "busy":
+            request.reply(503, b"Later.")
+        elif fault != "hung up":
+            request.reply(200, model[:50_000], len(model))
+
+    maker.manners["unsteady"] = unsteady
+    assert fetch.download([offered(maker, "unsteady")], tmp_path) == {}
+    assert YUNET.is_at(tmp_path / YUNET.name)
+
+
+def test_a_host_that_cannot_be_reached_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(fetch, "PAUSES_S", (1000,), raising=False)
+    nowhere = replace(YUNET, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
+    assert fetch.download([nowhere], tmp_path) == {nowhere: "127.0.0.1: cannot be reached"}
+
+
+def test_the_voice_model_has_more_than_one_host():
+    assert len({url.split("/")[2] for url in CAMPPLUS.urls}) == 3
+
+
+def test_processes_that_start_together_download_once(maker, tmp_path):
+    original = offered(maker, "good")
+    with ThreadPoolExecutor() as pool:
+        loads = [pool.submit(Shelf(None, tmp_path).load, [original]) for _ in range(3)]
+    assert all(works(load.result()[0]) for load in loads)
+    assert maker.asked == ["good"]
+
+
+def test_damaged_download_and_conversion_are_both_repaired(maker, tmp_path):
+    shelf, original = Shelf(None, tmp_path), offered(maker, "good")
+    shelf.load([original])
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")}
+    assert len(files) == 2
+    for path, contents in files.items():
+        path.write_bytes(contents[:9000] + b"rot" + contents[9003:])
+    shelf.load([original])
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")} == files
+
+
+def test_folder_is_only_read_and_is_needed_only_once(maker, models, tmp_path):
+    (folder := tmp_path / "my models").mkdir()
+    shutil.copy(models / YUNET.name, folder)
+    original = offered(maker, "good")
+    Shelf(folder, tmp_path / "cache").load([original])
+    assert [path.name for path in folder.iterdir()] == [YUNET.name]
+    assert works(Shelf(None, tmp_path / "cache").load([original])[0])
+    assert maker.asked == []
+
+
+def test_wrong_folder_is_reported_file_by_file_with_no_download(maker, tmp_path):
+    (tmp_path / YUNET.name).write_text("version https://git-lfs.example/spec/v1")
+    originals = [offered(maker, "good", original=original) for original in (YUNET, SILERO)]
+    with pytest.raises(UnavailableError) as failure:
+        Shelf(tmp_path, tmp_path / "cache").load(originals)
+    assert f"{YUNET.name} (damaged" in str(failure.value)
+    assert f"{SILERO.name} (missing)" in str(failure.value)
+    assert maker.asked == []
+
+
+def test_cache_that_cannot_be_written_is_named(models, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(UnavailableError, match=str(tmp_path / "cache")):
+        Shelf(models, tmp_path / "cache").load([YUNET])
+
+
+def test_conversion_leaves_no_library_of_its_own_and_no_telemetry(models, tmp_path):
+    code = """
+import sys, pathlib
+from kinfolk.embeddings import downloads
+from kinfolk.embeddings import cache
+cache.Shelf(pathlib.Path(sys.argv[1]), pathlib.Path.home() / "cache").load([downloads.YUNET])
+print(sorted({"onnx", "requests"} & set(sys.modules)))
+"""
+    command = [sys.executable, "-c", code, models]
+    assert subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True) == "[]\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["cache"]

@@ -1,0 +1,94 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kinfolk.sources.live import addresses
+from kinfolk.sources.live.addresses import Kind, describe, kind_of
+from kinfolk.words import Modality
+
+
+@pytest.mark.parametrize(
+    ("source", "as_camera", "as_microphone"),
+    [
+        ("default", Kind.DEVICE, Kind.DEVICE),
+        ("2", Kind.DEVICE, Kind.DEVICE),
+        ("/dev/v4l/by-id/usb-Cam-video-index0", Kind.DEVICE, Kind.FILE),
+        ("USB Audio: - (hw:2,0)", Kind.FILE, Kind.DEVICE),
+        ("Speak 510 v1.2", Kind.FILE, Kind.DEVICE),
+        ("missing.MP4", Kind.FILE, Kind.FILE),
+        ("/dev/shm/talk.mkv", Kind.FILE, Kind.FILE),
+        ("RTSP://camera/stream", Kind.STREAM, Kind.STREAM),
+        ("tcp://satellite:10600", Kind.STREAM, Kind.WYOMING),
+    ],
+)
+def test_a_source_is_known_by_how_it_is_written(source, as_camera, as_microphone):
+    assert kind_of(source, Modality.FACE) is as_camera
+    assert kind_of(source, Modality.VOICE) is as_microphone
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("/home/a@b/talk.mp4", "/home/a@b/talk.mp4"),
+        ("hw:1,0", "hw:1,0"),
+        ("rtsp://admin:p@ss/w#rd@camera:554/main", "rtsp://camera:554/main"),
+        ("http://camera/video.cgi?user=admin&pwd=secret", "http://camera/video.cgi"),
+        (
+            "rtsp://camera/user=admin_password=secret_channel=1",
+            "rtsp://camera/user=admin_password=…",
+        ),
+        ("admin:secret@camera/main", "camera/main"),
+    ],
+)
+def test_what_tells_sources_apart_never_changes(source, shown):
+    assert addresses.without_login(source) == shown
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("/home/a@b/talk.mp4", "/home/a@b/talk.mp4"),
+        ("videos/12:30/talk.mp4", "videos/12:30/talk.mp4"),
+        ("hw:1,0", "hw:1,0"),
+        ("rtsps://192.168.1.1:7441/s3cr3t?enableSrtp", "rtsps://192.168.1.1:7441"),
+        ("rtsp://admin:p@ss/w#rd@camera:554/main", "rtsp://camera:554"),
+        ("http://[fd00::1]:8080/video.cgi?user=admin&pwd=secret", "http://[fd00::1]:8080"),
+        ("admin:secret@camera/main", "camera"),
+        ("192.168.1.1:7441/s3cr3t", "192.168.1.1:7441"),
+        ("nvr.local/s3cr3t/snapshot.jpg", "nvr.local"),
+        ("nvr/live?token=s3cr3t", "nvr"),
+    ],
+)
+def test_of_a_url_only_the_scheme_host_and_port_are_shown(source, shown):
+    assert describe(source) == shown
+
+
+@given(
+    st.text("Z@/:?#=&% \n", min_size=1),
+    st.sampled_from(
+        [
+            "rtsp://admin:{}@camera/main",
+            "rtsp:/admin:{}@camera/main",
+            "admin:{}@camera/main",
+            "http://camera/video?pwd={}",
+            "http://camera?pwd={}",
+            "http://admin:{0}@camera/video?token={0}",
+            "rtsp://camera/user=admin&password={}",
+            "rtsps://camera:7441/{}",
+            "rtsps://admin:{0}@camera/{0}",
+            "rtsps:/camera/{}",
+            "camera:7441/{}",
+            "nvr.local/{}",
+            "nvr/{}",
+            "nvr/live?token={}",
+        ]
+    ),
+)
+def test_no_part_of_any_password_is_shown(password, pattern):
+    assert "Z" not in describe(pattern.format(f"Z{password}Z"))
+
+
+def test_a_folder_that_is_named_like_a_host_is_still_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clips.old").mkdir()
+    assert describe("clips.old/talk") == "clips.old/talk"

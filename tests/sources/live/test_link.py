@@ -1,0 +1,39 @@
+import os
+import socket
+
+import pytest
+
+from kinfolk import clock
+from kinfolk.sources.live.child import memory_file
+from kinfolk.sources.live.children import link
+from kinfolk.sources.live.children.pace import Attention
+
+
+@pytest.mark.parametrize(
+    ("attention", "picture_bytes", "bunches"),
+    [
+        (Attention.WATCH, 100, [1] * 13),
+        (Attention.FOLLOW, 100, [1, 6, 6]),
+        (Attention.FOLLOW, 3_000_000, [1] * 13),
+    ],
+    ids=["awaited", "followed", "large"],
+)
+def test_pictures_go_in_bunches_only_when_small_and_not_awaited(
+    monkeypatch, attention, picture_bytes, bunches
+):
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with ours, theirs, memory_file() as memory:
+        memory.write(bytes([attention]))
+        ours.setblocking(False)
+        parent, taken = link.Parent(theirs, memory.fileno()), []
+        for number in range(13):
+            monkeypatch.setattr(clock, "now_s", lambda at_s=number / 25: at_s)
+            parent.send_picture([memoryview(bytes([number]) * picture_bytes)])
+            try:
+                pictures = link.unpack(ours.recv(link.MAX_PACKET_BYTES))[0]["pictures"]
+            except BlockingIOError:
+                continue
+            taken.append([os.pread(memory.fileno(), 1, p["first_byte"])[0] for p in pictures])
+            ours.send(link.TAKEN)
+    assert list(map(len, taken)) == bunches
+    assert [number for bunch in taken for number in bunch] == list(range(13))
