@@ -143,7 +143,7 @@ class Learning(Section):
     every_s: float = Field(default=30, ge=1)
 
 
-class Presence(Section):
+class PresenceSettings(Section):
     leave_after_s: float = Field(default=30, ge=1)
 
 
@@ -203,7 +203,7 @@ class Settings(Section):
     )
     models: Models = Models()
     learning: Learning = Learning()
-    presence: Presence = Presence()
+    presence: PresenceSettings = PresenceSettings()
     dbus: DBus = DBus()
     mqtt: Mqtt = Mqtt()
     wyoming: Wyoming = Wyoming()

@@ -8,7 +8,7 @@ from pathlib import Path
 from kinfolk.errors import KinfolkError
 from kinfolk.home import Home
 from kinfolk.settings import DEFAULT_SENSOR, Room, load_settings, with_sensors
-from kinfolk.sources.live.addresses import Kind, kind_of
+from kinfolk.sources.live.addresses import SourceKind, kind_of
 from kinfolk.words import Modality
 
 
@@ -33,7 +33,7 @@ def rooms_in_use(words: list[str]) -> list[Room]:
 def is_local(microphone: str | None) -> bool:
     if microphone == DEFAULT_SENSOR:
         return has_sound_system()
-    return microphone is not None and kind_of(microphone, Modality.VOICE) is Kind.DEVICE
+    return microphone is not None and kind_of(microphone, Modality.VOICE) is SourceKind.DEVICE
 
 
 def has_sound_system() -> bool:

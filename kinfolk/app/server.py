@@ -10,10 +10,10 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from kinfolk.app import wiring
+from kinfolk.app.notices import harmless
 from kinfolk.app.remote import Remote
 from kinfolk.app.workers import Workers
-from kinfolk.cli.output import harmless
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.embeddings.runtime import hold_little_memory
 from kinfolk.errors import RefusedError
 from kinfolk.frontends import home_assistant, systemd
@@ -23,7 +23,7 @@ from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.threads import in_thread
 from kinfolk.home import Home
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import Learned, News, Presence
+from kinfolk.pipeline.events import Event, Learned, Presence
 from kinfolk.settings import load_settings, with_sensors
 
 log = logging.getLogger("kinfolk")
@@ -51,7 +51,7 @@ def serve(
         if isinstance(household, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
         hold_little_memory()
-        live = Live(household)
+        live = Runner(household)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
@@ -62,7 +62,7 @@ def serve(
         os._exit(status)
 
 
-async def _serve(home: Home, household: Household, live: Live) -> int:
+async def _serve(home: Home, household: Household, live: Runner) -> int:
     """Return the process's exit status."""
     workers = Workers()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -95,7 +95,7 @@ async def _serve(home: Home, household: Household, live: Live) -> int:
     return int(workers.failed)
 
 
-def _show(news: News) -> None:
+def _show(news: Event) -> None:
     match news.subject:
         case Presence(person=person, room=room):
             log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {news.topic}"))

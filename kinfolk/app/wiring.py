@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kinfolk.app.notices import note, track
 from kinfolk.app.remote import Remote
-from kinfolk.cli.output import note, track
 from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.household.household import Household

@@ -9,10 +9,10 @@ from kinfolk.arbiter.learning.captures import face_capture, voice_capture
 from kinfolk.arbiter.learning.conversations import Conversations
 from kinfolk.arbiter.learning.drift import Drift
 from kinfolk.arbiter.learning.guards import teach
-from kinfolk.arbiter.learning.pending import WaitingRoom
+from kinfolk.arbiter.learning.pending import PendingLessons
 from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
-from kinfolk.arbiter.recognition.rejected_visits import Disowned
+from kinfolk.arbiter.recognition.rejected_visits import RejectedVisits
 from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Vector, Verdict
@@ -33,11 +33,11 @@ class Arbiter:
 
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
-        self._waiting = {m: WaitingRoom(m, galleries.calibrations) for m in Modality}
+        self._waiting = {m: PendingLessons(m, galleries.calibrations) for m in Modality}
         self._visitors: deque[dict[Modality, Stranger]] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
-        self._disowned = Disowned(galleries.calibrations[Modality.FACE].sure.similarity)
+        self._disowned = RejectedVisits(galleries.calibrations[Modality.FACE].sure.similarity)
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
         verdicts = self.galleries.judge_faces(tracks, self._disowned.see(room, tracks))

@@ -10,9 +10,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note
 from kinfolk.cli import commands, lab
 from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import note
 from kinfolk.cli.processor import check_processor
 from kinfolk.errors import KinfolkError
 

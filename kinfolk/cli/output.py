@@ -1,13 +1,11 @@
-"""Results on standard output, and everything else on standard error. Text is never markup."""
+"""Results on standard output. Text is never markup."""
 
 import json
-import sys
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
 
-Item = TypeVar("Item")
+from kinfolk.app.notices import Item, harmless
 
 
 def emit(fields: object) -> None:
@@ -17,17 +15,6 @@ def emit(fields: object) -> None:
 
 def say(text: str) -> None:
     print(harmless(text), flush=True)
-
-
-def note(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
-
-
-def harmless(text: str) -> str:
-    """Spell out the control characters that a file's name could use to steer a terminal."""
-    return "".join(
-        ascii(c)[1:-1] if c != "\n" and unicodedata.category(c) in ("Cc", "Cs") else c for c in text
-    )
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -66,19 +53,6 @@ def when(at: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def track(items: Sequence[Item], description: str) -> Iterator[Item]:
-    """Pass the items through, with a progress bar on a terminal, or else one line."""
-    if not sys.stderr.isatty():
-        note(f"{description} ({len(items)})...")
-        yield from items
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
-
-    yield from track(items, escape(description), console=Console(stderr=True), transient=True)
 
 
 def _width(text: str) -> int:

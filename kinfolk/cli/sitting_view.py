@@ -15,7 +15,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from kinfolk.cli.output import harmless, note
+from kinfolk.app.notices import harmless, note
 
 Progress = Mapping[str, Any]
 

@@ -16,8 +16,8 @@ from kinfolk.daemon.satellite_stream import Part
 from kinfolk.household.household import Household
 from kinfolk.pipeline.pipeline import Voice
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S
-from kinfolk.sensing.audio.segmenter import Stretch
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.audio.segmenter import Segment
+from kinfolk.sensing.perception import Perception
 from kinfolk.settings import Room
 from kinfolk.values import Clip, Encounter, Utterance, Verdict
 from kinfolk.words import Flaw, Modality
@@ -70,22 +70,22 @@ class RoomCommands:
         room: Room,
         household: Household,
         arbiter: Arbiter,
-        senses: Senses,
+        perception: Perception,
         sources: Mapping[Modality, str],
     ) -> None:
         self.span_s = (-inf, -inf)
         """When the latest command was heard. Any thread may replace it."""
         self._room = room.through_satellite()
-        self._household, self._arbiter, self._senses = household, arbiter, senses
+        self._household, self._arbiter, self._perception = household, arbiter, perception
         self._sources = {**sources, Modality.VOICE: str(self._room.microphone)}
         self._waiting: list[Part] = []
-        self.offset = household.clock_offset(self._room)
-        senses.overlooked = self._is_echo
+        self.offset = household.av_offset(self._room)
+        perception.overlooked = self._is_echo
 
     def hear(self, parts: Sequence[Part]) -> Voice:
         """Name a command's speaker at once. What it teaches waits for a camera that lags."""
         command = as_one(parts, self._arbiter.galleries)
-        encounter = self._encounter(Part(command, _longest(parts).stretch))
+        encounter = self._encounter(Part(command, _longest(parts).segment))
         if Flaw.MIXED in command.flaws:
             return Voice(encounter, by_voice(command, self._arbiter.galleries))
         speaker = self._arbiter.hear(encounter)
@@ -96,22 +96,22 @@ class RoomCommands:
 
     def outcomes(self) -> Iterator[Outcome]:
         """Consider the commands of which the camera has by now shown all that it will."""
-        seen_s = latest.at_s if (latest := self._senses.latest) else inf
+        seen_s = latest.at_s if (latest := self._perception.latest) else inf
         while self._waiting and self._waiting[0].utterance.end_s + LAGS_S[-1] <= seen_s:
             encounter = self._encounter(self._waiting.pop(0))
             if self._household.settings.learning.enabled:
                 yield self._arbiter.consider(encounter, self._sources)
             # Naming needs the clock offset too, so it is estimated even where nothing is learned.
             if (track := self._arbiter.true_pair(encounter)) is not None:
-                self._senses.note_true_pair(encounter, track)
+                self._perception.note_true_pair(encounter, track)
 
     def keep_offset(self) -> None:
-        self._household.keep_clock_offset(self._room, self.offset)
+        self._household.keep_av_offset(self._room, self.offset)
 
     def _encounter(self, part: Part) -> Encounter:
-        return self._senses.encounter(part.utterance, part.stretch, self.offset)
+        return self._perception.encounter(part.utterance, part.segment, self.offset)
 
-    def _is_echo(self, stretch: Stretch) -> bool:
+    def _is_echo(self, segment: Segment) -> bool:
         """A command that two microphones hear must be told once, and vouch for a lesson once."""
         from_s, to_s = self.span_s
-        return from_s - _ECHO_S <= sum(stretch.span_s) / 2 <= to_s + _ECHO_S
+        return from_s - _ECHO_S <= sum(segment.span_s) / 2 <= to_s + _ECHO_S

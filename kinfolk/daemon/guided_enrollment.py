@@ -11,7 +11,7 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.enrollment.guided.check import Recogniser
 from kinfolk.enrollment.guided.session import Sitting
-from kinfolk.enrollment.progress import Progress, Step
+from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.prompts import NO_SENSOR
 from kinfolk.errors import RefusedError, UnavailableError
 from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
@@ -47,16 +47,16 @@ def _sit(
     sources = {modality: describe(source) for modality, source in named.items() if source}
     if not sources:
         raise UnavailableError(f"The room {room.name} has no sensors.\n{NO_SENSOR}")
-    roster, offset = roster_for(household, name, twin), household.clock_offset(room)
-    senses = household.senses(room, offset)
+    roster, offset = roster_for(household, name, twin), household.av_offset(room)
+    perception = household.perception(room, offset)
     rehearse = partial(_rehearse, household, roster.name)
-    sitting = Sitting(household.networks, senses, roster, sources, rehearse)
+    sitting = Sitting(household.networks, perception, roster, sources, rehearse)
     inbox = Inbox()
     with only_sitting(room) as stop, household.lend(room):
         household.switch.poll()  # A command may have begun while the models loaded.
         with pause.holding(lambda: closing(Sensors(room, inbox))):
             shown_s = 0.0
-            while sitting.step is not Step.DONE:
+            while sitting.step is not Stage.DONE:
                 delivery = inbox.get(_PROGRESS_EVERY_S)
                 household.switch.poll()
                 pause.stop_if_interrupted()
@@ -73,7 +73,7 @@ def _sit(
             )
         with household.store.database.transaction():
             if not pause.interrupted:
-                household.keep_clock_offset(room, offset)
+                household.keep_av_offset(room, offset)
     yield enrolled
 
 

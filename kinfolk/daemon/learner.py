@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 
 from kinfolk.arbiter.arbiter import Outcome
-from kinfolk.arbiter.learning.gallery_update import Evolution, evolve
+from kinfolk.arbiter.learning.gallery_update import GalleryUpdate, plan_update
 from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import Learned, News, Topic
+from kinfolk.pipeline.events import Event, Learned, Topic
 from kinfolk.store.history import Action, Step
 from kinfolk.store.tallies import Tally
 from kinfolk.values import Lesson, Stranger
@@ -66,13 +66,13 @@ class Learner:
             lessons = [x for x in self.drop_lessons() if x.person_id in household.names()]
             if not lessons:
                 return []
-            evolution = evolve(household.galleries, lessons, strangers)
+            evolution = plan_update(household.galleries, lessons, strangers)
             with self._lock:
                 stop_if_cancelled()
                 self._tally.untaught.update(reason for _, reason in evolution.refused)
             learned = self._store(evolution) if evolution.learned else []
             for subject in learned:
-                household.news.tell(News(Topic.LEARNED, subject))
+                household.news.tell(Event(Topic.LEARNED, subject))
         return learned
 
     def store_tally(self) -> None:
@@ -83,7 +83,7 @@ class Learner:
                 tally, self._tally = self._tally, Tally()
             store.tallies.add(tally)
 
-    def _store(self, evolution: Evolution) -> list[Learned]:
+    def _store(self, evolution: GalleryUpdate) -> list[Learned]:
         household = self._household
         samples = household.store.samples
         steps, learned = [], []

@@ -29,7 +29,7 @@ class Preview:
 
 def preview(room: LiveRoom, names: Mapping[str, str]) -> Preview | None:
     """Runs on the asker's thread, so a preview that nobody watches costs nothing."""
-    frame, faces = room.pipeline.senses.latest, room.faces
+    frame, faces = room.pipeline.perception.latest, room.faces
     if frame is None:
         return None
     picture = frame.pixels.bgr()

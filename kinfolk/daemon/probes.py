@@ -15,9 +15,9 @@ def probe(networks: Networks, modality: Modality) -> None:
     noise = np.random.default_rng(0)
     if modality is Modality.FACE:
         picture = noise.integers(0, 256, (_SIDE_PX, _SIDE_PX, 3), np.uint8)
-        networks.faces.detect(picture)
-        networks.face.embed(Crop(picture, np.array(_LANDMARKS_PX, np.float32)))
+        networks.face_detector.detect(picture)
+        networks.face_embedder.embed(Crop(picture, np.array(_LANDMARKS_PX, np.float32)))
     else:
         audio = noise.normal(0, 0.1, SAMPLE_RATE_HZ).astype(np.float32)
-        networks.speech.stream().probabilities(audio[:SPEECH_WINDOW_SAMPLES])
-        networks.voice.embed(Clip(audio))
+        networks.vad.stream().probabilities(audio[:SPEECH_WINDOW_SAMPLES])
+        networks.voice_embedder.embed(Clip(audio))

@@ -11,10 +11,10 @@ from kinfolk.daemon.commands import RoomCommands
 from kinfolk.daemon.learner import Learner
 from kinfolk.daemon.review.group import likeness
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import Departure, News, Presence, Speech, Topic
-from kinfolk.pipeline.pipeline import Consequences, Face, Pipeline, Voice
+from kinfolk.pipeline.events import Departure, Event, Presence, Speech, Topic
+from kinfolk.pipeline.pipeline import Face, Pipeline, StepResult, Voice
 from kinfolk.pipeline.presence import RoomPresence
-from kinfolk.sensing.events import Event, SensorChange, SensorState
+from kinfolk.sensing.events import SensorChange, SensorEvent, SensorState
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import describe
 from kinfolk.sources.live.children.pace import Attention
@@ -64,12 +64,12 @@ class LiveRoom:
     def restart(self) -> None:
         """Begin afresh, keeping no picture or sound from before."""
         household, room = self._household, self.room
-        self.offset = household.clock_offset(room)
-        senses = household.senses(room, self.offset)
+        self.offset = household.av_offset(room)
+        perception = household.perception(room, self.offset)
         sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
         learns = household.settings.learning.enabled
-        self.pipeline = Pipeline(room.name, senses, self._arbiter, sources if learns else None)
-        self.commands = RoomCommands(room, household, self._arbiter, senses, sources)
+        self.pipeline = Pipeline(room.name, perception, self._arbiter, sources if learns else None)
+        self.commands = RoomCommands(room, household, self._arbiter, perception, sources)
         self.faces = ()
         self.hears_speech = False
         """Somebody is speaking just now, named or not."""
@@ -78,36 +78,36 @@ class LiveRoom:
 
     def reset(self, modality: Modality) -> None:
         """Begin one sense afresh after an error in it. The other goes on."""
-        self.pipeline.senses.reset(modality)
+        self.pipeline.perception.reset(modality)
         if modality is Modality.FACE:
             self._see(())
         else:
             self.hears_speech = False
 
-    def step(self, event: Event) -> None:
+    def step(self, event: SensorEvent) -> None:
         self.stepped_s = now_s()
         if isinstance(event, SensorChange):
             self.set_state(event.modality, event.state, event.detail)
-            if event.modality is Modality.FACE and self.pipeline.senses.latest:
+            if event.modality is Modality.FACE and self.pipeline.perception.latest:
                 self.commands.offset.doubt()
         self.take(self.pipeline.step(event))
 
-    def take(self, consequences: Consequences) -> None:
-        self.hears_speech = consequences.speaking
-        if consequences.faces is not None:
-            self._attend(consequences.faces)
-            self._see(consequences.faces)
+    def take(self, result: StepResult) -> None:
+        self.hears_speech = result.speaking
+        if result.faces is not None:
+            self._attend(result.faces)
+            self._see(result.faces)
             self._group_faces()
-        spoken = [self._hear(voice) for voice in consequences.voices]
-        for voice in consequences.voices:
+        spoken = [self._hear(voice) for voice in result.voices]
+        for voice in result.voices:
             self._group_voice(voice)
-        for outcome in (*consequences.outcomes, *self.commands.outcomes()):
+        for outcome in (*result.outcomes, *self.commands.outcomes()):
             self._learner.take(outcome)
-        if consequences.began is not None:
-            self._presence.begin_speech(consequences.began, now_s())
-        changed = self._presence.pass_time(consequences.speaking, now_s())
-        self.pipeline.senses.hears_beginnings = self._presence.awaits_speaker(now_s())
-        if changed or spoken or consequences.began or consequences.faces is not None:
+        if result.began is not None:
+            self._presence.begin_speech(result.began, now_s())
+        changed = self._presence.pass_time(result.speaking, now_s())
+        self.pipeline.perception.hears_beginnings = self._presence.awaits_speaker(now_s())
+        if changed or spoken or result.began or result.faces is not None:
             self.publish()
         for speech in spoken:
             self.tell(speech)
@@ -123,7 +123,7 @@ class LiveRoom:
             self.sensors = self.sensors | {modality: replace(sensor, state=state, detail=detail)}
             if modality is Modality.FACE:
                 self._see(())
-            self._household.news.tell(News(Topic.CHANGED))
+            self._household.news.tell(Event(Topic.CHANGED))
 
     def empty(self) -> None:
         """Everyone leaves, because the room is paused."""
@@ -165,7 +165,7 @@ class LiveRoom:
         for entry in self.present:
             is_new = before.pop(entry.id, None) is None
             for _ in range(is_new if entry.id else visitors):
-                self._household.news.tell(News(Topic.ARRIVED, entry))
+                self._household.news.tell(Event(Topic.ARRIVED, entry))
         for entry in before.values():
             watched = any(
                 sensor.state is SensorState.WORKING
@@ -173,10 +173,10 @@ class LiveRoom:
                 if modality in entry.modalities
             )
             cause = reason or (Departure.GONE if watched else Departure.SENSOR_LOST)
-            self._household.news.tell(News(Topic.LEFT, entry, cause))
+            self._household.news.tell(Event(Topic.LEFT, entry, cause))
 
     def _same_face(self, one: Track, other: Track) -> bool:
-        calibration = self._household.networks.face.calibration
+        calibration = self._household.networks.face_embedder.calibration
         alike = likeness([pooled(one)], pooled(other), calibration)[0]
         return bool(alike >= calibration.same_similarity)
 
@@ -213,13 +213,16 @@ class LiveRoom:
     def _group_faces(self) -> None:
         if camera := self.sensors.get(Modality.FACE):
             faces = [(face.track, face.verdict) for face in self.faces]
-            calibration = self._household.networks.face.calibration
+            calibration = self._household.networks.face_embedder.calibration
             self._household.groups.see(self.room.name, faces, camera.source, calibration, now_s())
 
     def _group_voice(self, voice: Voice) -> None:
         microphone = self.sensors.get(Modality.VOICE)
         if microphone and voice.speaker.verdict.person_id is None:
-            groups, calibration = self._household.groups, self._household.networks.voice.calibration
+            groups, calibration = (
+                self._household.groups,
+                self._household.networks.voice_embedder.calibration,
+            )
             hear = groups.hear if self.room.camera else groups.overhear
             hear(voice.encounter, microphone.source, calibration, now_s())
 
@@ -261,4 +264,4 @@ class LiveRoom:
 
     def tell(self, speech: Speech) -> None:
         self.last_speech = (now_s(), speech)
-        self._household.news.tell(News(Topic.SPOKE, speech))
+        self._household.news.tell(Event(Topic.SPOKE, speech))

@@ -21,8 +21,8 @@ from kinfolk.daemon.supervisor import RoomSupervisor
 from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import RefusedError
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import Departure, News, Presence, Speech, Topic
-from kinfolk.sensing.events import Event, SensorState, Tick
+from kinfolk.pipeline.events import Departure, Event, Presence, Speech, Topic
+from kinfolk.sensing.events import SensorEvent, SensorState, Tick
 from kinfolk.sources.live.inbox import Inbox
 from kinfolk.sources.live.sensors import Sensors
 
@@ -48,7 +48,7 @@ _STUCK = Fault(
 )
 
 
-class Live:
+class Runner:
     def __init__(self, household: Household) -> None:
         self.learner = Learner(household)
         self.progress = 0
@@ -204,7 +204,7 @@ class Live:
             self._attempt("Bookkeeping", self.learner.store_tally)
         if paused != was_paused:
             log.info("Paused: the sensors are closed." if paused else "Resumed.")
-            self._household.news.tell(News(Topic.CHANGED))
+            self._household.news.tell(Event(Topic.CHANGED))
 
     def _settle(self) -> None:
         """Have the rooms follow the switch. `_switching` is never held while a pipeline works."""
@@ -246,7 +246,7 @@ class Live:
             if reason is Departure.PAUSED:
                 live.last_speech = live.last_command = None
             for entry in gone:
-                self._household.news.tell(News(Topic.LEFT, entry, reason))
+                self._household.news.tell(Event(Topic.LEFT, entry, reason))
 
     def _watch_for_stalls(self) -> None:
         stalled = False
@@ -263,13 +263,13 @@ class Live:
                 self.health.clear(Component.PIPELINE)
                 with suppress(TimeoutError), self.stepping(patient=False):
                     self._attempt("Publishing", self.republish)
-            self._household.news.tell(News(Topic.CHANGED))
+            self._household.news.tell(Event(Topic.CHANGED))
 
     def _sense(self) -> None:
         switch, supervisors = self._household.switch, self._supervisors
         released_s = looked_s = now_s()
         while not self._stopped.is_set():
-            due: list[tuple[str, Event]] = []
+            due: list[tuple[str, SensorEvent]] = []
             if delivery := self._inbox.get(TICK_S):
                 due.append(delivery)
             now = now_s()
@@ -292,7 +292,7 @@ class Live:
                 released_s = now
                 release_memory()
 
-    def _step(self, supervisor: RoomSupervisor, event: Event) -> None:
+    def _step(self, supervisor: RoomSupervisor, event: SensorEvent) -> None:
         live = supervisor.live
         with self.stepping():
             sensors = self._open.get(live.room.name)
@@ -301,7 +301,7 @@ class Live:
             supervisor.step(event, now_s())
             if sensors:
                 sensors.attend(live.attention)
-                self._inbox.let_sound_wait(live.room.name, live.pipeline.senses.sound_due_s)
+                self._inbox.let_sound_wait(live.room.name, live.pipeline.perception.sound_due_s)
 
     def _nothing_works(self) -> bool:
         """Whether errors leave no sense working, so that a restart has nothing to interrupt."""
@@ -336,6 +336,6 @@ class Live:
         self.health.clear(Component.STORE)
 
     def _keep_offset(self, live: LiveRoom) -> None:
-        self._household.keep_clock_offset(live.room, live.offset)
+        self._household.keep_av_offset(live.room, live.offset)
         if live.room.wyoming_port:
             live.commands.keep_offset()

@@ -10,9 +10,9 @@ from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.clock import now_s
 from kinfolk.daemon.commands import as_one, by_voice
 from kinfolk.daemon.health import SEE_LOG, Component, Fault
-from kinfolk.daemon.satellite_stream import Chunk, Ear, Part
+from kinfolk.daemon.satellite_stream import Chunk, Part, SatelliteStream
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import News, Speech, Topic
+from kinfolk.pipeline.events import Event, Speech, Topic
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 
@@ -26,7 +26,7 @@ class Arming:
 
     take: Callable[[Utterance], object]
     until_s: float
-    ears: list[Ear] = field(default_factory=list)
+    ears: list[SatelliteStream] = field(default_factory=list)
 
 
 _armed: dict[str, Arming] = {}
@@ -53,11 +53,13 @@ class Satellite:
     def is_armed(self) -> bool:
         return self._arming() is not None
 
-    def enrolling(self) -> Ear | None:
+    def enrolling(self) -> SatelliteStream | None:
         """Return what takes a stream that begins now, if an enrollment is waiting for it."""
         if (arming := self._arming()) is None:
             return None
-        ear = Ear(self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts])
+        ear = SatelliteStream(
+            self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts]
+        )
         arming.ears.append(ear)
         return ear
 
@@ -86,7 +88,7 @@ class Command:
         self._telling = threading.Lock()
         self._ear = None
         if self._room and not household.switch.paused:
-            self._ear = Ear(household.networks, self._identify)
+            self._ear = SatelliteStream(household.networks, self._identify)
         else:
             self.settled.set_result(None)
 
@@ -101,7 +103,7 @@ class Command:
         stale = self._previous and self._room.last_command is self._previous
         if stale and now_s() - self._began_s >= UNDER_WAY_S:
             self._room.last_command = self._previous = None
-            self._household.news.tell(News(Topic.CHANGED))
+            self._household.news.tell(Event(Topic.CHANGED))
 
     def end(self) -> None:
         if self._ear:
@@ -124,7 +126,7 @@ class Command:
             if is_news and not paused:
                 room.tell(speech)
             else:
-                self._household.news.tell(News(Topic.CHANGED))
+                self._household.news.tell(Event(Topic.CHANGED))
             return speech.person
 
     def _identify(self, heard: Iterator[Part]) -> None:

@@ -8,7 +8,7 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.guided_enrollment import only_sitting
 from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.daemon.satellite import Arming, armed
-from kinfolk.enrollment.progress import Progress, Step
+from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError
 from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
@@ -87,7 +87,7 @@ def _listen(
 
 def _progress(speech_s: float, advice: str | None) -> Progress:
     return Progress(
-        step=Step.SPEECH,
+        step=Stage.SPEECH,
         instruction=_INSTRUCTION,
         sentence=_SENTENCES[int(speech_s / _SENTENCE_S) % len(_SENTENCES)],
         advice=(advice,) if advice else (),

@@ -9,7 +9,7 @@ from math import inf
 
 from kinfolk.clock import now_s
 from kinfolk.embeddings.interface import Networks
-from kinfolk.sensing.audio.segmenter import Listener, Stretch
+from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.audio.utterances import make_utterances
 from kinfolk.sensing.events import Sound
 from kinfolk.sources.live.child import to_mono
@@ -45,17 +45,17 @@ class Part:
     """An utterance, with the sound round it that the talking check needs."""
 
     utterance: Utterance
-    stretch: Stretch
+    segment: Segment
 
     def later(self, by_s: float) -> "Part":
         spoken = self.utterance
         return Part(
             replace(spoken, start_s=spoken.start_s + by_s, end_s=spoken.end_s + by_s),
-            replace(self.stretch, start_s=self.stretch.start_s + by_s),
+            replace(self.segment, start_s=self.segment.start_s + by_s),
         )
 
 
-class Ear:
+class SatelliteStream:
     """No call waits. `take` is given the parts as they come, timed from the stream's start."""
 
     def __init__(self, networks: Networks, take: Callable[[Iterator[Part]], object]) -> None:
@@ -100,22 +100,22 @@ class Ear:
             self.over.set()
 
     def _parts(self) -> Iterator[Part]:
-        for stretch in self._stretches():
-            for utterance, sound in make_utterances(stretch, self._networks.voice):
+        for segment in self._segments():
+            for utterance, sound in make_utterances(segment, self._networks.voice_embedder):
                 yield Part(utterance, sound)
 
-    def _stretches(self) -> Iterator[Stretch]:
-        listener, mixer, samples = Listener(self._networks.speech), MonoMixer(), 0
+    def _segments(self) -> Iterator[Segment]:
+        segmenter, mixer, samples = Segmenter(self._networks.vad), MonoMixer(), 0
         over_s = SILENT_S
         while (chunk := self._chunks.get()) is not None and not self.abandoned:
             audio = to_mono(asdict(chunk), chunk.pcm, mixer)
             for first in range(0, len(audio), _BITE_SAMPLES):
                 bite = audio[first : first + _BITE_SAMPLES]
-                yield from listener.hear(Sound(samples / SAMPLE_RATE_HZ, bite))
+                yield from segmenter.hear(Sound(samples / SAMPLE_RATE_HZ, bite))
                 samples += len(bite)
-                if listener.speaking:
+                if segmenter.speaking:
                     over_s = samples / SAMPLE_RATE_HZ + OVER_AFTER_S
                 elif samples / SAMPLE_RATE_HZ >= over_s:
                     self.over.set()
         if not self.abandoned:
-            yield from listener.finish()
+            yield from segmenter.finish()

@@ -12,14 +12,14 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.pause_lock import is_pause_held
 from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.errors import BadInputError, StoreError
-from kinfolk.pipeline.events import Listeners, News, Topic
+from kinfolk.pipeline.events import Event, Listeners, Topic
 from kinfolk.store.store import Store
 
 MAX_PAUSE_S = 366 * 86_400
 _KEY = "pause"
 
 
-class Switch:
+class SensorControl:
     def __init__(self, store: Store, news: Listeners) -> None:
         self.apply: Callable[[], None] = lambda: None
         """Opens and closes the devices to match. The live driver sets it."""
@@ -125,4 +125,4 @@ class Switch:
             # A commit under way ends before this returns, and any later one finds the pause.
             with suppress(StoreError), self._store.database.transaction():
                 pass
-        self._news.tell(News(Topic.CHANGED))
+        self._news.tell(Event(Topic.CHANGED))

@@ -8,7 +8,7 @@ from kinfolk.daemon.health import SEE_LOG, ErrorRun
 from kinfolk.daemon.probes import probe
 from kinfolk.daemon.room import LiveRoom
 from kinfolk.embeddings.interface import Networks
-from kinfolk.sensing.events import Event, Frame, SensorChange, SensorState, Sound
+from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, SensorState, Sound
 from kinfolk.words import Modality
 
 FAILING_WITHIN_S = 10.0
@@ -31,7 +31,7 @@ class RoomSupervisor:
         self._lost_sentences = ErrorRun(SENTENCES_WITHIN_S)
         self._probe_due_s: dict[Modality, float] = {}
 
-    def step(self, event: Event, now_s: float) -> None:
+    def step(self, event: SensorEvent, now_s: float) -> None:
         live = self.live
         in_speech, last_speech = live.hears_speech, live.last_speech
         failed = not self._attempt(partial(live.step, event))
@@ -72,7 +72,7 @@ class RoomSupervisor:
             self._attempt(partial(change, SensorState.WORKING))
 
 
-def _senses_of(event: Event) -> tuple[Modality, ...]:
+def _senses_of(event: SensorEvent) -> tuple[Modality, ...]:
     match event:
         case Frame():
             return (Modality.FACE,)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kinfolk.embeddings import conversion
-from kinfolk.embeddings.downloads import Original
+from kinfolk.embeddings.downloads import Download
 from kinfolk.embeddings.runtime import Network, release_memory
 from kinfolk.errors import UnavailableError
 
@@ -19,12 +19,12 @@ _DEMO = "To try Kinfolk with no model hub, run `scripts/test demo` in its checko
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ModelCache:
     folder: Path | None
     """The makers' files, only ever read. With none, they are downloaded into the cache."""
     cache: Path
 
-    def load(self, originals: Sequence[Original]) -> list[Network]:
+    def load(self, originals: Sequence[Download]) -> list[Network]:
         try:
             if self.folder:
                 _check_folder(self.folder.expanduser(), originals)
@@ -42,12 +42,12 @@ class Shelf:
     def _converted(self) -> Path:
         return self.cache / "networks"
 
-    def _find(self, original: Original) -> Path | None:
+    def _find(self, original: Download) -> Path | None:
         """A converted file is named for its recipe and contents, so that neither can go stale."""
         found = self._converted.glob(f"{original.converter}.*.onnx")
         return next((path for path in found if path.name == _name(original, path)), None)
 
-    def _prepare(self, originals: Sequence[Original]) -> dict[Original, Path | None]:
+    def _prepare(self, originals: Sequence[Download]) -> dict[Download, Path | None]:
         with self._alone() as drafts:
             # Another process may have done the work while this one waited.
             if missing := [original for original in originals if not self._find(original)]:
@@ -73,7 +73,7 @@ class Shelf:
             finally:
                 shutil.rmtree(drafts, ignore_errors=True)
 
-    def _fetch(self, originals: Sequence[Original], drafts: Path) -> Path:
+    def _fetch(self, originals: Sequence[Download], drafts: Path) -> Path:
         folder = self.cache / "models"
         folder.mkdir(exist_ok=True)
         if missing := [o for o in originals if not o.is_at(folder / o.name)]:
@@ -91,7 +91,7 @@ class Shelf:
         return folder
 
 
-def _check_folder(folder: Path, originals: Sequence[Original]) -> None:
+def _check_folder(folder: Path, originals: Sequence[Download]) -> None:
     faults = {
         original: "damaged, or another version" if (folder / original.name).exists() else "missing"
         for original in originals
@@ -106,11 +106,11 @@ def _check_folder(folder: Path, originals: Sequence[Original]) -> None:
         )
 
 
-def _listed(faults: Mapping[Original, str]) -> str:
+def _listed(faults: Mapping[Download, str]) -> str:
     return "\n".join(f"  {o.name} ({fault})\n    {o.urls[0]}" for o, fault in faults.items())
 
 
-def _convert(originals: Sequence[Original], folder: Path, drafts: Path) -> None:
+def _convert(originals: Sequence[Download], folder: Path, drafts: Path) -> None:
     command: list[str | Path] = [sys.executable, "-P", "-m", conversion.__name__]
     for original in originals:
         command += [original.converter, folder / original.name, drafts / original.converter]
@@ -120,7 +120,7 @@ def _convert(originals: Sequence[Original], folder: Path, drafts: Path) -> None:
         raise UnavailableError(f"The models could not be converted in {drafts.parent}: {cause}")
 
 
-def _name(original: Original, converted: Path) -> str:
+def _name(original: Download, converted: Path) -> str:
     with converted.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(original.checksum.encode())

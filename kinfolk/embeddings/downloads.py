@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Original:
+class Download:
     name: str
     size_bytes: int | None
     checksum: str
@@ -40,28 +40,28 @@ def _opencv(model: str) -> tuple[str, ...]:
 _CAMPPLUS = "iic/speech_campplus_sv_zh_en_16k-common_advanced"
 _SILERO = "snakers4/silero-vad/63d4a2a7bfce8cd9bb39ed8fa0afcb5236d73e01"
 
-YUNET = Original(
+YUNET = Download(
     "face_detection_yunet_2023mar_int8bq.onnx",
     122_489,
     "sha256:49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
     _opencv("face_detection_yunet"),
     "yunet",
 )
-SFACE = Original(
+SFACE = Download(
     "face_recognition_sface_2021dec_int8bq.onnx",
     10_667_852,
     "sha256:fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     _opencv("face_recognition_sface"),
     "sface",
 )
-SILERO = Original(
+SILERO = Download(
     "silero_vad_16k_op15.onnx",
     1_250_932,
     "sha256:59892301a48e373121ff29ef512598b4e5ff7ebba1a461e05d490fb3c21b354b",
     (f"https://raw.githubusercontent.com/{_SILERO}/src/silero_vad/data/{{name}}",),
     "silero",
 )
-CAMPPLUS = Original(
+CAMPPLUS = Download(
     "campplus_cn_en_common.pt",
     28_044_640,
     "sha256:92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",

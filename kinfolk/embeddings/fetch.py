@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from urllib3.exceptions import ProtocolError
 
-from kinfolk.embeddings.downloads import Original
+from kinfolk.embeddings.downloads import Download
 
 CONNECT_S = 8.0
 ANSWER_WITHIN_S = 60.0
@@ -27,7 +27,7 @@ _BROKE = "the connection broke"
 _LENGTH_HEADERS = "Content-Length", "Transfer-Encoding"
 
 
-def download(originals: Sequence[Original], folder: Path) -> dict[Original, str]:
+def download(originals: Sequence[Download], folder: Path) -> dict[Download, str]:
     """Put the files in the folder, checked. Return those that failed, each with the reasons."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     megabytes = sum(original.size_bytes or 0 for original in originals) / 1e6
@@ -35,7 +35,7 @@ def download(originals: Sequence[Original], folder: Path) -> dict[Original, str]
     columns = "{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
-    def fetch(original: Original) -> str | None:
+    def fetch(original: Download) -> str | None:
         bar = bars.add_task(original.name, total=original.size_bytes)
         return _Download(original, folder, lambda count: bars.update(bar, completed=count)).run()
 
@@ -55,7 +55,7 @@ class _AttemptError(Exception):
 class _Download:
     """One file, from its addresses in turn. Each attempt goes on where the last one stopped."""
 
-    def __init__(self, original: Original, folder: Path, show: Callable[[int], None]) -> None:
+    def __init__(self, original: Download, folder: Path, show: Callable[[int], None]) -> None:
         self._original, self._show = original, show
         self._path = folder / original.name
         self._urls = original.urls

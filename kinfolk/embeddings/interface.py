@@ -36,30 +36,37 @@ class FaceDetector(Protocol):
         """Find the faces in a colour or grey picture, at its own size. The best comes first."""
 
 
-class SpeechStream(Protocol):
+class VadStream(Protocol):
     def probabilities(self, audio: Audio) -> NDArray[np.float32]:
         """Continue the stream with whole windows, and give each one's probability of speech."""
 
 
-class SpeechDetector(Protocol):
-    def stream(self) -> SpeechStream: ...
+class Vad(Protocol):
+    def stream(self) -> VadStream: ...
 
 
 @dataclass(frozen=True)
 class Networks:
-    faces: FaceDetector
-    speech: SpeechDetector
-    face: Model[Crop]
-    voice: Model[Clip]
+    face_detector: FaceDetector
+    vad: Vad
+    face_embedder: Model[Crop]
+    voice_embedder: Model[Clip]
 
     @property
     def calibrations(self) -> dict[Modality, Calibration]:
-        return {Modality.FACE: self.face.calibration, Modality.VOICE: self.voice.calibration}
+        return {
+            Modality.FACE: self.face_embedder.calibration,
+            Modality.VOICE: self.voice_embedder.calibration,
+        }
 
     def embed(self, media: Crop | Clip) -> Vector:
-        return self.face.embed(media) if isinstance(media, Crop) else self.voice.embed(media)
+        return (
+            self.face_embedder.embed(media)
+            if isinstance(media, Crop)
+            else self.voice_embedder.embed(media)
+        )
 
     def embed_simulated(self, media: Crop | Clip) -> list[Vector]:
         if isinstance(media, Crop):
-            return [self.face.embed(copy) for copy in self.face.simulate(media)]
-        return [self.voice.embed(copy) for copy in self.voice.simulate(media)]
+            return [self.face_embedder.embed(copy) for copy in self.face_embedder.simulate(media)]
+        return [self.voice_embedder.embed(copy) for copy in self.voice_embedder.simulate(media)]

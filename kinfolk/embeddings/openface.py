@@ -5,11 +5,11 @@ import numpy as np
 
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.alignment import align
-from kinfolk.embeddings.downloads import Original
+from kinfolk.embeddings.downloads import Download
 from kinfolk.embeddings.runtime import Network, unit
 from kinfolk.values import Crop, Vector
 
-OPENFACE = Original(
+OPENFACE = Download(
     "nn4.small2.v1.pt",
     None,
     "md5:8de23b5e35e49df171175d28847c67c4",

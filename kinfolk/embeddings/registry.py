@@ -8,9 +8,9 @@ from typing import Generic
 from pydantic import ValidationError
 
 from kinfolk.calibration import Calibration
-from kinfolk.embeddings.cache import Shelf
+from kinfolk.embeddings.cache import ModelCache
 from kinfolk.embeddings.campplus import CamPlusPlus
-from kinfolk.embeddings.downloads import CAMPPLUS, SFACE, SILERO, YUNET, Original
+from kinfolk.embeddings.downloads import CAMPPLUS, SFACE, SILERO, YUNET, Download
 from kinfolk.embeddings.interface import Media, Model, Networks
 from kinfolk.embeddings.openface import OPENFACE, OpenFace
 from kinfolk.embeddings.own_models import own_face_model, own_voice_model
@@ -31,7 +31,7 @@ _UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 @dataclass(frozen=True)
 class Entry(Generic[Media]):
-    original: Original
+    original: Download
     model: Callable[[Network, Calibration], Model[Media]]
 
 
@@ -63,7 +63,7 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         face_calibration = as_published(face_calibration, Modality.FACE)
         voice_calibration = as_published(voice_calibration, Modality.VOICE)
     originals = [YUNET, SILERO, *(entry.original for entry in (face, voice) if entry)]
-    loaded = dict(zip(originals, Shelf(models.folder, cache).load(originals), strict=True))
+    loaded = dict(zip(originals, ModelCache(models.folder, cache).load(originals), strict=True))
     return Networks(
         YuNet(loaded[YUNET]),
         Silero(loaded[SILERO]),

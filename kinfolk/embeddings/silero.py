@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, SpeechStream
+from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, VadStream
 from kinfolk.embeddings.runtime import Network
 from kinfolk.values import Audio
 
@@ -15,7 +15,7 @@ class Silero:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def stream(self) -> SpeechStream:
+    def stream(self) -> VadStream:
         return _Stream(self._network)
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from kinfolk.enrollment.poses import Pose
 
 
-class Step(StrEnum):
+class Stage(StrEnum):
     STARTING = "starting"
     SPEECH = "speech"
     POSES = "poses"
@@ -16,7 +16,7 @@ class Step(StrEnum):
 
 @dataclass(frozen=True)
 class Progress:
-    step: Step
+    step: Stage
     instruction: str
     sentence: str
     """To read aloud. Empty outside the speech step."""

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from kinfolk.enrollment.poses import Pose
-from kinfolk.enrollment.progress import Step
+from kinfolk.enrollment.progress import Stage
 from kinfolk.words import Flaw, Modality
 
 INSTRUCTIONS = {
-    Step.STARTING: "Opening the sensors...",
-    Step.SPEECH: "Read this aloud in your everyday voice, or just talk about your day:",
-    Step.DONE: "Storing...",
+    Stage.STARTING: "Opening the sensors...",
+    Stage.SPEECH: "Read this aloud in your everyday voice, or just talk about your day:",
+    Stage.DONE: "Storing...",
 }
 CHECKS = {Modality.FACE: "look at the camera", Modality.VOICE: "say a sentence of your own"}
 NOTHING_CAME = {Modality.FACE: "No clear face was seen.", Modality.VOICE: "Too little was said."}

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kinfolk.arbiter.recognition.clustering import Subject
-from kinfolk.arbiter.recognition.likeness import Bars, portrait, portrait_of
+from kinfolk.arbiter.recognition.clustering import Cluster
+from kinfolk.arbiter.recognition.likeness import Thresholds, centroid, centroid_of
 from kinfolk.calibration import Calibration
 from kinfolk.errors import LookalikeError, RefusedError
 from kinfolk.values import Capture, Reference, Vector
@@ -44,19 +44,19 @@ class Roster:
     def held(self, modality: Modality) -> list[Capture]:
         return [capture for capture in self.own if capture.modality is modality]
 
-    def likeness(self, modality: Modality, subject: Subject) -> float | None:
+    def likeness(self, modality: Modality, subject: Cluster) -> float | None:
         """Return how like the person's own samples it is, or None if they have none."""
         held = self.held(modality)
         return (
-            float(portrait_of(held, self.calibrations[modality]) @ subject.portrait)
+            float(centroid_of(held, self.calibrations[modality]) @ subject.centroid)
             if held
             else None
         )
 
-    def mismatch(self, modality: Modality, subject: Subject) -> Mismatch | None:
-        bars = Bars.of(modality, self.calibrations[modality])
+    def mismatch(self, modality: Modality, subject: Cluster) -> Mismatch | None:
+        bars = Thresholds.of(modality, self.calibrations[modality])
         own = self.likeness(modality, subject)
-        members = {n: float(p @ subject.portrait) for n, p in self._portraits[modality].items()}
+        members = {n: float(p @ subject.centroid) for n, p in self._centroids[modality].items()}
         member = max(members, key=members.__getitem__, default=None)
         if member and not self.twin and members[member] >= max(bars.same_member, own or 0.0):
             return Mismatch(modality, member, members[member])
@@ -68,11 +68,11 @@ class Roster:
         own = [capture for capture in captures if capture.modality is modality]
         if not own:
             return None
-        return self.mismatch(modality, Subject(portrait_of(own, self.calibrations[modality])))
+        return self.mismatch(modality, Cluster(centroid_of(own, self.calibrations[modality])))
 
     def condemns_face(self, voice: Mismatch) -> bool:
         """Whether a wrong voice is all there is to go by, so that the face with it is wrong too."""
-        has_faces = voice.member in self._portraits[Modality.FACE] or self.held(Modality.FACE)
+        has_faces = voice.member in self._centroids[Modality.FACE] or self.held(Modality.FACE)
         return not has_faces
 
     def explain(self, mismatch: Mismatch) -> str:
@@ -100,8 +100,8 @@ class Roster:
         )
 
     @cached_property
-    def _portraits(self) -> dict[Modality, dict[str, Vector]]:
-        portraits: dict[Modality, dict[str, Vector]] = {modality: {} for modality in Modality}
+    def _centroids(self) -> dict[Modality, dict[str, Vector]]:
+        centroids: dict[Modality, dict[str, Vector]] = {modality: {} for modality in Modality}
         for name, references in self.others.items():
             for modality in Modality:
                 given = [
@@ -109,7 +109,7 @@ class Roster:
                 ]
                 if given:
                     embeddings = np.array([reference.embeddings[0] for reference in given])
-                    portraits[modality][name] = portrait(
+                    centroids[modality][name] = centroid(
                         embeddings, [r.speech_s for r in given], self.calibrations[modality]
                     )
-        return portraits
+        return centroids

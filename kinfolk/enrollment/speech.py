@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from kinfolk.arbiter.recognition.clustering import Crowd, Subject
-from kinfolk.arbiter.recognition.likeness import Bars, speech_in
+from kinfolk.arbiter.recognition.clustering import Cluster, OnlineClustering
+from kinfolk.arbiter.recognition.likeness import Thresholds, speech_in
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.prompts import advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
@@ -81,11 +81,11 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
     return _cut(utterance.clip.audio, source, networks)
 
 
-def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Subject]:
+def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Cluster]:
     """Return the voices in what one microphone heard, the one heard most first."""
-    bars = Bars.of(Modality.VOICE, networks.voice.calibration)
+    bars = Thresholds.of(Modality.VOICE, networks.voice_embedder.calibration)
     same = bars.across_files if speech_in(pieces) < _BRIEF_S else bars.within_recording
-    crowd = Crowd(networks.voice.calibration, same, _MAX_PIECES)
+    crowd = OnlineClustering(networks.voice_embedder.calibration, same, _MAX_PIECES)
     # Long pieces are the most telling, so they found the voices that short ones then join.
     for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
         crowd.add(piece)
@@ -119,4 +119,4 @@ def _audio_of(pieces: Iterable[Capture]) -> Audio:
 def _cut(audio: Audio, source: str, networks: Networks) -> list[Capture]:
     count = math.ceil(len(audio) / SAMPLE_RATE_HZ / _LONGEST_CLIP_S)
     clips = [Clip(part.copy()) for part in np.array_split(audio, count)]
-    return [Capture(clip, networks.voice.embed(clip), source) for clip in clips]
+    return [Capture(clip, networks.voice_embedder.embed(clip), source) for clip in clips]

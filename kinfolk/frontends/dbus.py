@@ -13,12 +13,12 @@ from dbus_fast.annotations import DBusBool, DBusDict, DBusDouble, DBusSignature,
 from dbus_fast.service import ServiceInterface, dbus_method, dbus_property, dbus_signal
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.errors import KinfolkError, UnavailableError
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import News, Topic
+from kinfolk.pipeline.events import Event, Topic
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ Strings = Annotated[list[str], DBusSignature("as")]
 class Identity(ServiceInterface):
     """Queries read what the pipeline has published, and wait for no lock and no disk."""
 
-    def __init__(self, household: Household, live: Live) -> None:
+    def __init__(self, household: Household, live: Runner) -> None:
         super().__init__(NAME)
         self._household = household
         self._live = live
@@ -91,22 +91,22 @@ class Identity(ServiceInterface):
         return [_variants(asdict(sensor)) for sensor in self._live.sensors()]
 
     @dbus_signal()
-    def Arrived(self, news: News) -> DBusDict:
+    def Arrived(self, news: Event) -> DBusDict:
         return _variants(news.fields())
 
     @dbus_signal()
-    def Left(self, news: News) -> DBusDict:
+    def Left(self, news: Event) -> DBusDict:
         return _variants(news.fields())
 
     @dbus_signal()
-    def Spoke(self, news: News) -> DBusDict:
+    def Spoke(self, news: Event) -> DBusDict:
         return _variants(news.fields())
 
     @dbus_signal()
-    def Learned(self, news: News) -> DBusDict:
+    def Learned(self, news: Event) -> DBusDict:
         return _variants(news.fields())
 
-    def tell(self, news: News) -> None:
+    def tell(self, news: Event) -> None:
         if news.topic is not Topic.CHANGED:
             getattr(self, news.topic.capitalize())(news)
         before, self._told = self._told, self._properties()
@@ -120,7 +120,7 @@ class Identity(ServiceInterface):
 class BusService:
     """Holds the name for as long as it runs, through restarts of the bus."""
 
-    def __init__(self, household: Household, live: Live, bus: str) -> None:
+    def __init__(self, household: Household, live: Runner, bus: str) -> None:
         self.tried = asyncio.Event()
         """Set once the name is held, or the first attempt has failed."""
         self._household = household

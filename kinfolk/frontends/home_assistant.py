@@ -4,7 +4,7 @@ import asyncio
 from typing import Protocol
 
 from kinfolk.daemon.health import Component
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.errors import needs_extra
 from kinfolk.household.household import Household
 
@@ -20,7 +20,7 @@ class Service(Protocol):
     async def run(self) -> None: ...
 
 
-def services(household: Household, live: Live) -> list[Service]:
+def services(household: Household, live: Runner) -> list[Service]:
     settings, mqtt = household.settings, None
     if settings.mqtt.host:
         with needs_extra("home", "MQTT"):
@@ -35,7 +35,7 @@ def services(household: Household, live: Live) -> list[Service]:
     return found
 
 
-async def watch_recogniser(household: Household, live: Live) -> None:
+async def watch_recogniser(household: Household, live: Runner) -> None:
     """Find a recogniser that has gone before a voice command does, and notice its return."""
     if not (settings := household.settings.wyoming).recogniser:
         return

@@ -15,11 +15,11 @@ import numpy as np
 from kinfolk.arbiter.recognition.rejections import contradicts
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.review.groups import Groups
-from kinfolk.daemon.sensor_control import Switch
+from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.daemon.sightings import Sightings
 from kinfolk.errors import NOT_RUNNING, NotFoundError, RefusedError, UnavailableError
 from kinfolk.names import clean_name, name_key
-from kinfolk.pipeline.events import Listeners, News, Topic
+from kinfolk.pipeline.events import Event, Listeners, Topic
 from kinfolk.settings import Room, Settings
 from kinfolk.store.history import Action, Step
 from kinfolk.store.kept import KeptEmbedding
@@ -31,10 +31,10 @@ from kinfolk.words import Modality, Origin
 
 if TYPE_CHECKING:
     from kinfolk.arbiter.recognition.galleries import Galleries
-    from kinfolk.daemon.runner import Live
+    from kinfolk.daemon.runner import Runner
     from kinfolk.embeddings.interface import Model, Networks
-    from kinfolk.sensing.active_speaker.av_offset import ClockOffset
-    from kinfolk.sensing.perception import Senses
+    from kinfolk.sensing.active_speaker.av_offset import AvOffset
+    from kinfolk.sensing.perception import Perception
 
 log = logging.getLogger(__name__)
 
@@ -62,8 +62,8 @@ class Household:
         self.news = Listeners()
         self.sightings = Sightings()
         self.groups = Groups()
-        self.switch = Switch(store, self.news)
-        self.live: Live | None = None
+        self.switch = SensorControl(store, self.news)
+        self.live: Runner | None = None
         """The live driver, in the daemon."""
         self.lock = threading.RLock()
         """Held from reading the samples to changing them. The pipeline never waits for it."""
@@ -83,13 +83,17 @@ class Household:
     def galleries(self) -> "Galleries":
         return self._galleries or self._refit()
 
-    def require_live(self) -> "Live":
+    def require_live(self) -> "Runner":
         if self.live is None:
             raise UnavailableError(*NOT_RUNNING)
         return self.live
 
     def model(self, modality: Modality) -> "Model[Crop] | Model[Clip]":
-        return self.networks.face if modality is Modality.FACE else self.networks.voice
+        return (
+            self.networks.face_embedder
+            if modality is Modality.FACE
+            else self.networks.voice_embedder
+        )
 
     def names(self) -> Mapping[str, str]:
         """Return each person's name by their id."""
@@ -181,7 +185,7 @@ class Household:
             self._read_people()
             if self.live:
                 self.live.republish()
-        self.news.tell(News(Topic.CHANGED))
+        self.news.tell(Event(Topic.CHANGED))
 
     def forget(
         self, name: str, rejection_ids: Iterable[int] = (), kept_ids: Iterable[str] = ()
@@ -205,7 +209,7 @@ class Household:
             self.sightings.discard(gone)
             self.groups.clear()  # One of them may be that person, on a bad day.
         self._read_people()
-        self.news.tell(News(Topic.CHANGED))
+        self.news.tell(Event(Topic.CHANGED))
 
     def references(self) -> list[Reference]:
         """Return every sample's embeddings. Those that another model made are made again."""
@@ -267,20 +271,20 @@ class Household:
         """Keep the daemon's hands off a room's devices for a while."""
         return self.switch.lend(room.name)
 
-    def clock_offset(self, room: Room) -> "ClockOffset":
+    def av_offset(self, room: Room) -> "AvOffset":
         """Return what is known of a room's pair of sensors."""
-        from kinfolk.sensing.active_speaker.av_offset import ClockOffset
+        from kinfolk.sensing.active_speaker.av_offset import AvOffset
 
-        return ClockOffset(self.store.recall(_offset_key(room)) or ())
+        return AvOffset(self.store.recall(_offset_key(room)) or ())
 
-    def senses(self, room: Room, offset: "ClockOffset") -> "Senses":
+    def perception(self, room: Room, offset: "AvOffset") -> "Perception":
         """Return fresh senses for a room, with its ignored regions and its camera's rotation."""
         from kinfolk.household.zones import ignored
-        from kinfolk.sensing.perception import Senses
+        from kinfolk.sensing.perception import Perception
 
-        return Senses(self.networks, room.name, offset, ignored(self.store, room), room.rotate)
+        return Perception(self.networks, room.name, offset, ignored(self.store, room), room.rotate)
 
-    def keep_clock_offset(self, room: Room, offset: "ClockOffset") -> None:
+    def keep_av_offset(self, room: Room, offset: "AvOffset") -> None:
         self.store.remember(_offset_key(room), offset.saved())
 
     def _read_people(self) -> None:

@@ -102,7 +102,7 @@ def _doubted(
         likenesses = [embeddings[judge] @ embeddings[sample] for judge in judges - {sample}]
         if not likenesses:
             return sample not in unclear
-        same = networks.face.calibration.same_similarity
+        same = networks.face_embedder.calibration.same_similarity
         # Half are enough, since with the sample itself they are a majority.
         return 2 * sum(bool(likeness >= same) for likeness in likenesses) >= len(likenesses)
 

@@ -39,7 +39,7 @@ def follow_store(household: Household) -> None:
         for watched in live.rooms.values():
             regions = ignored(household.store, watched.room)
             with live.stepping():
-                watched.pipeline.senses.ignore = regions
+                watched.pipeline.perception.ignore = regions
 
 
 def _on_picture(x: float, y: float, width: float, height: float) -> Region:

@@ -13,7 +13,7 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.filming import FRAMES_PER_S, Setting, Subject, film
 from kinfolk.lab.talking import is_for_fitting, read_clip
-from kinfolk.sensing.audio.segmenter import Listener
+from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.vision.detection import find_all
 from kinfolk.sensing.vision.tracker import Tracker
@@ -57,13 +57,13 @@ def read_clips(files: Iterable[MediaFile], networks: Networks, fitting: bool) ->
         if is_for_fitting(person) != fitting or taken[person] == _CLIPS_EACH:
             continue
         frames, sound = read_clip(file)
-        listener = Listener(networks.speech)
-        if sound is None or not (stretches := listener.hear(sound) + listener.finish()):
+        segmenter = Segmenter(networks.vad)
+        if sound is None or not (segments := segmenter.hear(sound) + segmenter.finish()):
             continue
-        if faces := find_all(frames[0].pixels.bgr(), networks.faces):
+        if faces := find_all(frames[0].pixels.bgr(), networks.face_detector):
             taken[person] += 1
             subject = Subject([frame.pixels.grey() for frame in frames], faces[0].box)
-            quiet_s = stretches[0].span_s[0] - _BEFORE_SPEECH_S
+            quiet_s = segments[0].span_s[0] - _BEFORE_SPEECH_S
             yield Clip(frames, subject, round(quiet_s * FRAMES_PER_S))
     if not taken:
         raise BadInputError("This needs videos of several people talking, a sub-folder each.")

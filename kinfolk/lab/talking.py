@@ -14,12 +14,12 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.degrade import Acoustics, cover_eyes
-from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, ClockOffset
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, AvOffset
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, read_mouth, read_voice, resample
 from kinfolk.sensing.active_speaker.synchrony import MIN_LOG_ODDS, Mixtures
-from kinfolk.sensing.audio.segmenter import Listener
+from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.vision.patches import Glimpse
+from kinfolk.sensing.vision.patches import FacePatch
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.sources.files.media import Recording, open_media
@@ -80,20 +80,20 @@ def read_pairs(
         frames, sound = read_clip(file)
         if sound is None:
             continue
-        listener = Listener(networks.speech)
-        if not (stretches := listener.hear(sound) + listener.finish()):
+        segmenter = Segmenter(networks.vad)
+        if not (segments := segmenter.hear(sound) + segmenter.finish()):
             continue
-        start_s, end_s = max(stretches[0].span_s[0] - 0.1, sound.at_s), stretches[-1].span_s[1]
+        start_s, end_s = max(segments[0].span_s[0] - 0.1, sound.at_s), segments[-1].span_s[1]
         speech = slice(*(round((at_s - sound.at_s) * SAMPLE_RATE_HZ) for at_s in (start_s, end_s)))
-        glimpses = _follow(frames, networks)
-        if not (mouth := read_mouth(glimpses)):
+        patches = _follow(frames, networks)
+        if not (mouth := read_mouth(patches)):
             continue
         folder = Path(file.name).absolute().parent
         pair = Pair(str(folder.parent), folder.name, mouth, sound.audio[speech]).shifted(-start_s)
         pairs[CLEAN].append(pair)
         if acoustics:
             pairs[FAR].append(replace(pair, audio=acoustics.far_field(sound.audio, rng)[speech]))
-        if mouth := read_mouth(_follow(_covered(frames, glimpses), networks)):
+        if mouth := read_mouth(_follow(_covered(frames, patches), networks)):
             pairs[COVERED].append(replace(pair, mouth=mouth).shifted(-start_s))
     if len({pair.person for pair in pairs[CLEAN]}) < 2:
         raise BadInputError("This needs videos of two or more people talking, a sub-folder each.")
@@ -126,14 +126,14 @@ def measure(condition: str, pairs: Sequence[Pair], mixtures: Mixtures) -> Iterat
     for speech, trials in (lengths | {"whole clip": list(pairs)}).items():
         rng = np.random.default_rng(0)
         voices = [read_voice(pair.audio) for pair in trials]
-        learned = ClockOffset()
+        learned = AvOffset()
         passed: dict[tuple[str, bool], list[bool]] = defaultdict(list)
         for index, pair in enumerate(trials):
             others = [i for i, other in enumerate(trials) if other.person != pair.person]
             shift_s = rng.uniform(-_UNKNOWN_SHIFT_S, _UNKNOWN_SHIFT_S)
             for i in [*rng.permutation(others)[:_FALSE_PAIRS_EACH], index]:
                 for name, offset, at_s in (
-                    ("unknown", ClockOffset(), shift_s),
+                    ("unknown", AvOffset(), shift_s),
                     ("learned", learned, 0),
                 ):
                     evidence = mixtures.evidence(pair.mouth, voices[i], at_s)
@@ -164,20 +164,20 @@ def read_clip(file: MediaFile) -> tuple[list[Frame], Sound | None]:
     return frames, Sound(sounds[0].at_s, np.concatenate(audio)) if sounds else None
 
 
-def _follow(frames: Iterable[Frame], networks: Networks) -> Sequence[Glimpse]:
+def _follow(frames: Iterable[Frame], networks: Networks) -> Sequence[FacePatch]:
     tracker = Tracker(networks)
     for frame in frames:
         tracker.see(frame, ())
         for face in tracker.faces:
             face.steady = True
-    return max((list(f.glimpses) for f in (*tracker.faces, *tracker.gone)), key=len, default=[])
+    return max((list(f.patches) for f in (*tracker.faces, *tracker.gone)), key=len, default=[])
 
 
-def _covered(frames: Sequence[Frame], glimpses: Sequence[Glimpse]) -> Iterator[Frame]:
-    marked = [glimpse for glimpse in glimpses if glimpse.landmarks is not None]
-    points = np.array([glimpse.landmarks for glimpse in marked]).reshape(-1, 10).T
+def _covered(frames: Sequence[Frame], patches: Sequence[FacePatch]) -> Iterator[Frame]:
+    marked = [patch for patch in patches if patch.landmarks is not None]
+    points = np.array([patch.landmarks for patch in marked]).reshape(-1, 10).T
     for frame in frames:
-        landmarks = [np.interp(frame.at_s, [glimpse.at_s for glimpse in marked], x) for x in points]
+        landmarks = [np.interp(frame.at_s, [patch.at_s for patch in marked], x) for x in points]
         picture = cover_eyes(frame.pixels.bgr(), np.array(landmarks, np.float32).reshape(5, 2))
         yield Frame(frame.at_s, ArrayPixels(picture))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.arbiter.recognition.likeness import Bars, portrait
+from kinfolk.arbiter.recognition.likeness import Thresholds, centroid
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.offline.observations import Appearance, Observations, Turn
@@ -19,14 +19,14 @@ _GLIMPSE_S = 1.0
 
 
 @dataclass(frozen=True)
-class Stranger:
+class UnknownPerson:
     """Somebody unknown, told apart from the others by a face or by a voice."""
 
     modality: Modality
     group: int
 
 
-Who = str | Stranger
+Who = str | UnknownPerson
 """A member is their id."""
 
 
@@ -42,7 +42,7 @@ class Span:
     thumbnail: bytes = b""
 
 
-def cast(found: Observations, galleries: Galleries) -> list[Span]:
+def diarize(found: Observations, galleries: Galleries) -> list[Span]:
     faces = _faces(found.appearances, galleries)
     spans = [*faces.values(), *_voices(found.turns, faces, galleries.calibrations[Modality.VOICE])]
     total_s: defaultdict[Who, float] = defaultdict(float)
@@ -60,14 +60,14 @@ def _faces(appearances: Mapping[int, Appearance], galleries: Galleries) -> dict[
     }
     unknown = [track_id for track_id in appearances if track_id not in who]
     groups = _group(
-        [portrait(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
+        [centroid(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
         [appearances[i].looks for i in unknown],
-        Bars.of(Modality.FACE, calibration).within_recording,
+        Thresholds.of(Modality.FACE, calibration).within_recording,
         lambda new, group: appearances[unknown[new]].beside.isdisjoint(unknown[i] for i in group),
     )
     for number, group in enumerate(groups):
         if any(appearances[unknown[i]].clear for i in group):
-            who |= {unknown[i]: Stranger(Modality.FACE, number) for i in group}
+            who |= {unknown[i]: UnknownPerson(Modality.FACE, number) for i in group}
     spans = {}
     for track_id, person in who.items():
         seen = appearances[track_id]
@@ -90,15 +90,15 @@ def _voices(
     turns: Sequence[Turn], faces: Mapping[int, Span], calibration: Calibration
 ) -> Iterator[Span]:
     """Within one recording a voice is very like itself, so its turns vouch for one another."""
-    bars = Bars.of(Modality.VOICE, calibration)
-    portraits = [portrait(turn.embedding[None], [turn.speech_s], calibration) for turn in turns]
+    bars = Thresholds.of(Modality.VOICE, calibration)
+    centroids = [centroid(turn.embedding[None], [turn.speech_s], calibration) for turn in turns]
     weights = [turn.speech_s for turn in turns]
-    for number, group in enumerate(_group(portraits, weights, bars.within_recording)):
-        stranger = Stranger(Modality.VOICE, number)
+    for number, group in enumerate(_group(centroids, weights, bars.within_recording)):
+        stranger = UnknownPerson(Modality.VOICE, number)
         voice = [turns[i] for i in group]
         speaker = _speaker(voice, faces) or stranger
         named = [i for i in group if turns[i].verdict.person_id == speaker]
-        known = np.mean([portraits[i] for i in named], axis=0) if named else None
+        known = np.mean([centroids[i] for i in named], axis=0) if named else None
         by_face = min(
             (f.confidence for f in _talkers(voice, faces) if f.who == speaker), default=0.0
         )
@@ -108,7 +108,7 @@ def _voices(
             who, confidence = speaker, least
             if verdict.person_id and (verdict.sure or named):
                 who, confidence = verdict.person_id, verdict.confidence
-            elif known is not None and known @ portraits[i] < bars.same_member:
+            elif known is not None and known @ centroids[i] < bars.same_member:
                 who, confidence = stranger, 0.0  # A name is lent on more than a number is.
             yield Span(who, Modality.VOICE, turns[i].start_s, turns[i].end_s, confidence)
 
@@ -134,26 +134,26 @@ def _talkers(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Iterator[Span]
     times = Counter(face.who for _, face in matches)
     for verdict, face in matches:
         often = face.who not in verdict.log_odds and times[face.who] >= max(2, len(voice) / 2)
-        if isinstance(face.who, Stranger) or face.who == verdict.person_id or often:
+        if isinstance(face.who, UnknownPerson) or face.who == verdict.person_id or often:
             yield face
 
 
 def _group(
-    portraits: Sequence[Vector],
+    centroids: Sequence[Vector],
     weights: Sequence[float],
     same_likeness: float,
     may_join: Callable[[int, Sequence[int]], bool] = lambda new, group: True,
 ) -> list[list[int]]:
     """Each joins the group that it is most like. The weightiest go first, and found the groups."""
     groups: list[list[int]] = []
-    means, totals = np.array(portraits), np.zeros(len(portraits))
-    for new in sorted(range(len(portraits)), key=lambda i: -weights[i]):
-        likeness = means[: len(groups)] @ portraits[new]
+    means, totals = np.array(centroids), np.zeros(len(centroids))
+    for new in sorted(range(len(centroids)), key=lambda i: -weights[i]):
+        likeness = means[: len(groups)] @ centroids[new]
         alike = sorted(np.flatnonzero(likeness >= same_likeness), key=lambda g: -likeness[g])
         joined = next((g for g in alike if may_join(new, groups[g])), len(groups))
         if joined == len(groups):
             groups.append([])
         groups[joined].append(new)
         totals[joined] += weights[new]
-        means[joined] += (portraits[new] - means[joined]) * weights[new] / totals[joined]
+        means[joined] += (centroids[new] - means[joined]) * weights[new] / totals[joined]
     return groups

@@ -99,12 +99,12 @@ def _look(photo: Photo, snapshot: Snapshot, found: _Found) -> None:
 
 def _play(recording: Recording, snapshot: Snapshot, found: _Found) -> None:
     seen_s: dict[int, float] = {}
-    for consequences in snapshot.pipeline().play(recording.events()):
-        for face in consequences.faces or ():
+    for result in snapshot.pipeline().play(recording.events()):
+        for face in result.faces or ():
             track = face.track
             found.see(face, track.last_s - seen_s.get(track.id, track.first_s) + _GLANCE_S)
             seen_s[track.id] = track.last_s
-        for voice in consequences.voices:
+        for voice in result.voices:
             utterance, speaker = voice.encounter.utterance, voice.speaker
             found.voices.append((speaker.verdict, utterance.start_s, utterance.end_s))
             found.longest.append((utterance, speaker.voice))
@@ -137,7 +137,7 @@ def _distinct(found: _Found) -> list[Face]:
 
 def _main_voice(found: _Found, snapshot: Snapshot) -> Verdict | None:
     """Judge the speech of whoever speaks most as one, for a pause must not weaken the evidence."""
-    alike = snapshot.networks.voice.calibration.same_similarity
+    alike = snapshot.networks.voice_embedder.calibration.same_similarity
     groups = [
         [
             utterance
@@ -153,7 +153,7 @@ def _main_voice(found: _Found, snapshot: Snapshot) -> Verdict | None:
     if len(main) == 1:
         return snapshot.galleries.judge_voice(main[0])
     clip = Clip(np.concatenate([u.clip.audio for u in main])[: _MAX_POOLED_S * SAMPLE_RATE_HZ])
-    pooled = replace(main[0], clip=clip, embedding=snapshot.networks.voice.embed(clip))
+    pooled = replace(main[0], clip=clip, embedding=snapshot.networks.voice_embedder.embed(clip))
     return snapshot.galleries.judge_voice(pooled)
 
 

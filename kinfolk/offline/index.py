@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.names import name_key
-from kinfolk.offline.diarization import Span, Stranger, Who, cast
+from kinfolk.offline.diarization import Span, UnknownPerson, Who, diarize
 from kinfolk.offline.observations import observe
 from kinfolk.offline.snapshot import Snapshot
 from kinfolk.sensing.events import Frame, Sound
@@ -111,7 +111,7 @@ def index_file(
             raise BadInputError(f"{file.name} is a photo. `kinfolk identify` names its faces.")
         with closing(_decoded_ahead(media.events())) as events:
             found = observe(snapshot.pipeline(), reported(events, media.duration_s))
-    spans = cast(found, snapshot.galleries)
+    spans = diarize(found, snapshot.galleries)
     duration_s = max([round(reached_s, 2), *(round(span.end_s, 2) for span in spans)])
     return Index(file.name, duration_s, roles_of(spans, snapshot.names), media.damage)
 
@@ -136,7 +136,7 @@ def roles_of(spans: Iterable[Span], names: Mapping[str, str]) -> list[Role]:
     labels = (label for label in numbered if name_key(label) not in taken)
     roles = []
     for who, own in by_who.items():
-        person = None if isinstance(who, Stranger) else names[who]
+        person = None if isinstance(who, UnknownPerson) else names[who]
         seen, speaking = (_bridged(s for s in own if s.modality is m) for m in Modality)
         roles.append(Role(person, person or next(labels), seen, speaking))
     return roles

@@ -73,14 +73,14 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations
                 seen.end_s = max(seen.end_s, event.at_s)
             yield event
 
-    for consequences in pipeline.play(watched()):
-        if (faces := consequences.faces) is not None:
+    for result in pipeline.play(watched()):
+        if (faces := result.faces) is not None:
             in_view = [_see(found, face, cuts) for face in faces]
             for face, seen in zip(faces, in_view, strict=True):
                 seen.beside.update(other.track.id for other in faces if other is not face)
                 if seen.looks >= _FIRST_LOOKS and seen.end_s < seen.latest_look_s + _LOOK_AGAIN_S:
-                    pipeline.senses.settle(face.track.id, steady=True)
-        for voice in consequences.voices:
+                    pipeline.perception.settle(face.track.id, steady=True)
+        for voice in result.voices:
             if len(found.turns) < _FIRST_PAIRS or len(found.turns) % _THEN_EVERY == 0:
                 _time_lips(voice, pipeline)
             found.turns.append(_hear(voice))
@@ -108,7 +108,7 @@ def _see(found: Observations, face: Face, cuts: Cuts) -> Appearance:
 def _time_lips(voice: Voice, pipeline: Pipeline) -> None:
     for track in voice.encounter.tracks:
         if track.id == voice.speaker.track_id and voice.speaker.voice.sure:
-            pipeline.senses.note_true_pair(voice.encounter, track)
+            pipeline.perception.note_true_pair(voice.encounter, track)
 
 
 def _hear(voice: Voice) -> Turn:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
-from kinfolk.arbiter.learning.gallery_update import as_reference, evolve
+from kinfolk.arbiter.learning.gallery_update import as_reference, plan_update
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.learner import MAX_LESSONS, Learner
@@ -14,8 +14,8 @@ from kinfolk.files import MediaFile
 from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Learned
 from kinfolk.pipeline.pipeline import Pipeline
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
-from kinfolk.sensing.events import Event
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.events import SensorEvent
 from kinfolk.settings import Room
 from kinfolk.sources.files.media import Recording, open_media
 from kinfolk.values import Lesson
@@ -79,18 +79,18 @@ class _Player:
 
     def play(self, recording: Recording, played: Played) -> None:
         room, names = self._room, self._household.names()
-        senses = self._household.senses(room, ClockOffset.of_a_file())
+        perception = self._household.perception(room, AvOffset.of_a_file())
         sources = dict.fromkeys(Modality, played.file) if self.replay.learning else None
-        pipeline = Pipeline(room.name, senses, self._arbiter, sources)
+        pipeline = Pipeline(room.name, perception, self._arbiter, sources)
         seen: set[str | None] = set()
         heard: set[str | None] = set()
-        for consequences in pipeline.play(self._shifted(recording.events())):
-            seen.update(f.verdict.person_id for f in consequences.faces or () if f.track.alive)
-            for voice in consequences.voices:
+        for result in pipeline.play(self._shifted(recording.events())):
+            seen.update(f.verdict.person_id for f in result.faces or () if f.track.alive)
+            for voice in result.voices:
                 played.utterances += 1
                 heard.add(voice.speaker.verdict.person_id)
                 self._learner.heard(voice.speaker)
-            for outcome in consequences.outcomes:
+            for outcome in result.outcomes:
                 self._lessons += outcome.lessons
                 self._learner.take(Outcome(reason=outcome.reason))
                 played.lessons += len(outcome.lessons)
@@ -110,7 +110,7 @@ class _Player:
     def _rehearse(self) -> None:
         """Go on with the galleries that the lessons would give, holding only those that count."""
         stored = self._household.galleries
-        evolution = evolve(stored, self._lessons, self._arbiter.strangers())
+        evolution = plan_update(stored, self._lessons, self._arbiter.strangers())
         for _, reason in evolution.refused:
             self._learner.take(Outcome(reason=reason))
         self._lessons, self._tried = list(evolution.learned), len(evolution.learned)
@@ -118,7 +118,7 @@ class _Player:
         references += [as_reference(x, -1 - i) for i, x in enumerate(self._lessons)]
         self._arbiter.galleries = Galleries.fit(references, stored.rejections, stored.calibrations)
 
-    def _shifted(self, events: Iterable[Event]) -> Iterator[Event]:
+    def _shifted(self, events: Iterable[SensorEvent]) -> Iterator[SensorEvent]:
         start_s = round(self._latest_s + GAP_S)
         for event in events:
             self._latest_s = start_s + event.at_s

@@ -11,8 +11,8 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import RefusedError
 from kinfolk.pipeline.pipeline import Pipeline
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.perception import Perception
 from kinfolk.values import Reference, Rejection, Verdict
 from kinfolk.words import Modality, Origin
 
@@ -28,7 +28,7 @@ class Snapshot:
     @classmethod
     def read(cls, copy: Mapping[str, Any], networks: Networks) -> "Snapshot":
         """Fit the galleries to the answer of the operation `gallery.copy`."""
-        if copy["models"] != [networks.face.key, networks.voice.key]:
+        if copy["models"] != [networks.face_embedder.key, networks.voice_embedder.key]:
             raise RefusedError(
                 "The running daemon uses other models than the settings name. Restart it."
             )
@@ -55,5 +55,5 @@ class Snapshot:
 
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""
-        senses = Senses(self.networks, _ROOM, ClockOffset.of_a_file())
-        return Pipeline(_ROOM, senses, Arbiter(self.galleries), None)
+        perception = Perception(self.networks, _ROOM, AvOffset.of_a_file())
+        return Pipeline(_ROOM, perception, Arbiter(self.galleries), None)

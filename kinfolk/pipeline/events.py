@@ -69,7 +69,7 @@ class Topic(StrEnum):
 
 
 @dataclass(frozen=True)
-class News:
+class Event:
     topic: Topic
     subject: Presence | Speech | Learned | None = None
     reason: Departure | None = None
@@ -83,17 +83,17 @@ class Listeners:
     """Listeners are called on the teller's thread, so they must only pass the news on."""
 
     def __init__(self) -> None:
-        self._listeners: dict[object, Callable[[News], object]] = {}
+        self._listeners: dict[object, Callable[[Event], object]] = {}
 
     @contextmanager
-    def listening(self, listener: Callable[[News], object]) -> Iterator[None]:
+    def listening(self, listener: Callable[[Event], object]) -> Iterator[None]:
         self._listeners[token := object()] = listener
         try:
             yield
         finally:
             del self._listeners[token]
 
-    def tell(self, news: News) -> None:
+    def tell(self, news: Event) -> None:
         for listener in list(self._listeners.values()):
             try:
                 listener(news)

@@ -1,12 +1,12 @@
-"""The one pipeline: a synchronous step from a room's event to its consequences."""
+"""The one pipeline: a synchronous step from a room's event to its result."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.recognition.speaker import Speaker
-from kinfolk.sensing.events import Event
-from kinfolk.sensing.perception import Sensed, Senses
+from kinfolk.sensing.events import SensorEvent
+from kinfolk.sensing.perception import Percept, Perception
 from kinfolk.values import Encounter, Track, Verdict
 from kinfolk.words import Modality
 
@@ -24,7 +24,7 @@ class Voice:
 
 
 @dataclass(frozen=True, eq=False)
-class Consequences:
+class StepResult:
     faces: tuple[Face, ...] | None = None
     """All the faces in view, or None if the event brought no news of them."""
     voices: tuple[Voice, ...] = ()
@@ -36,36 +36,40 @@ class Consequences:
 
 class Pipeline:
     def __init__(
-        self, room: str, senses: Senses, arbiter: Arbiter, sources: Mapping[Modality, str] | None
+        self,
+        room: str,
+        perception: Perception,
+        arbiter: Arbiter,
+        sources: Mapping[Modality, str] | None,
     ) -> None:
         """`sources` names the sensors for lessons. Without it, nothing is learned."""
         self.room = room
-        self.senses = senses
+        self.perception = perception
         self._arbiter = arbiter
         self._sources = sources
 
-    def step(self, event: Event) -> Consequences:
-        return self._judge(self.senses.step(event))
+    def step(self, event: SensorEvent) -> StepResult:
+        return self._judge(self.perception.step(event))
 
-    def play(self, events: Iterable[Event]) -> Iterator[Consequences]:
+    def play(self, events: Iterable[SensorEvent]) -> Iterator[StepResult]:
         """The file driver: drops nothing, and gives the same result every time."""
         yield from map(self.step, events)
-        yield self._judge(self.senses.finish())
+        yield self._judge(self.perception.finish())
 
-    def _judge(self, sensed: Sensed) -> Consequences:
+    def _judge(self, percept: Percept) -> StepResult:
         faces = None
-        if sensed.tracks is not None:
-            verdicts = self._arbiter.see(self.room, sensed.tracks)
-            faces = tuple(Face(track, verdicts[track.id]) for track in sensed.tracks)
+        if percept.tracks is not None:
+            verdicts = self._arbiter.see(self.room, percept.tracks)
+            faces = tuple(Face(track, verdicts[track.id]) for track in percept.tracks)
             for face in faces:
-                self.senses.settle(face.track.id, steady=face.verdict.person_id is not None)
-        voices = tuple(Voice(heard, self._arbiter.hear(heard)) for heard in sensed.heard)
+                self.perception.settle(face.track.id, steady=face.verdict.person_id is not None)
+        voices = tuple(Voice(heard, self._arbiter.hear(heard)) for heard in percept.heard)
         outcomes = []
-        for encounter in sensed.complete:
+        for encounter in percept.complete:
             if self._sources is not None:
                 outcomes.append(self._arbiter.consider(encounter, self._sources))
             # Naming needs the clock offset too, so it is estimated even where nothing is learned.
             if (track := self._arbiter.true_pair(encounter)) is not None:
-                self.senses.note_true_pair(encounter, track)
-        began = self._arbiter.hear(sensed.begun).verdict.person_id if sensed.begun else None
-        return Consequences(faces, voices, sensed.speaking, tuple(outcomes), began)
+                self.perception.note_true_pair(encounter, track)
+        began = self._arbiter.hear(percept.begun).verdict.person_id if percept.begun else None
+        return StepResult(faces, voices, percept.speaking, tuple(outcomes), began)

@@ -64,4 +64,4 @@ class SensorChange:
     detail: str = ""
 
 
-Event: TypeAlias = Frame | Sound | Tick | SensorChange
+SensorEvent: TypeAlias = Frame | Sound | Tick | SensorChange

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.embeddings.interface import Networks
-from kinfolk.sensing.active_speaker.av_offset import LAGS_S, ClockOffset
-from kinfolk.sensing.active_speaker.synchrony import TalkingCheck
-from kinfolk.sensing.audio.segmenter import Listener, Stretch
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, AvOffset
+from kinfolk.sensing.active_speaker.synchrony import SynchronyCheck
+from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.audio.utterances import make_utterances
-from kinfolk.sensing.events import Event, Frame, SensorChange, Sound, Tick
+from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound, Tick
 from kinfolk.sensing.vision.pixels import RotatedPixels
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.settings import Region
@@ -23,7 +23,7 @@ _CAMERA_GAP_S = 3.0
 
 
 @dataclass(frozen=True)
-class Sensed:
+class Percept:
     tracks: tuple[Track, ...] | None = None
     """All faces in view, or None when this event brought no news of them."""
     speaking: bool = False
@@ -35,26 +35,26 @@ class Sensed:
     """The first words of an utterance that is under way, if `hears_beginnings` asks for them."""
 
 
-class Senses:
+class Perception:
     """Synchronous, for one thread at a time. The same events always give the same answers."""
 
     def __init__(
         self,
         networks: Networks,
         room: str,
-        offset: ClockOffset,
+        offset: AvOffset,
         ignore: Sequence[Region] = (),
         rotate: int = 0,
     ) -> None:
         self._rotate = rotate
         self.ignore = ignore
-        self.overlooked: Callable[[Stretch], bool] = lambda stretch: False
+        self.overlooked: Callable[[Segment], bool] = lambda segment: False
         """Picks out speech that reaches the room another way, so that it is told once."""
         self.hears_beginnings = False
         self.latest: Frame | None = None
         self._networks, self._room, self._offset = networks, room, offset
-        self._tracker, self._listener = Tracker(networks), Listener(networks.speech)
-        self._waiting: list[tuple[Utterance, Stretch]] = []
+        self._tracker, self._segmenter = Tracker(networks), Segmenter(networks.vad)
+        self._waiting: list[tuple[Utterance, Segment]] = []
         self._told_s = 0.0
         self._soundless_s = math.inf
         self._camera_worked = False
@@ -62,9 +62,9 @@ class Senses:
     @property
     def sound_due_s(self) -> float:
         """Sound that is held back until this time delays no name."""
-        return self._listener.next_end_s
+        return self._segmenter.next_end_s
 
-    def step(self, event: Event) -> Sensed:
+    def step(self, event: SensorEvent) -> Percept:
         stop_if_cancelled()
         if isinstance(event, SensorChange):
             return self._change(event.modality)
@@ -82,19 +82,19 @@ class Senses:
                 tracks = tuple(face.track() for face in self._tracker.faces)
         heard = self._hear(self._listen(event))
         complete += self._complete(self.latest.at_s if self.latest else math.inf)
-        return Sensed(tracks, self._listener.speaking, heard, complete, self._beginning())
+        return Percept(tracks, self._segmenter.speaking, heard, complete, self._beginning())
 
-    def finish(self) -> Sensed:
+    def finish(self) -> Percept:
         """End what is under way, as at the end of a file. Other events may follow."""
-        heard = self._hear(self._listener.finish())
-        return Sensed(None, False, heard, self._lose_camera())
+        heard = self._hear(self._segmenter.finish())
+        return Percept(None, False, heard, self._lose_camera())
 
     def reset(self, modality: Modality) -> None:
         """Drop all that one sense holds, after an error in it. The other is not disturbed."""
         if modality is Modality.FACE:
             self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
         else:
-            self._listener, self._waiting = Listener(self._networks.speech), []
+            self._segmenter, self._waiting = Segmenter(self._networks.vad), []
 
     def settle(self, track_id: int, steady: bool) -> None:
         """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
@@ -104,30 +104,30 @@ class Senses:
 
     def note_true_pair(self, encounter: Encounter, track: Track) -> None:
         """Take a track that surely spoke a complete encounter as evidence of the clock offset."""
-        if isinstance(encounter.is_talking, TalkingCheck):
+        if isinstance(encounter.is_talking, SynchronyCheck):
             encounter.is_talking.note_true(track)
 
-    def _listen(self, event: Frame | Sound | Tick) -> list[Stretch]:
+    def _listen(self, event: Frame | Sound | Tick) -> list[Segment]:
         if isinstance(event, Sound):
             self._soundless_s = math.inf
-            return self._listener.hear(event)
+            return self._segmenter.hear(event)
         # On a busy machine a frame may overtake sound that is still on its way.
         self._soundless_s = min(self._soundless_s, event.at_s)
         if isinstance(event, Frame) and event.at_s - self._soundless_s < _REPEAT_S:
             return []
-        return self._listener.wait(event.at_s)
+        return self._segmenter.wait(event.at_s)
 
-    def _change(self, modality: Modality) -> Sensed:
+    def _change(self, modality: Modality) -> Percept:
         if modality is Modality.VOICE:
-            heard = self._hear(self._listener.finish())
-            return Sensed(None, False, heard, () if self.latest else self._complete(math.inf))
+            heard = self._hear(self._segmenter.finish())
+            return Percept(None, False, heard, () if self.latest else self._complete(math.inf))
         if self._camera_worked:
             self._camera_worked = False
             self._offset.doubt()
-        return Sensed((), self._listener.speaking, (), self._lose_camera())
+        return Percept((), self._segmenter.speaking, (), self._lose_camera())
 
     @staticmethod
-    def _breaks_off(latest: Frame, event: Event) -> bool:
+    def _breaks_off(latest: Frame, event: SensorEvent) -> bool:
         waited_s = event.at_s - latest.at_s
         return waited_s > _CAMERA_GAP_S or (isinstance(event, Frame) and waited_s < -0.5)
 
@@ -136,17 +136,21 @@ class Senses:
         self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
         return complete
 
-    def _hear(self, stretches: list[Stretch]) -> tuple[Encounter, ...]:
-        stretches = [stretch for stretch in stretches if not self.overlooked(stretch)]
-        spoken = [part for s in stretches for part in make_utterances(s, self._networks.voice)]
+    def _hear(self, segments: list[Segment]) -> tuple[Encounter, ...]:
+        segments = [segment for segment in segments if not self.overlooked(segment)]
+        spoken = [
+            part for s in segments for part in make_utterances(s, self._networks.voice_embedder)
+        ]
         self._waiting += spoken
         return tuple(self.encounter(*part, self._offset) for part in spoken)
 
     def _beginning(self) -> Encounter | None:
-        stretch = self._listener.beginning() if self.hears_beginnings else None
-        if stretch is None or self.overlooked(stretch):
+        segment = self._segmenter.beginning() if self.hears_beginnings else None
+        if segment is None or self.overlooked(segment):
             return None
-        return self.encounter(*make_utterances(stretch, self._networks.voice)[0], self._offset)
+        return self.encounter(
+            *make_utterances(segment, self._networks.voice_embedder)[0], self._offset
+        )
 
     def _complete(self, now_s: float) -> tuple[Encounter, ...]:
         complete = []
@@ -154,7 +158,7 @@ class Senses:
             complete.append(self.encounter(*self._waiting.pop(0), self._offset))
         return tuple(complete)
 
-    def encounter(self, utterance: Utterance, stretch: Stretch, offset: ClockOffset) -> Encounter:
+    def encounter(self, utterance: Utterance, segment: Segment, offset: AvOffset) -> Encounter:
         """Return what the camera has seen so far of speech from a microphone with this offset."""
         lag_s = offset.offset_s or 0.0
         middle_s = (utterance.start_s + utterance.end_s) / 2 + lag_s
@@ -166,8 +170,8 @@ class Senses:
             for face in (*self._tracker.faces, *self._tracker.gone)
             if face.first_s <= middle_s + reach_s and face.last_s >= middle_s - reach_s
         ]
-        from_s, to_s = stretch.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
-        glimpses = {f.id: [g for g in f.glimpses if from_s <= g.at_s <= to_s] for f in faces}
-        check = TalkingCheck(stretch, glimpses, offset)
+        from_s, to_s = segment.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
+        patches = {f.id: [g for g in f.patches if from_s <= g.at_s <= to_s] for f in faces}
+        check = SynchronyCheck(segment, patches, offset)
         tracks = tuple(face.track() for face in faces)
         return Encounter(self._room, tracks, utterance, check, check.at_even_odds)

@@ -13,7 +13,7 @@ from kinfolk.home import Home
 from kinfolk.service import machine
 from kinfolk.service.program import is_hidden
 from kinfolk.settings import Settings
-from kinfolk.sources.live.addresses import Kind, describe, kind_of
+from kinfolk.sources.live.addresses import SourceKind, describe, kind_of
 from kinfolk.store.store import Store
 from kinfolk.words import Modality
 
@@ -47,7 +47,7 @@ def _is_roots_own() -> bool:
 def require_reachable(settings: Settings, settings_file: Path) -> None:
     mqtt = settings.mqtt
     sources = [source for room in settings.rooms for source in (room.camera, room.microphone)]
-    played = [s for s in sources if s and kind_of(s, Modality.VOICE) is Kind.FILE]
+    played = [s for s in sources if s and kind_of(s, Modality.VOICE) is SourceKind.FILE]
     for file in filter(None, (*played, mqtt.ca_file, mqtt.cert_file, mqtt.key_file)):
         if not Path(file).is_absolute() or is_hidden(Path(file)):
             raise BadInputError(

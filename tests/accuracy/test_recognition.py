@@ -41,7 +41,7 @@ def assert_within(figures, right, strangers_named):
 @pytest.mark.parametrize("step", STEPS)
 def test_faces_in_the_wild(data, takes, step):
     subjects = [as_recorded(p, takes, FACE) for p in find_people(data / "lfw")[::step]]
-    for figures in figures_by_size(subjects, takes.networks.face.calibration):
+    for figures in figures_by_size(subjects, takes.networks.face_embedder.calibration):
         assert_within(figures, right=0.99, strangers_named=0.003)
 
 
@@ -49,13 +49,13 @@ def test_faces_in_the_wild(data, takes, step):
 def test_two_seconds_of_read_speech(data, takes, step):
     people = [p for i, p in enumerate(find_people(data / "librispeech")) if i < 5 or i % step == 0]
     subjects = [as_recorded(person, takes, VOICE) for person in people]
-    for figures in figures_by_size(subjects, takes.networks.voice.calibration):
+    for figures in figures_by_size(subjects, takes.networks.voice_embedder.calibration):
         assert_within(figures, right=0.95, strangers_named=0.01)
 
 
 def test_unknown_children_are_not_taken_for_an_enrolled_child(data, networks):
     children = [life.as_child() for life in lives_beside(data / "lfw", networks)]
-    for figures in figures_by_size(children, networks.face.calibration):
+    for figures in figures_by_size(children, networks.face_embedder.calibration):
         assert figures.right >= 0.8 * figures.members > 0
         assert figures.strangers_named <= 0.01 * figures.strangers
 

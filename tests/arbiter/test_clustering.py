@@ -1,13 +1,13 @@
 import pytest
 
-from kinfolk.arbiter.recognition.clustering import Crowd, varied
+from kinfolk.arbiter.recognition.clustering import OnlineClustering, varied
 from kinfolk.enrollment.faces import main_box
 from kinfolk.values import Box, Capture
 from tests.support.vectors import CALIBRATIONS, CROP, FACE, World
 
 
 def test_a_crowd_stays_small_however_much_it_is_shown():
-    world, crowd = World(), Crowd(CALIBRATIONS[FACE], 0.4, max_captures=5)
+    world, crowd = World(), OnlineClustering(CALIBRATIONS[FACE], 0.4, max_captures=5)
     for number in range(600):
         name = "ada" if number % 2 else f"passer-by {number}"
         crowd.add(Capture(CROP, world.sample(name, FACE), name))

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from kinfolk.arbiter.learning.gallery_update import QUOTA, evolve
+from kinfolk.arbiter.learning.gallery_update import QUOTA, plan_update
 from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.values import Capture, Lesson, Rejection, Stranger
 from kinfolk.words import Modality, Origin
@@ -18,7 +18,7 @@ def test_a_sample_that_repeats_another_is_not_learned():
     world = World()
     new = lesson("ada", world.sample("ada", FACE, 0.6))
     again = lesson("ada", world.near(new.capture.embedding, 0.95))
-    evolution = evolve(world.galleries("ada"), [new, again], {})
+    evolution = plan_update(world.galleries("ada"), [new, again], {})
     assert (evolution.learned, evolution.refused) == ((new,), ((again, Reason.NOTHING_NEW),))
 
 
@@ -26,7 +26,7 @@ def test_a_sample_that_repeats_another_is_not_learned():
 def test_only_learned_samples_count_against_the_quota(modality, quota):
     world = World()
     lessons = [lesson("ada", world.sample("ada", modality, 0.6), modality) for _ in range(60)]
-    evolution = evolve(fit(world.references("ada", 50)), lessons, {})
+    evolution = plan_update(fit(world.references("ada", 50)), lessons, {})
     assert (len(evolution.learned), evolution.dropped) == (quota, ())
 
 
@@ -37,7 +37,7 @@ def test_the_most_redundant_learned_sample_makes_room(modality):
     learned = world.references("ada", QUOTA[modality], [modality], Origin.LEARNED)
     learned[3] = replace(learned[3], embeddings=world.near(enrolled[0].embeddings[0], 0.84)[None])
     new = lesson("ada", world.sample("ada", modality, 0.6), modality)
-    evolution = evolve(fit(enrolled + learned), [new], {})
+    evolution = plan_update(fit(enrolled + learned), [new], {})
     assert (evolution.learned, evolution.dropped) == ((new,), (learned[3].sample_id,))
 
 
@@ -48,7 +48,7 @@ def test_lessons_that_would_admit_a_known_stranger_fail_the_trial_and_others_pas
     poison = [lesson("ada", world.sample("visitor", FACE)) for _ in range(10)]
     sound = lesson("bea", world.sample("bea", FACE, 0.6))
     strangers = {FACE: [Stranger(world.sample("visitor", FACE))]}
-    evolution = evolve(galleries, [*poison, sound], strangers)
+    evolution = plan_update(galleries, [*poison, sound], strangers)
     assert evolution.learned == (sound,)
     assert dict(evolution.refused) == dict.fromkeys(poison, Reason.FAILED_TRIAL)
 
@@ -56,7 +56,7 @@ def test_lessons_that_would_admit_a_known_stranger_fail_the_trial_and_others_pas
 def test_lessons_that_would_drown_an_enrolled_sample_fail_the_trial():
     world = World()
     poison = [lesson("ada", world.sample("visitor", VOICE), VOICE) for _ in range(30)]
-    evolution = evolve(fit(world.references("ada", 1)), poison, {})
+    evolution = plan_update(fit(world.references("ada", 1)), poison, {})
     assert not evolution.learned
     assert {reason for _, reason in evolution.refused} == {Reason.FAILED_TRIAL}
 
@@ -64,7 +64,7 @@ def test_lessons_that_would_drown_an_enrolled_sample_fail_the_trial():
 def test_a_lesson_does_not_bring_back_someone_forgotten():
     world = World()
     late = lesson("bea", world.sample("bea", FACE))
-    assert evolve(world.galleries("ada"), [late], {}).refused == ((late, Reason.FORGOTTEN),)
+    assert plan_update(world.galleries("ada"), [late], {}).refused == ((late, Reason.FORGOTTEN),)
 
 
 @pytest.mark.parametrize("enrolled_by", [[FACE], [FACE, VOICE]])
@@ -74,4 +74,4 @@ def test_a_rejected_voice_is_not_learned_again_but_the_real_one_is(enrolled_by):
     galleries = fit(world.references("ada", modalities=enrolled_by), [rejection])
     for speaker, learned in (("television", 0), ("ada", 1)):
         offered = lesson("ada", world.sample(speaker, VOICE, 0.7), VOICE)
-        assert len(evolve(galleries, [offered], {}).learned) == learned
+        assert len(plan_update(galleries, [offered], {}).learned) == learned

@@ -55,7 +55,7 @@ def test_a_sense_that_keeps_failing_is_shown_everywhere_and_the_other_goes_on(
     blind, deaf = breakable(
         enrolled,
         "kinfolk.embeddings.yunet.YuNet.detect",
-        "kinfolk.sensing.audio.segmenter.Listener.hear",
+        "kinfolk.sensing.audio.segmenter.Segmenter.hear",
     )
 
     def become(**wanted):
@@ -98,10 +98,12 @@ def test_a_sense_that_keeps_failing_is_shown_everywhere_and_the_other_goes_on(
 
 
 def test_one_stray_error_raises_no_alarm(enrolled, networks):
-    faces, told = Breakable(networks.faces, "detect"), []
+    faces, told = Breakable(networks.face_detector, "detect"), []
     with Mjpeg() as camera, microphone_on(SECOND) as microphone:
         hall = room("hall", camera=camera.url, microphone=microphone.url)
-        with running(enrolled.home.data_folder, hall, replace(networks, faces=faces)) as household:
+        with running(
+            enrolled.home.data_folder, hall, replace(networks, face_detector=faces)
+        ) as household:
             live = household.live
             wait_for(lambda: {sensor.state for sensor in live.sensors()} == {"working"})
             with household.news.listening(lambda _: told.extend(s.state for s in live.sensors())):
@@ -112,9 +114,9 @@ def test_one_stray_error_raises_no_alarm(enrolled, networks):
 
 
 def test_commands_that_cannot_be_identified_are_a_problem_until_one_is(enrolled, networks):
-    voice, (kitchen, port) = Breakable(networks.voice, "embed"), proxied("kitchen")
+    voice, (kitchen, port) = Breakable(networks.voice_embedder, "embed"), proxied("kitchen")
     with Recogniser() as recogniser:
-        toml, broken = kitchen + recogniser.settings, replace(networks, voice=voice)
+        toml, broken = kitchen + recogniser.settings, replace(networks, voice_embedder=voice)
         with running(enrolled.home.data_folder, toml, broken) as household:
             voice.failures = inf
             for _ in range(3):

@@ -77,7 +77,9 @@ def test_a_running_daemon_ignores_a_region_at_once(enrolled, networks, ada_besid
             }
             room = live.rooms["Kitchen"]
             home.call("cameras.ignore", {"region": LEFT_HALF})
-            for event in ada_beside_ben.after(1).events(room.pipeline.senses.latest.at_s + 0.04):
+            for event in ada_beside_ben.after(1).events(
+                room.pipeline.perception.latest.at_s + 0.04
+            ):
                 room.step(event)
             (face,) = home.call("cameras.preview")["faces"]
     assert face["person"] == "Ben"

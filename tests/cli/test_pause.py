@@ -203,7 +203,7 @@ def test_a_command_that_begins_while_the_models_load_keeps_the_camera_shut(
     monkeypatch.setattr(runner, "Sensors", lambda *arguments: opened.append(arguments) or Mock())
     with open_household(kinfolk.home.data_folder, room("hall", camera="a.mkv"), networks) as home:
         home.switch.obey(kinfolk.home.pause_lock)
-        driver = runner.Live(home)
+        driver = runner.Runner(home)
         with holding_pause(kinfolk.home.pause_lock):
             driver.start()
             driver.stop()

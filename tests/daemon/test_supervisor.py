@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kinfolk.daemon.attempts import Attempts
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.daemon.supervisor import RoomSupervisor
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound
 from kinfolk.sensing.vision.pixels import ArrayPixels
@@ -22,7 +22,7 @@ WORKING, FAILING = SensorState.WORKING, SensorState.FAILING
 
 class Hall:
     def __init__(self, household):
-        self.live, self.now_s = Live(household).rooms["hall"], 0.0
+        self.live, self.now_s = Runner(household).rooms["hall"], 0.0
         self._supervisor = RoomSupervisor(self.live, household.networks, Attempts())
         for modality in Modality:
             self.step(SensorChange(0, modality, WORKING))
@@ -45,9 +45,14 @@ class Hall:
 
 @pytest.fixture
 def hall(tmp_path, networks):
-    face, voice = Breakable(networks.face, "embed"), Breakable(networks.voice, "embed")
+    face, voice = (
+        Breakable(networks.face_embedder, "embed"),
+        Breakable(networks.voice_embedder, "embed"),
+    )
     toml = room("hall", camera="unopened.mkv", microphone="unopened.mkv")
-    with open_household(tmp_path, toml, replace(networks, face=face, voice=voice)) as household:
+    with open_household(
+        tmp_path, toml, replace(networks, face_embedder=face, voice_embedder=voice)
+    ) as household:
         yield Hall(household), face, voice
 
 

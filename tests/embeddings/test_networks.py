@@ -21,7 +21,7 @@ from tests.support import samples
 
 def crop_of(name, networks):
     picture = samples.picture(name)
-    return Crop(picture, networks.faces.detect(picture)[0].landmarks)
+    return Crop(picture, networks.face_detector.detect(picture)[0].landmarks)
 
 
 def test_detector_agrees_with_opencv_at_an_odd_size(networks, models):
@@ -29,7 +29,7 @@ def test_detector_agrees_with_opencv_at_an_odd_size(networks, models):
     theirs = cv2.FaceDetectorYN.create(str(models / YUNET.name), "", picture.shape[1::-1], 0.6)
     ours = [
         [*vars(face.box).values(), *face.landmarks.ravel(), face.score]
-        for face in networks.faces.detect(picture)
+        for face in networks.face_detector.detect(picture)
     ]
     assert len(ours) == 2
     np.testing.assert_allclose(ours, theirs.detect(picture)[1], atol=0.01)
@@ -37,7 +37,7 @@ def test_detector_agrees_with_opencv_at_an_odd_size(networks, models):
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 700), (64, 64)])
 def test_blank_picture_of_any_size_has_no_faces(networks, size):
-    assert networks.faces.detect(np.zeros((*size, 3), np.uint8)) == []
+    assert networks.face_detector.detect(np.zeros((*size, 3), np.uint8)) == []
 
 
 def test_face_embedding_agrees_with_opencv(networks, models):
@@ -56,7 +56,7 @@ def test_speech_detector_agrees_with_the_makers_graph_however_the_sound_is_cut(n
         given = {"input": padded[None, start : start + 576], "state": state, "sr": np.array(16_000)}
         probability, state = theirs.run(None, given)
         expected.append(probability.item())
-    stream = networks.speech.stream()
+    stream = networks.vad.stream()
     ours = [stream.probabilities(part) for part in np.split(audio, [512, 512, 7 * 512])]
     assert min(expected) < 0.1 < 0.9 < max(expected)
     np.testing.assert_allclose(np.concatenate(ours), expected, atol=1e-4)

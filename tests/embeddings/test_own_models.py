@@ -66,10 +66,10 @@ def test_a_voice_model_is_fed_by_its_shape_at_any_level_and_length(tmp_path, sha
 def test_the_settings_name_a_file_whose_calibration_lies_beside_it(tmp_path):
     path = save(tmp_path / "f.onnx", (3, 8, 8), [2, 3])
     networks = load(face=path)
-    assert networks.face.calibration == CALIBRATION
-    assert networks.voice.key.startswith("campplus")
+    assert networks.face_embedder.calibration == CALIBRATION
+    assert networks.voice_embedder.key.startswith("campplus")
     save(path, (3, 9, 9), [2, 3])
-    assert own_face_model(path, CALIBRATION).key != networks.face.key
+    assert own_face_model(path, CALIBRATION).key != networks.face_embedder.key
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,9 @@ def test_calibrate_says_when_a_file_tells_nobody_apart_and_records_which_file(ki
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(samples.photo(name, take), folder)
     assert "`pixels`" in kinfolk("lab", "calibrate", tmp_path / "mixed-up", "--face", path).err
-    assert Calibration.read(calibration_beside(path)).fitted_for == load(face=path).face.key
+    assert (
+        Calibration.read(calibration_beside(path)).fitted_for == load(face=path).face_embedder.key
+    )
 
 
 def test_an_unknown_name_lists_the_models():
@@ -133,13 +135,13 @@ print(*sys.modules)
 
 def test_a_calibration_in_the_settings_replaces_a_models_own(tmp_path):
     CALIBRATION.write(tmp_path / "mine.json")
-    assert load(face_calibration=tmp_path / "mine.json").face.calibration == CALIBRATION
+    assert load(face_calibration=tmp_path / "mine.json").face_embedder.calibration == CALIBRATION
 
 
 def test_the_published_preset_brings_the_slides_thresholds(tmp_path):
     speakernet = save(tmp_path / "speakernet.onnx", (64, 64, 3), [1, 3])
     networks = load(preset="published", face="sface", voice=speakernet)
-    face, voice = networks.face.calibration, networks.voice.calibration
+    face, voice = networks.face_embedder.calibration, networks.voice_embedder.calibration
     assert face.named == face.sure == Gate(0.75, 0.85)
     assert voice.named == voice.sure == Gate(0.85, 0.85)
     assert face.weights.similarity == 0 < face.weights.svm

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.arbiter.recognition.clustering import Subject
-from kinfolk.arbiter.recognition.likeness import portrait_of
+from kinfolk.arbiter.recognition.clustering import Cluster
+from kinfolk.arbiter.recognition.likeness import centroid_of
 from kinfolk.enrollment.files.selection import Offer, choose
 from kinfolk.values import Capture
 from tests.support.rosters import roster
@@ -23,7 +23,7 @@ def chosen(photos, own="", members="", world=None, calibrations=CALIBRATIONS, tw
     offers = {}
     for number, photo in enumerate(photos):
         captures = [faces(world, letter.lower(), 1) for letter in photo]
-        subjects = [Subject(portrait_of(c, calibrations[FACE]), 1, c) for c in captures]
+        subjects = [Cluster(centroid_of(c, calibrations[FACE]), 1, c) for c in captures]
         main = next((s for s, c in zip(subjects, photo, strict=True) if c.isupper()), None)
         offers[number] = Offer(subjects, main)
     others = {member: faces(world, member) for member in members}

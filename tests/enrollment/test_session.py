@@ -11,11 +11,11 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.enrollment.guided.session import Sitting
 from kinfolk.enrollment.poses import Pose
-from kinfolk.enrollment.progress import Step
+from kinfolk.enrollment.progress import Stage
 from kinfolk.errors import RefusedError, UnavailableError
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Tick
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import read_sound
 from kinfolk.values import Capture, Clip
@@ -34,15 +34,17 @@ class Guided:
             return lambda capture: galleries.judge(capture).person_id == "kim"
 
         known = roster(networks.calibrations, own, **members)
-        senses = Senses(networks, "home", ClockOffset())
-        self.sitting = Sitting(networks, senses, known, {m: m.sensor for m in sensors}, rehearse)
+        perception = Perception(networks, "home", AvOffset())
+        self.sitting = Sitting(
+            networks, perception, known, {m: m.sensor for m in sensors}, rehearse
+        )
         self.now_s, self.shown = 0.0, []
 
     def report(self, modality, state, detail=""):
         self.sitting.take(SensorChange(self.now_s, modality, state, detail))
         return self
 
-    def play(self, scene, every=5, until=Step.DONE):
+    def play(self, scene, every=5, until=Stage.DONE):
         """Only one frame in `every` is sent, which is as many as are searched for faces."""
         for modality, given in (FACE, scene.frames), (VOICE, scene.audio):
             if len(given):
@@ -58,7 +60,7 @@ class Guided:
     def wait(self, seconds):
         for _ in range(seconds):
             self.now_s += 1
-            if self.sitting.step is not Step.DONE:
+            if self.sitting.step is not Stage.DONE:
                 self.sitting.take(Tick(self.now_s))
         return self
 
@@ -96,14 +98,14 @@ def face_of(name, networks):
 
 def voice_of(name, networks):
     clips = (Clip(samples.speech(name, take)) for take in (2, 3))
-    return [Capture(clip, networks.voice.embed(clip), name) for clip in clips]
+    return [Capture(clip, networks.voice_embedder.embed(clip), name) for clip in clips]
 
 
 def test_a_microphone_alone_takes_25_seconds_and_then_recognises_the_voice(networks):
     guided = Guided(networks, [VOICE]).play(
         joined(talk("Ada"), remark("Ada", 0, 12), remark("Ada", 1))
     )
-    assert guided.sitting.step is Step.DONE
+    assert guided.sitting.step is Stage.DONE
     assert 25 <= speech_in(guided.sitting.kept) < 32
     assert guided.sitting.check.results == {VOICE: True}
     assert len({progress.sentence for progress in guided.shown}) > 1
@@ -112,15 +114,15 @@ def test_a_microphone_alone_takes_25_seconds_and_then_recognises_the_voice(netwo
 
 def test_the_closing_check_fails_for_somebody_else(networks):
     guided = Guided(networks, [VOICE], own=voice_of("Ada", networks) * 2)
-    guided.play(talk("Ada"), until=Step.CHECK).wait(2)
-    assert guided.sitting.step is Step.CHECK
+    guided.play(talk("Ada"), until=Stage.CHECK).wait(2)
+    assert guided.sitting.step is Stage.CHECK
     guided.play(remark("Ben")).wait(20)
-    assert (guided.sitting.step, guided.sitting.check.results) == (Step.DONE, {VOICE: False})
+    assert (guided.sitting.step, guided.sitting.check.results) == (Stage.DONE, {VOICE: False})
 
 
 def test_poses_that_are_never_made_are_passed_over(networks):
     guided = Guided(networks, [FACE]).play(Scene([samples.picture("Ada")] * 40 * FPS))
-    assert guided.sitting.step is Step.DONE
+    assert guided.sitting.step is Stage.DONE
     assert all(word in guided.said("instruction") for word in ("left", "right", "Lift", "Lower"))
     assert guided.sitting.check.results == {FACE: True}
     assert guided.sitting.notes() == ["Poses left for a later sitting: left, right, up, down."]
@@ -238,7 +240,7 @@ def test_a_missing_camera_is_named_and_the_voice_goes_on(networks):
 def test_a_microphone_that_drops_out_for_a_moment_does_not_end_the_sitting(networks):
     guided = Guided(networks, [VOICE]).play(remark("Ada"))
     guided.report(VOICE, SensorState.UNAVAILABLE).wait(5).play(remark("Ada", 1))
-    assert guided.sitting.step is Step.SPEECH
+    assert guided.sitting.step is Stage.SPEECH
 
 
 def test_with_no_sensor_it_points_to_files_and_the_demo(networks):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.offline.diarization import Span, Stranger, cast
+from kinfolk.offline.diarization import Span, UnknownPerson, diarize
 from kinfolk.offline.index import Index, roles_of
 from kinfolk.offline.observations import Appearance, Observations, Turn
 from kinfolk.values import Verdict
@@ -33,7 +33,7 @@ class Programme:
         self.found.turns.append(Turn(self.at_s, self.at_s + 2, 2, embedding, verdict, talker))
 
     def labels(self):
-        spans = cast(self.found, self.world.galleries("ada"))
+        spans = diarize(self.found, self.world.galleries("ada"))
         roles = roles_of(spans, {"ada": "Ada"})
         return [
             role.label
@@ -103,7 +103,7 @@ def test_something_that_was_never_clearly_a_face_is_nobody():
 
 
 def test_a_stranger_never_gets_the_label_of_a_member():
-    roles = roles_of([Span(Stranger(FACE, 0), FACE, 0, 2, 0)], {"a": "unknown 1"})
+    roles = roles_of([Span(UnknownPerson(FACE, 0), FACE, 0, 2, 0)], {"a": "unknown 1"})
     assert (roles[0].person, roles[0].label) == (None, "Unknown 2")
 
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import pytest
 
-from kinfolk.offline.diarization import Span, Stranger
+from kinfolk.offline.diarization import Span, UnknownPerson
 from kinfolk.offline.export.formats import FORMATS
 from kinfolk.offline.index import Index, roles_of
 from tests.support.browser import Browser
@@ -78,7 +78,7 @@ def test_ffmpeg_reads_subtitles_with_names_as_text(tmp_path, suffix):
 
 
 def test_a_subtitle_lists_everybody_and_changes_when_anyone_does(tmp_path):
-    spans = [Span("a", FACE, 0, 4, 1), Span(Stranger(VOICE, 0), VOICE, 1, 3, 0)]
+    spans = [Span("a", FACE, 0, 4, 1), Span(UnknownPerson(VOICE, 0), VOICE, 1, 3, 0)]
     cues = subtitles(written(tmp_path, ".srt", Index("x", 4, roles_of(spans, {"a": "Ada"}))))
     assert cues == [
         (0, 1, "Ada (on screen)"),

@@ -2,14 +2,14 @@ from functools import cache
 
 import pytest
 
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.perception import Perception
 from tests.support.scenes import read_scene
 
 
 @pytest.fixture
-def senses(networks):
-    return Senses(networks, "kitchen", ClockOffset())
+def perception(networks):
+    return Perception(networks, "kitchen", AvOffset())
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.sensing.active_speaker.av_offset import LAGS_S, ClockOffset
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, AvOffset
 
 
 def pair_at(lag_s):
@@ -11,7 +11,7 @@ def pair_at(lag_s):
 
 
 def taught(*lags_s):
-    offset = ClockOffset()
+    offset = AvOffset()
     for lag_s in lags_s:
         offset.learn(pair_at(lag_s))
     return offset
@@ -28,13 +28,13 @@ def test_no_belief_about_the_lag_favours_a_pair_that_has_no_evidence(lags_s):
 
 
 def test_known_lag_helps_pairs_at_that_lag_and_hinders_others():
-    known, unknown = taught(0.1, 0.1), ClockOffset()
+    known, unknown = taught(0.1, 0.1), AvOffset()
     assert known.weigh(pair_at(0.1)) > unknown.weigh(pair_at(0.1))
     assert known.weigh(pair_at(-0.2)) < unknown.weigh(pair_at(-0.2))
 
 
 def test_saved_offset_comes_back_and_is_replaced_when_stale():
-    offset = ClockOffset(taught(*[0.2] * 100).saved())
+    offset = AvOffset(taught(*[0.2] * 100).saved())
     assert offset.offset_s == pytest.approx(0.2, abs=0.02)
     for _ in range(2):
         offset.learn(pair_at(1.2))
@@ -51,4 +51,4 @@ def test_reconnection_makes_it_unknown_and_eager():
 
 @pytest.mark.parametrize("saved", [[], [0.1], [float("nan")] * len(LAGS_S), [0] * len(LAGS_S)])
 def test_unusable_saved_offset_is_unknown(saved):
-    assert ClockOffset(saved).offset_s is None
+    assert AvOffset(saved).offset_s is None

@@ -63,7 +63,7 @@ def test_spoilt_face_says_what_is_wrong(networks, ada, flaw, spoil):
 
 
 def test_covered_eyes_can_still_be_learned(networks, ada):
-    landmarks = networks.faces.detect(ada[0])[0].landmarks
+    landmarks = networks.face_detector.detect(ada[0])[0].landmarks
     (look,) = look_at(degrade.cover_eyes(ada[0], landmarks), networks)
     assert not look.flaws
 
@@ -73,7 +73,7 @@ def test_covered_eyes_do_not_make_an_upright_face_seem_turned(networks, data):
     for path in sorted((data / "ravdess").rglob("*.mkv"))[::4]:
         with open_media(MediaFile(path.name, path)) as media:
             picture = next(e for e in media.events() if isinstance(e, Frame)).pixels.bgr()
-        face = find_all(picture, networks.faces)[0]
+        face = find_all(picture, networks.face_detector)[0]
         if found := examine(degrade.cover_eyes(picture, face.landmarks), networks, face.box):
             angles.append(found.angle)
     assert len(angles) > 120

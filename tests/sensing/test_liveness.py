@@ -36,55 +36,55 @@ def swayed(picture):
     [(lambda p: [p] * 75, 8, 20), (lambda p: [p] * 75, 3, 33), (relit, 3, 23), (swayed, 2, 18)],
     ids=["noise", "compression", "light", "sway"],
 )
-def test_portrait_is_seen_but_never_alive(senses, portrait, tmp_path, frames, sigma, crf):
+def test_portrait_is_seen_but_never_alive(perception, portrait, tmp_path, frames, sigma, crf):
     filmed = Scene(frames(portrait)).noisy(sigma).write(tmp_path / "wall.mkv", crf)
-    watched = watch(senses, read_scene(filmed).events())
+    watched = watch(perception, read_scene(filmed).events())
     assert watched.tracks
     assert watched.first_s(alive) is None
 
 
-def test_passer_by_does_not_bring_a_portrait_to_life(senses, portrait):
+def test_passer_by_does_not_bring_a_portrait_to_life(perception, portrait):
     frames = [portrait.copy() for _ in range(150)]
     for x, frame in zip(range(-80, 320, 8), frames[75:], strict=False):
         frame[:, max(x, 0) : max(x + 80, 0)] = 60
-    watched = watch(senses, Scene(frames).noisy().events())
+    watched = watch(perception, Scene(frames).noisy().events())
     assert watched.views[-1][1]
     assert watched.first_s(alive) is None
 
 
 def subject(networks, pictures):
-    face = find_all(pictures[0], networks.faces)[0].box
+    face = find_all(pictures[0], networks.face_detector)[0].box
     return Subject([cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in pictures], face)
 
 
 @pytest.mark.parametrize("setting", [Setting.HAND, Setting.PHONE, Setting.SHAKEN, Setting.CARRIED])
-def test_picture_that_moves_is_seen_but_never_alive(senses, networks, portrait, setting):
+def test_picture_that_moves_is_seen_but_never_alive(perception, networks, portrait, setting):
     for seed in range(2):
-        watched = watch(senses, film(subject(networks, [portrait]), setting, 2, seed))
+        watched = watch(perception, film(subject(networks, [portrait]), setting, 2, seed))
         assert watched.tracks
         assert watched.first_s(alive) is None
 
 
 @pytest.mark.parametrize("setting", [Setting.SHAKEN, Setting.CARRIED])
-def test_person_who_moves_as_a_picture_might_is_alive(senses, networks, setting):
+def test_person_who_moves_as_a_picture_might_is_alive(perception, networks, setting):
     person = subject(networks, read_scene(samples.video("Ada")).lasting(3).frames)
-    assert watch(senses, film(person, setting, 3, 0)).first_s(alive) is not None
+    assert watch(perception, film(person, setting, 3, 0)).first_s(alive) is not None
 
 
-def test_moving_face_is_alive(senses):
+def test_moving_face_is_alive(perception):
     scene = read_scene(samples.video("Ada", talking=False)).lasting(2)
-    assert watch(senses, scene.events()).first_s(alive) < 1
+    assert watch(perception, scene.events()).first_s(alive) < 1
 
 
-def test_people_who_sit_still_are_all_alive_soon(senses, clip):
+def test_people_who_sit_still_are_all_alive_soon(perception, clip):
     speakers = ("s1", "s11", "s14", "s15", "s23", "s29", "s30", "s33", "s34")
     scenes = [clip(f"grid/{speaker}/").lasting(2) for speaker in speakers]
-    waits_s = [watch(senses, Scene(scene.frames).events()).first_s(alive) for scene in scenes]
+    waits_s = [watch(perception, Scene(scene.frames).events()).first_s(alive) for scene in scenes]
     assert None not in waits_s
     assert np.median(waits_s) <= 0.28 + 1e-9  # The docs' median for people who sit still.
 
 
-def test_quiet_sitter_stays_alive_for_an_hour(senses, clip):
+def test_quiet_sitter_stays_alive_for_an_hour(perception, clip):
     """Constructed: the moments before somebody speaks, to and fro, with minutes of no movement."""
     quiet = clip("grid/s1/").lasting(0.8).sized(180, 144).frames
     swaying = (quiet + quiet[::-1]) * 2
@@ -96,5 +96,5 @@ def test_quiet_sitter_stays_alive_for_an_hour(senses, clip):
             *((at_s, quiet[0]) for at_s in np.arange(4, 600, 2.9)),
         ]
     ]
-    views = watch(senses, events).views
+    views = watch(perception, events).views
     assert all(track.alive for at_s, (track,) in views if at_s > 1)

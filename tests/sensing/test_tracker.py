@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.events import SensorChange, SensorState, Tick
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sensing.vision.geometry import centre, cut, square_around
 from kinfolk.words import Modality
@@ -43,42 +43,42 @@ def people_by_track(watched, who):
     return list(people.values())
 
 
-def test_face_that_walks_across_keeps_one_track(senses, heads):
+def test_face_that_walks_across_keeps_one_track(perception, heads):
     walk = Scene([room((heads["Ada"], x, 100)) for x in range(0, 480, 8)])
-    watched = watch(senses, walk.events())
+    watched = watch(perception, walk.events())
     assert len({track.id for track in watched.tracks}) == 1
     assert centre(watched.tracks[-1].box)[0] > 490
 
 
-def test_swap_in_the_same_place_starts_a_new_track_at_once(senses, heads, who):
+def test_swap_in_the_same_place_starts_a_new_track_at_once(perception, heads, who):
     scene = joined(*(still(room((heads[name], 200, 100)), 1) for name in ("Ada", "Ben")))
-    watched = watch(senses, scene.events())
+    watched = watch(perception, scene.events())
     assert people_by_track(watched, who) == [{"Ada"}, {"Ben"}]
     assert watched.first_s(lambda track: who(track.looks[0]) == "Ben") == 1
     assert all(track.last_s < 1 for track in watched.tracks if who(track.looks[0]) == "Ada")
 
 
-def test_slow_dissolve_does_not_hand_a_track_over(senses, heads, who):
+def test_slow_dissolve_does_not_hand_a_track_over(perception, heads, who):
     shares = np.linspace(-0.5, 1.5, 100).clip(0, 1)
     blends = [cv2.addWeighted(heads["Ada"], 1 - s, heads["Ben"], s, 0) for s in shares]
-    watched = watch(senses, Scene([room((blend, 200, 100)) for blend in blends]).events())
+    watched = watch(perception, Scene([room((blend, 200, 100)) for blend in blends]).events())
     assert watched.tracks[-1].id != watched.tracks[0].id
     assert set(map(who, watched.tracks[-1].looks)) == {"Ben"}
 
 
-def test_people_who_cross_keep_their_own_looks(senses, heads, who):
+def test_people_who_cross_keep_their_own_looks(perception, heads, who):
     steps = range(100, 380, 4)
     frames = [room((heads["Ada"], x, 100), (heads["Ben"], 480 - x, 110)) for x in steps]
-    watched = watch(senses, Scene(frames).events())
+    watched = watch(perception, Scene(frames).events())
     assert all(len(people) == 1 for people in people_by_track(watched, who))
     left, right = sorted(watched.views[-1][1], key=lambda track: track.box.x)
     assert (who(left.looks[-1]), who(right.looks[-1])) == ("Ben", "Ada")
 
 
-def test_newcomer_is_seen_at_once_and_missed_at_once(senses, heads):
+def test_newcomer_is_seen_at_once_and_missed_at_once(perception, heads):
     alone = still(room((heads["Ada"], 50, 100)), 1)
     both = still(room((heads["Ada"], 50, 100), (heads["Ben"], 400, 250)), 1)
-    views = watch(senses, joined(alone, both, alone).events()).views
+    views = watch(perception, joined(alone, both, alone).events()).views
     times_s = [at_s for at_s, tracks in views if len(tracks) == 2]
     assert times_s[0] <= 1.08
     assert times_s[-1] < 2
@@ -88,10 +88,10 @@ def test_newcomer_is_seen_at_once_and_missed_at_once(senses, heads):
 @pytest.mark.parametrize(
     ("size", "side"), [((1920, 1080), 80), ((640, 480), 44), ((640, 480), 480)]
 )
-def test_distant_and_close_faces_are_found(senses, heads, size, side):
+def test_distant_and_close_faces_are_found(perception, heads, size, side):
     wall = cv2.resize(WALL, size)
     arrived = room((cv2.resize(heads["Ada"], (side, side)), 100, 0), wall=wall)
-    assert watch(senses, joined(still(wall, 0.4), still(arrived, 1.2)).events()).tracks
+    assert watch(perception, joined(still(wall, 0.4), still(arrived, 1.2)).events()).tracks
 
 
 def test_twenty_faces_cost_bounded_work(networks, heads):
@@ -99,7 +99,7 @@ def test_twenty_faces_cost_bounded_work(networks, heads):
     small = cv2.resize(heads["Ada"], (110, 110))
     crowd = room(*((small, 125 * (i % 5), 120 * (i // 5)) for i in range(20)))
     frames = [np.roll(crowd, i % 8, axis=1) for i in range(60)]
-    watched = watch(Senses(networks, "hall", ClockOffset()), Scene(frames).events())
+    watched = watch(Perception(networks, "hall", AvOffset()), Scene(frames).events())
     assert len(watched.views[-1][1]) == 20
     assert calls["face"] <= 8 + 10 * 2.4
 
@@ -109,11 +109,11 @@ def test_face_is_embedded_only_as_often_as_its_verdict_needs(networks, heads):
     embeddings = []
     for steady in (True, False, None):
         calls, counting = counted(networks)
-        senses = Senses(counting, "hall", ClockOffset())
+        perception = Perception(counting, "hall", AvOffset())
         for event in Scene(frames).events():
-            for track in senses.step(event).tracks or ():
+            for track in perception.step(event).tracks or ():
                 if steady is not None:
-                    senses.settle(track.id, steady)
+                    perception.settle(track.id, steady)
         embeddings.append(calls["face"])
     assert embeddings[0] <= 3 < embeddings[1] < embeddings[2]
 
@@ -121,20 +121,20 @@ def test_face_is_embedded_only_as_often_as_its_verdict_needs(networks, heads):
 def test_empty_noisy_room_leaves_the_networks_alone(networks):
     calls, networks = counted(networks)
     flicker = empty_room(0.4).noisy(sigma=6).frames
-    senses = Senses(networks, "hall", ClockOffset())
-    watch(senses, Scene(flicker[:1]).events(), finish=False)
+    perception = Perception(networks, "hall", AvOffset())
+    watch(perception, Scene(flicker[:1]).events(), finish=False)
     assert calls.pop("detect")
-    watch(senses, Scene(flicker * 25).events(0.04))
+    watch(perception, Scene(flicker * 25).events(0.04))
     assert not calls
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1280, 960)])
-def test_ignored_region_holds_at_any_size_and_can_be_lifted(senses, heads, who, size):
+def test_ignored_region_holds_at_any_size_and_can_be_lifted(perception, heads, who, size):
     picture = cv2.resize(room((heads["Ada"], 50, 100), (heads["Ben"], 400, 250)), size)
-    senses.ignore = [(0.6, 0.5, 0.3, 0.4)]
-    assert people_by_track(watch(senses, still(picture, 0.4).events(), False), who) == [{"Ada"}]
-    senses.ignore = [(0, 0, 0.5, 1)]
-    assert people_by_track(watch(senses, still(picture, 0.4).events(0.4)), who) == [{"Ben"}]
+    perception.ignore = [(0.6, 0.5, 0.3, 0.4)]
+    assert people_by_track(watch(perception, still(picture, 0.4).events(), False), who) == [{"Ada"}]
+    perception.ignore = [(0, 0, 0.5, 1)]
+    assert people_by_track(watch(perception, still(picture, 0.4).events(0.4)), who) == [{"Ben"}]
 
 
 @pytest.mark.parametrize(
@@ -146,16 +146,16 @@ def test_ignored_region_holds_at_any_size_and_can_be_lifted(senses, heads, who, 
         ([], 0),
     ],
 )
-def test_no_track_outlives_a_break_in_the_picture(senses, heads, between, resumed_s):
+def test_no_track_outlives_a_break_in_the_picture(perception, heads, between, resumed_s):
     scene = still(room((heads["Ada"], 50, 100)), 0.4)
-    (before,) = watch(senses, scene.events(100), False).views[-1][1]
-    assert [senses.step(event).tracks for event in between] == [()] * len(between)
-    (after,) = watch(senses, scene.events(resumed_s)).views[-1][1]
+    (before,) = watch(perception, scene.events(100), False).views[-1][1]
+    assert [perception.step(event).tracks for event in between] == [()] * len(between)
+    (after,) = watch(perception, scene.events(resumed_s)).views[-1][1]
     assert after.id != before.id
 
 
-def test_picture_may_change_size(senses, heads):
+def test_picture_may_change_size(perception, heads):
     large = room((heads["Ada"], 400, 300))
-    watch(senses, still(large, 0.4).events(), False)
-    (track,) = watch(senses, still(cv2.resize(large, (320, 240)), 0.4).events(0.4)).views[-1][1]
+    watch(perception, still(large, 0.4).events(), False)
+    (track,) = watch(perception, still(cv2.resize(large, (320, 240)), 0.4).events(0.4)).views[-1][1]
     assert centre(track.box) == pytest.approx((240, 190), abs=8)

@@ -19,7 +19,7 @@ SECRET = "aB3dE5gH7jK9mN1p"
 
 def released_crop(picture, networks, degrees=0):
     """As format 1 took a face: with upright landmarks, however it was turned."""
-    face = networks.faces.detect(cv2.resize(picture, None, fx=0.6, fy=0.6))[0]
+    face = networks.face_detector.detect(cv2.resize(picture, None, fx=0.6, fy=0.6))[0]
     box, side = face.box, round(1.7 * face.box.area**0.5 / 0.6)
     middle = np.array([box.x + box.width / 2, box.y + box.height / 2]) / 0.6
     pixels = cv2.getRectSubPix(picture, (side, side), middle.tolist())
@@ -47,10 +47,10 @@ def write_format_1(path, faces, networks, source="a.jpg", rejected=(), degrees=0
                 VALUES (?, 'ada', 'face', 'enrolled', ?, NULL, ?, NULL, 0, ?, ?)""",
                 (id, source, time.time(), landmarks, png),
             )
-            vector = networks.face.embed(crop).tobytes()
+            vector = networks.face_embedder.embed(crop).tobytes()
             db.execute("INSERT INTO embeddings VALUES (?, 'sface-1', 1, ?)", (id, vector))
         for picture in rejected:
-            vector = networks.face.embed(released_crop(picture, networks)).tobytes()
+            vector = networks.face_embedder.embed(released_crop(picture, networks)).tobytes()
             db.execute(
                 "INSERT INTO rejections VALUES (NULL, 'ada', 'face', 'sface-1', ?)", (vector,)
             )

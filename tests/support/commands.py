@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 
 from kinfolk.daemon import satellite, satellite_stream
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.values import SAMPLE_RATE_HZ
 from kinfolk.words import Modality
@@ -20,7 +20,7 @@ class CommandRoom:
 
     def __init__(self, household, lag_s):
         self._household = household
-        self._live = household.live = Live(household)
+        self._live = household.live = Runner(household)
         self.room = self._live.rooms[household.settings.room().name]
         self._lag_s, self._now_s = lag_s, 1000.0
         self._live.learner.take = self._take = mock.Mock(wraps=self._live.learner.take)

@@ -5,8 +5,8 @@ from functools import cache
 from unittest import mock
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.review.group import Group, Kind
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.review.group import Group, GroupKind
+from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.operation import Blob, Right, find_operation
@@ -28,7 +28,7 @@ def running(networks, store_file, camera="no-such-camera.mkv"):
     store = Store(store_file)
     with closing(store.database):
         household = Household(store, Settings(rooms=(room,)), lambda: networks)
-        live = Live(household)
+        live = Runner(household)
         live.start()
         try:
             wait_for(lambda: all(s.state is not SensorState.STARTING for s in live.sensors()))
@@ -65,7 +65,7 @@ class Running:
     def visitor(self, face, voice=None, visits=2, seen_s=0):
         """Make a group of three faces, and return its id."""
         group = Group(
-            Kind.VISITOR, now_s(), now_s(), rooms=["Kitchen"], visits=visits, seen_s=seen_s
+            GroupKind.VISITOR, now_s(), now_s(), rooms=["Kitchen"], visits=visits, seen_s=seen_s
         )
         for take in range(3):
             group.take(face_of(face, take, self.household.networks))

@@ -14,7 +14,7 @@ from kinfolk import demo
 from kinfolk.demo import cast
 from kinfolk.demo.packages import building
 from kinfolk.demo.studio import ENROLLED_PORTRAITS, Studio, write_recording
-from kinfolk.embeddings.cache import Shelf
+from kinfolk.embeddings.cache import ModelCache
 from kinfolk.embeddings.downloads import YUNET
 from kinfolk.embeddings.yunet import YuNet
 
@@ -73,7 +73,7 @@ def video(name, take=0, seconds=4, *, voice=None, talking=True):
 
 @cache
 def _studio():
-    (network,) = Shelf(_CACHE / "models", _CACHE).load([YUNET])
+    (network,) = ModelCache(_CACHE / "models", _CACHE).load([YUNET])
     return Studio(cast.Cast(_CACHE / "samples"), YuNet(network))
 
 

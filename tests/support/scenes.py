@@ -128,7 +128,7 @@ class Scene:
         found = {}
         for i in range(0, len(self.frames), 3):
             frame = self.frames[i]
-            if faces := find_in(frame, networks.faces, whole(frame), 256 / frame.shape[1]):
+            if faces := find_in(frame, networks.face_detector, whole(frame), 256 / frame.shape[1]):
                 found[i] = faces[0].landmarks.ravel()
         every = range(len(self.frames))
         points = [np.interp(every, list(found), x) for x in np.transpose(list(found.values()))]

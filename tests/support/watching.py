@@ -1,4 +1,4 @@
-"""Playing events to one room's senses, and gathering what they said."""
+"""Playing events to one room's perception, and gathering what they said."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ class Watched:
         return next((at_s for at_s, tracks in self.views if any(map(wanted, tracks))), None)
 
 
-def watch(senses, events, finish=True):
+def watch(perception, events, finish=True):
     """Every track is settled, as it is once its verdict is steady."""
     watched = Watched()
 
@@ -33,15 +33,15 @@ def watch(senses, events, finish=True):
         if sensed.tracks is not None:
             watched.views.append((at_s, sensed.tracks))
         for track in sensed.tracks or ():
-            senses.settle(track.id, True)
+            perception.settle(track.id, True)
         watched.heard += sensed.heard
         watched.heard_at_s += [at_s] * len(sensed.heard)
         watched.complete += sensed.complete
 
     for event in events:
-        note(event.at_s, senses.step(event))
+        note(event.at_s, perception.step(event))
     if finish:
-        note(float("inf"), senses.finish())
+        note(float("inf"), perception.finish())
     return watched
 
 
@@ -57,7 +57,7 @@ def counted(networks):
 
     return calls, replace(
         networks,
-        faces=SimpleNamespace(detect=counting("detect", networks.faces.detect)),
-        face=model("face", networks.face),
-        voice=model("voice", networks.voice),
+        faces=SimpleNamespace(detect=counting("detect", networks.face_detector.detect)),
+        face=model("face", networks.face_embedder),
+        voice=model("voice", networks.voice_embedder),
     )

@@ -5,7 +5,7 @@ import threading
 import tomllib
 from contextlib import closing, contextmanager, suppress
 
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.home_assistant import services
 from kinfolk.household.household import Household
 from kinfolk.settings import Settings
@@ -39,7 +39,7 @@ def running(folder, toml, networks):
     """Give the household. The fixture `enrolled` puts FIRST and SECOND in `tmp_path / "home"`."""
     folder.mkdir(exist_ok=True)
     with open_household(folder, toml, networks) as household, asyncio.Runner() as runner:
-        live, loop = Live(household), runner.get_loop()
+        live, loop = Runner(household), runner.get_loop()
         started = services(household, live)
         tasks = [loop.create_task(service.run()) for service in started]
         thread = threading.Thread(target=loop.run_forever, daemon=True)

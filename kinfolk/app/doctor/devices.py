@@ -10,7 +10,7 @@ import numpy as np
 from kinfolk import clock
 from kinfolk.app.doctor.findings import Finding, Result
 from kinfolk.errors import KinfolkError
-from kinfolk.sensing.events import Event, Frame, SensorChange, SensorState, Sound
+from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, SensorState, Sound
 from kinfolk.settings import Room
 from kinfolk.sources.live import v4l2
 from kinfolk.sources.live.child import list_microphones
@@ -57,7 +57,7 @@ class Trial:
     frame: Frame | None = None
     peak: float = 0.0
 
-    def take(self, event: Event) -> None:
+    def take(self, event: SensorEvent) -> None:
         match event:
             case SensorChange(state=state) if state is not SensorState.STARTING:
                 self.state, self.detail = state, event.detail
@@ -121,7 +121,7 @@ def _all_over(trials: dict[tuple[str, Modality], Trial]) -> bool:
     return all(trial.is_over for trial in trials.values())
 
 
-def _modality_of(event: Event) -> Modality:
+def _modality_of(event: SensorEvent) -> Modality:
     if isinstance(event, SensorChange):
         return event.modality
     return Modality.FACE if isinstance(event, Frame) else Modality.VOICE

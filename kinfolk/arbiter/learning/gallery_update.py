@@ -26,18 +26,18 @@ _Probe: TypeAlias = tuple[Vector, float, str | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Evolution:
+class GalleryUpdate:
     learned: tuple[Lesson, ...] = ()
     dropped: tuple[int, ...] = ()
     """The ids of learned samples that make room."""
     refused: tuple[tuple[Lesson, Reason], ...] = ()
 
 
-def evolve(
+def plan_update(
     galleries: Galleries,
     lessons: Sequence[Lesson],
     strangers: Mapping[Modality, Sequence[Stranger]],
-) -> Evolution:
+) -> GalleryUpdate:
     """Return what to store and what to drop. With nothing learned, nothing needs a refit."""
     enrolled = {reference.person_id for reference in galleries.references}
     refused = {x: Reason.FORGOTTEN for x in lessons if x.person_id not in enrolled}
@@ -62,7 +62,7 @@ def evolve(
     refused |= {
         x: Reason.FAILED_TRIAL for r, x in new.items() if r not in kept and x not in refused
     }
-    return Evolution(
+    return GalleryUpdate(
         learned=tuple(lesson for reference, lesson in new.items() if reference in kept),
         dropped=tuple(r.sample_id for r in galleries.references if r not in kept),
         refused=tuple(refused.items()),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
-from kinfolk.arbiter.learning.pending import Pairing, WaitingRoom
+from kinfolk.arbiter.learning.pending import Pairing, PendingLessons
 from kinfolk.arbiter.learning.policy import Reason, choose_pupil
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.scoring import RULED_OUT
@@ -17,7 +17,7 @@ def teach(
     voice: Verdict,
     sources: Mapping[Modality, str],
     galleries: Galleries,
-    waiting: Mapping[Modality, WaitingRoom],
+    waiting: Mapping[Modality, PendingLessons],
 ) -> tuple[Lesson, ...] | Reason:
     """Return the lessons of an encounter in which something is sure, or why there are none."""
     pairs = [track for track, face in faces.items() if choose_pupil(face, voice)]

@@ -47,7 +47,7 @@ class Record:
         return self.vouched >= AGREEING and self.vouched >= self.unvouched
 
 
-class WaitingRoom:
+class PendingLessons:
     def __init__(self, modality: Modality, calibrations: Mapping[Modality, Calibration]) -> None:
         self._calibration = calibrations[modality]
         self._modality = modality

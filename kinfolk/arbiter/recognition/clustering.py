@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinfolk.arbiter.recognition.likeness import portrait_of, speech_in
+from kinfolk.arbiter.recognition.likeness import centroid_of, speech_in
 from kinfolk.calibration import Calibration
 from kinfolk.values import Capture, Vector
 
@@ -16,43 +16,43 @@ _MAIN_RATIO = 2.0
 
 
 @dataclass(eq=False)
-class Subject:
+class Cluster:
     """One face or one voice."""
 
-    portrait: Vector
+    centroid: Vector
     weight: float = 0.0
     """How much of it there was: looks at a face, seconds of a voice."""
     captures: list[Capture] = field(default_factory=list)
 
 
-class Crowd:
+class OnlineClustering:
     """Sorts captures into subjects as they come, and holds a bounded, varied few of each."""
 
     def __init__(self, calibration: Calibration, same_likeness: float, max_captures: int) -> None:
-        self.subjects: list[Subject] = []
+        self.subjects: list[Cluster] = []
         """The heaviest first."""
         self._same_likeness = same_likeness
         self._max_captures = max_captures
         self._calibration = calibration
 
-    def find(self, capture: Capture) -> Subject | None:
-        portrait = portrait_of([capture], self._calibration)
-        best = max(self.subjects, key=lambda known: float(known.portrait @ portrait), default=None)
-        return best if best and best.portrait @ portrait >= self._same_likeness else None
+    def find(self, capture: Capture) -> Cluster | None:
+        centroid = centroid_of([capture], self._calibration)
+        best = max(self.subjects, key=lambda known: float(known.centroid @ centroid), default=None)
+        return best if best and best.centroid @ centroid >= self._same_likeness else None
 
-    def add(self, capture: Capture) -> Subject:
-        new, weight = portrait_of([capture], self._calibration), speech_in([capture]) or 1.0
+    def add(self, capture: Capture) -> Cluster:
+        new, weight = centroid_of([capture], self._calibration), speech_in([capture]) or 1.0
         if not (subject := self.find(capture)):
-            subject = Subject(new)
+            subject = Cluster(new)
             self.subjects[_MAX_SUBJECTS - 1 :] = [subject]
         subject.weight += weight
-        subject.portrait = subject.portrait + (new - subject.portrait) * (weight / subject.weight)
+        subject.centroid = subject.centroid + (new - subject.centroid) * (weight / subject.weight)
         subject.captures = varied([*subject.captures, capture], self._max_captures)
         self.subjects.sort(key=lambda known: -known.weight)
         return subject
 
 
-def main_of(weights: Mapping[Subject, float]) -> Subject | None:
+def main_of(weights: Mapping[Cluster, float]) -> Cluster | None:
     """Return the subject that clearly outweighs each of the others, if one does."""
     first, second, *_ = [*sorted(weights.values(), reverse=True), 0.0, 0.0]
     clear = first > 0 and first >= _MAIN_RATIO * second

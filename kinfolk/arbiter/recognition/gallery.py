@@ -15,7 +15,7 @@ from kinfolk.arbiter.recognition.scoring import (
     log_prior,
     rank,
 )
-from kinfolk.arbiter.recognition.svm import Machines
+from kinfolk.arbiter.recognition.svm import RbfSvms
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Reference, Rejection, Vector, Verdict
@@ -47,7 +47,7 @@ class Gallery:
     Only the shared directions are removed from these, so learning does not touch them.
     """
     counts: NDArray[np.int_]
-    machines: Machines
+    machines: RbfSvms
     rejected: Vector
     rejected_as: NDArray[np.int_]
 
@@ -86,7 +86,7 @@ class Gallery:
             (np.pad(own, (0, len(rejected))), np.append(~own, rejected_as == i))
             for i, own in enumerate(np.repeat(owns, list(map(len, rows)), axis=1))
         ]
-        machines = Machines.fit(pool, sides)
+        machines = RbfSvms.fit(pool, sides)
         return cls(
             calibration,
             people,

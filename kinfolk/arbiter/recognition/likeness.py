@@ -25,7 +25,7 @@ every part of one 0.48 against its rest, and none passes 0.54 against somebody e
 
 
 @dataclass(frozen=True)
-class Bars:
+class Thresholds:
     """The likeness that it takes to be one person."""
 
     across_files: float
@@ -36,12 +36,12 @@ class Bars:
     """For a newcomer to be refused as a member."""
 
     @classmethod
-    def of(cls, modality: Modality, calibration: Calibration) -> "Bars":
+    def of(cls, modality: Modality, calibration: Calibration) -> "Thresholds":
         low, high = calibration.same_similarity, calibration.name_similarity
         return cls(*(low + share * (high - low) for share in _SHARES[modality]))
 
 
-def portrait(embeddings: Vector, speech_s: Sequence[float], calibration: Calibration) -> Vector:
+def centroid(embeddings: Vector, speech_s: Sequence[float], calibration: Calibration) -> Vector:
     """Return the vector whose product with another is the two sets' mean likeness, pair by pair.
 
     Unlike the cosine between two means, this does not grow with the number of samples. Short
@@ -56,9 +56,9 @@ def portrait(embeddings: Vector, speech_s: Sequence[float], calibration: Calibra
     )
 
 
-def portrait_of(captures: Sequence[Capture], calibration: Calibration) -> Vector:
+def centroid_of(captures: Sequence[Capture], calibration: Calibration) -> Vector:
     embeddings = np.array([capture.embedding for capture in captures])
-    return portrait(embeddings, [speech_in([capture]) for capture in captures], calibration)
+    return centroid(embeddings, [speech_in([capture]) for capture in captures], calibration)
 
 
 def speech_in(captures: Iterable[Capture]) -> float:

@@ -22,7 +22,7 @@ class _Visit:
     track_ids: set[int] = field(default_factory=set)
 
 
-class Disowned:
+class RejectedVisits:
     def __init__(self, same_similarity: float) -> None:
         """A new track that is this like a rejected face is that face again."""
         self._same_similarity = same_similarity

@@ -19,7 +19,7 @@ MAX_EXAMPLES = 96
 
 
 @dataclass(frozen=True, eq=False)
-class Machines:
+class RbfSvms:
     support: Vector
     weights: NDArray[np.float32]
     """Support vectors × people."""
@@ -28,7 +28,7 @@ class Machines:
     @classmethod
     def fit(
         cls, rows: Vector, sides: Sequence[tuple[NDArray[np.bool_], NDArray[np.bool_]]]
-    ) -> "Machines":
+    ) -> "RbfSvms":
         """Fit a machine for each pair of masks: the rows that are the person, and those not."""
         background = unit(np.random.default_rng(0).normal(size=(BACKGROUND, rows.shape[1])))
         pool = np.vstack([rows, background])

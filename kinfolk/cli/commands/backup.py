@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.cli.options import Json
-from kinfolk.cli.output import emit, note, say
+from kinfolk.cli.output import emit, say
 from kinfolk.cli.whole_file import write_whole
 from kinfolk.errors import BadInputError, DamagedStoreError, RefusedError
 from kinfolk.files import MediaFile, open_contents

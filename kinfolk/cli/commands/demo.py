@@ -37,5 +37,5 @@ def demo(models: ModelsFolder = None) -> None:
     folder = Path(named) if named else load_settings(home.settings_file).models.folder
     kinfolk = functools.partial(build_app(), prog_name="kinfolk", standalone_mode=False)
     with enter_playhouse(kinfolk, home.cache_folder, folder) as house:
-        faces = wiring.load().faces
+        faces = wiring.load().face_detector
         Tour(house, Studio(Cast(home.cache_folder / "samples"), faces), say).give()

@@ -11,8 +11,9 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note, track
 from kinfolk.cli.options import Camera, Json, Microphone, ModelsFolder, RoomName
-from kinfolk.cli.output import count, emit, note, say, track
+from kinfolk.cli.output import count, emit, say
 from kinfolk.files import find_files
 from kinfolk.names import clean_name
 

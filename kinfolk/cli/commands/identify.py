@@ -6,8 +6,9 @@ from typing import Any
 
 import typer
 
+from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, ModelsFolder, Paths
-from kinfolk.cli.output import emit, note, person, say
+from kinfolk.cli.output import emit, person, say
 from kinfolk.errors import BadInputError
 from kinfolk.files import find_files
 

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import listing, note, say
+from kinfolk.cli.output import listing, say
 
 app = typer.Typer()
 
@@ -30,7 +31,7 @@ def ignore(
     client = Client()
     region = None if add is None else _region(add)
     if remove is not None:
-        removed = ",".join(map(str, client.call("cameras.watch", number=remove, room=room)))
+        removed = ",".join(map(str, client.call("cameras.unignore", number=remove, room=room)))
         note(f"Removed region {remove}. To bring it back, use --add {removed}")
     if region is not None:
         client.call("cameras.ignore", region=region, room=room)

@@ -10,8 +10,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, note, table
+from kinfolk.cli.output import emit, table
 from kinfolk.errors import BadInputError
 from kinfolk.files import find_files
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note, track
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
-from kinfolk.cli.output import count, emit, listing, note, say, track, when
+from kinfolk.cli.output import count, emit, listing, say, when
 from kinfolk.files import find_files
 
 app = typer.Typer()

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import harmless, note
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json
-from kinfolk.cli.output import count, emit, harmless, listing, note, say, when
+from kinfolk.cli.output import count, emit, listing, say, when
 from kinfolk.errors import RefusedError
 
 app = typer.Typer()

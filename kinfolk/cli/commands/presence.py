@@ -11,9 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.app.remote import DaemonGoneError, Remote
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import emit, listing, note, person, say, when
+from kinfolk.cli.output import emit, listing, person, say, when
 from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import UnresponsiveError
 from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service

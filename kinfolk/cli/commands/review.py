@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import count, emit, listing, note, say, when
+from kinfolk.cli.output import count, emit, listing, say, when
 from kinfolk.home import Home
 
 app = typer.Typer()

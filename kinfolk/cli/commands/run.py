@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.cli.commands.enroll import guided
 from kinfolk.cli.options import Camera, Microphone, ModelsFolder, RoomName
-from kinfolk.cli.output import note, say
+from kinfolk.cli.output import say
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.names import clean_name
 

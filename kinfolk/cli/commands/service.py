@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note
 from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import note, say
+from kinfolk.cli.output import say
 from kinfolk.errors import DeniedError, needs_extra
 from kinfolk.home import Home
 

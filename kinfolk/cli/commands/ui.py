@@ -8,8 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, note, say
+from kinfolk.cli.output import emit, say
 from kinfolk.files import MediaFile
 
 app = typer.Typer()

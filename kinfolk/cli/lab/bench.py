@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, note, say
+from kinfolk.cli.output import emit, say
 from kinfolk.errors import BadInputError
 from kinfolk.home import Home
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-class Part(StrEnum):
+class BenchPart(StrEnum):
     PIPELINE = "pipeline"
     DAEMON = "daemon"
     SCALE = "scale"
@@ -32,7 +33,7 @@ class Part(StrEnum):
 @app.command()
 def bench(
     data: Annotated[Path, typer.Argument(help="A sub-folder of talking videos for each person.")],
-    only: Annotated[list[Part] | None, typer.Option(help="Measure only these parts.")] = None,
+    only: Annotated[list[BenchPart] | None, typer.Option(help="Measure only these parts.")] = None,
     seconds: Annotated[float, typer.Option(min=1, help="How long each scene is watched.")] = 30,
     peers: Annotated[
         Path | None, typer.Option(metavar="PYTHON", help="An environment with the peers in it.")
@@ -49,14 +50,19 @@ def bench(
         os.environ["KINFOLK_MODELS"] = str(models.absolute())
     with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
         for figure in _measure(
-            data, Home.at(Path(folder)), only or list(Part), seconds, peers, hours
+            data, Home.at(Path(folder)), only or list(BenchPart), seconds, peers, hours
         ):
             text = f"{figure.value:9.2f} {figure.unit:<12} {figure.measure}"
             emit(asdict(figure)) if json else say(text)
 
 
 def _measure(
-    data: Path, home: Home, parts: Collection[Part], seconds: float, peers: Path | None, hours: int
+    data: Path,
+    home: Home,
+    parts: Collection[BenchPart],
+    seconds: float,
+    peers: Path | None,
+    hours: int,
 ) -> Iterator["Figure"]:
     from kinfolk.app import wiring
     from kinfolk.household.household import Household
@@ -80,7 +86,7 @@ def _measure(
     with closing(store.database):
         household = Household(store, Settings(), lambda: networks)
         yield from training.enroll(household, people[: training.PEOPLE])
-        if Part.PIPELINE in parts:
+        if BenchPart.PIPELINE in parts:
             yield from offline.pipeline_cost(household, "empty room", empty)
             yield from offline.pipeline_cost(household, "one person talking", talk)
         if peers:
@@ -90,7 +96,7 @@ def _measure(
             others = (programme.talking(p.files[-1], programme.VGA, networks) for p in people[1::3])
             yield from offline.soak(household, empty, [talk, *others], hours)
         retrain = _retrainer(home, store.samples.all()[-1].id, people[0].name)
-    if Part.DAEMON in parts:
+    if BenchPart.DAEMON in parts:
         with running.run_daemon(home.data_folder, empty) as daemon:
             yield from running.cost(daemon, "empty room", seconds)
             visits = [moment for clip in clips for moment in (*clip, *empty)]
@@ -100,7 +106,7 @@ def _measure(
             yield from running.who(daemon)
             yield from running.queries(daemon, retrain, seconds)
             yield from running.stop(daemon)
-    if Part.SCALE in parts:
+    if BenchPart.SCALE in parts:
         with running.run_daemon(home.data_folder, talk, rooms=4) as daemon:
             yield from running.cost(daemon, "four rooms, one person talking in each", seconds)
         large = [m for file in unseen for m in programme.talking(file, programme.FULL_HD, networks)]

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import track
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, say, track
+from kinfolk.cli.output import emit, say
 from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.files import MediaFile
 from kinfolk.home import Home

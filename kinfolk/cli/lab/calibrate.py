@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kinfolk.app.notices import note, track
 from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import note, say, table, track
+from kinfolk.cli.output import say, table
 from kinfolk.errors import BadInputError
 from kinfolk.home import Home
 from kinfolk.words import Modality

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note, track
 from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import note, say, table, track
+from kinfolk.cli.output import say, table
 from kinfolk.errors import BadInputError
 
 app = typer.Typer()

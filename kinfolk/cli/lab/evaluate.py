@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note, track
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, note, say, table, track
+from kinfolk.cli.output import emit, say, table
 from kinfolk.errors import needs_extra
 from kinfolk.home import Home
 

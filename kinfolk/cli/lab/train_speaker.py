@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.notices import note, track
 from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import count, emit, note, say, track
+from kinfolk.cli.output import count, emit, say
 from kinfolk.home import Home
 
 app = typer.Typer()

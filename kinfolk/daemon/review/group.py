@@ -28,7 +28,7 @@ CLIP_RANGE_S = (1.5, 10.0)
 """Shorter speech says too little of its speaker, and longer speech takes too much memory."""
 
 
-class Kind(StrEnum):
+class GroupKind(StrEnum):
     MEMBER = "member"
     """Still recognised, but never surely."""
     VISITOR = "visitor"
@@ -42,7 +42,7 @@ class Kind(StrEnum):
 class Group:
     """Snippets are only ever appended, so that a number always means the one that a user saw."""
 
-    kind: Kind
+    kind: GroupKind
     first_s: float
     last_s: float
     id: str = field(default_factory=lambda: secrets.token_hex(3))
@@ -62,7 +62,7 @@ class Group:
     def from_store(cls, kept: KeptGroup) -> "Group":
         shift_s = now_s() - time.time()
         return cls(
-            Kind(kept.kind),
+            GroupKind(kept.kind),
             kept.first_seen + shift_s,
             kept.last_seen + shift_s,
             kept.id,
@@ -81,7 +81,7 @@ class Group:
     @property
     def modality(self) -> Modality:
         """The one by which the person is known again."""
-        return Modality.FACE if self.kind is Kind.VISITOR else Modality.VOICE
+        return Modality.FACE if self.kind is GroupKind.VISITOR else Modality.VOICE
 
     @property
     def is_open(self) -> bool:
@@ -98,7 +98,7 @@ class Group:
         """Whether it is worth a user's attention."""
         returns = self.visits > 1 or self.seen_s >= LINGERS_S
         return not self.dismissed and (
-            self.kept or returns or self.kind in (Kind.COMMAND, Kind.MEMBER)
+            self.kept or returns or self.kind in (GroupKind.COMMAND, GroupKind.MEMBER)
         )
 
     def count(self, modality: Modality) -> int:
@@ -120,7 +120,7 @@ class Group:
     def narrowed(self, snippets: Sequence[Snippet]) -> "Group":
         """Return a copy with only these, not yet embedded. A visitor with no face is a voice."""
         has_lead = any(snippet.modality is self.modality for snippet in snippets)
-        kind = self.kind if has_lead else Kind.VOICE
+        kind = self.kind if has_lead else GroupKind.VOICE
         return replace(self, kind=kind, snippets=list(snippets), embeddings=[])
 
     def centre(self) -> Vector:

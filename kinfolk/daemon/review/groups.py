@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
-from kinfolk.daemon.review.group import CLIP_RANGE_S, KEEP_S, MAX_CLIPS, Group, Kind, likeness
+from kinfolk.daemon.review.group import CLIP_RANGE_S, KEEP_S, MAX_CLIPS, Group, GroupKind, likeness
 from kinfolk.daemon.review.voices import VoiceSearch
 from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
 from kinfolk.words import Modality
 
-MAX_GROUPS = {Kind.VISITOR: 20, Kind.VOICE: 4, Kind.COMMAND: 6, Kind.MEMBER: 3}
+MAX_GROUPS = {GroupKind.VISITOR: 20, GroupKind.VOICE: 4, GroupKind.COMMAND: 6, GroupKind.MEMBER: 3}
 MAX_BYTES = 6_000_000
 MAX_FACES = 9
 FACES_A_VISIT = 3
@@ -157,7 +157,7 @@ class Groups:
         source: str,
         calibration: Calibration,
         now_s: float,
-        kind: Kind = Kind.VOICE,
+        kind: GroupKind = GroupKind.VOICE,
     ) -> None:
         """Take in a voice with no face. It joins a group only if it is like each of its clips."""
         if not _is_usable(encounter.utterance):
@@ -196,7 +196,7 @@ class Groups:
             beside = {other.group for other in self._followed[room].values()}
             group = max(scores.keys() - beside, key=scores.__getitem__, default=None)
             if group is None or scores[group] < calibration.name_similarity:
-                followed.group = self._found(Kind.VISITOR, room, capture, followed.seen_s)
+                followed.group = self._found(GroupKind.VISITOR, room, capture, followed.seen_s)
                 followed.sure = True
                 return
             followed.group = group
@@ -218,10 +218,10 @@ class Groups:
         return {
             group: float(likeness(group.embeddings, face, calibration).mean())
             for group in self._groups
-            if group.kind is Kind.VISITOR
+            if group.kind is GroupKind.VISITOR
         }
 
-    def _found(self, kind: Kind, room: str, capture: Capture, now_s: float) -> Group:
+    def _found(self, kind: GroupKind, room: str, capture: Capture, now_s: float) -> Group:
         group = Group(kind, now_s, now_s, rooms=[room])
         group.take(capture)
         self.add(group)
@@ -234,7 +234,7 @@ class Groups:
     def _worth(self, group: Group) -> tuple[bool, bool, int, float, float]:
         """Those who come again or stay long outlast a television's stream of new faces."""
         in_view = any(f.group is group for room in self._followed.values() for f in room.values())
-        is_current = in_view or group.kind is Kind.MEMBER
+        is_current = in_view or group.kind is GroupKind.MEMBER
         return group.is_held, is_current, group.visits, group.seen_s, group.last_s
 
 

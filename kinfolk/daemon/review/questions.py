@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.review.group import KEEP_S, Group, Kind
+from kinfolk.daemon.review.group import KEEP_S, Group, GroupKind
 from kinfolk.daemon.review.groups import MAX_GROUPS
 from kinfolk.errors import BadInputError, NotFoundError, RefusedError
 from kinfolk.household.corrections import confirm_captures
@@ -32,7 +32,7 @@ class Shown:
 @dataclass(frozen=True)
 class Question:
     id: str
-    kind: Kind
+    kind: GroupKind
     person: str | None
     """The member who needs a confirmation."""
     rooms: Sequence[str]
@@ -56,10 +56,10 @@ class Named:
 
 def offer_command(household: Household, encounter: Encounter, source: str) -> None:
     """Ask who spoke a voice command that was not named."""
-    groups, calibration = household.groups, household.networks.voice.calibration
+    groups, calibration = household.groups, household.networks.voice_embedder.calibration
     with groups.lock:
         if not household.switch.paused:
-            groups.overhear(encounter, source, calibration, now_s(), Kind.COMMAND)
+            groups.overhear(encounter, source, calibration, now_s(), GroupKind.COMMAND)
 
 
 def recall_kept(household: Household) -> None:
@@ -82,9 +82,9 @@ def hold(household: Household, ids: Collection[str]) -> None:
 def questions(household: Household) -> list[Question]:
     """Return members first, then those who come most often."""
     _update(household)
-    order = list(Kind).index
+    order = list(GroupKind).index
     groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
-    newcomers = [g for g in groups if g.kind is Kind.VISITOR and g.visits == 1 and not g.kept]
+    newcomers = [g for g in groups if g.kind is GroupKind.VISITOR and g.visits == 1 and not g.kept]
     surplus = newcomers[MAX_NEWCOMERS:]
     return [_question(household, g) for g in groups if g.is_held or g not in surplus]
 
@@ -126,7 +126,7 @@ def keep(household: Household, id: str, only: Collection[int] | None) -> Questio
     """Write a group or a part of it to the store, where it stays until it is named or dismissed."""
     with household.lock:
         group = _find(household, id)
-        if group.kind is Kind.MEMBER:
+        if group.kind is GroupKind.MEMBER:
             raise RefusedError("Only unknown people can be kept. Confirm this one, or dismiss it.")
         chosen = list(group.snippets) if only is None else _numbered(group, only)
         if group.kept:
@@ -162,7 +162,7 @@ def _update(household: Household) -> None:
     # The questions are still shown, as they stand, while the pipeline is stuck.
     with suppress(TimeoutError), household.live.stepping(patient=False) as arbiter, groups.lock:
         groups.expire(now_s())
-        at_once = 0 if household.switch.paused else MAX_GROUPS[Kind.MEMBER]
+        at_once = 0 if household.switch.paused else MAX_GROUPS[GroupKind.MEMBER]
         drifting = dict(islice(arbiter.drifting().items(), at_once))
         for group in groups.all():
             if group.person_id is not None:
@@ -174,7 +174,9 @@ def _update(household: Household) -> None:
                     groups.remove(group)
         for person_id, captures in drifting.items():
             snippets = [Snippet.of(capture) for capture in captures]
-            groups.add(Group(Kind.MEMBER, now_s(), now_s(), snippets=snippets, person_id=person_id))
+            groups.add(
+                Group(GroupKind.MEMBER, now_s(), now_s(), snippets=snippets, person_id=person_id)
+            )
 
 
 def _question(household: Household, group: Group) -> Question:

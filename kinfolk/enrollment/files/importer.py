@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from kinfolk.arbiter.recognition.clustering import Subject, main_of, without_duplicates
+from kinfolk.arbiter.recognition.clustering import Cluster, main_of, without_duplicates
 from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.embeddings.interface import Networks
-from kinfolk.enrollment.files.reader import MAX_READ_S, Finding, read
+from kinfolk.enrollment.files.reader import MAX_READ_S, FileContents, read
 from kinfolk.enrollment.files.selection import Choice, Offer, choose
 from kinfolk.enrollment.roster import Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
@@ -38,7 +38,7 @@ class Harvest:
 def import_files(files: Iterable[MediaFile], networks: Networks, roster: Roster) -> Harvest:
     """Raise RefusedError if the files as a whole are of the wrong person."""
     harvest = Harvest()
-    findings: list[Finding] = []
+    findings: list[FileContents] = []
     found = 0
     for file in files:
         try:
@@ -58,7 +58,7 @@ def import_files(files: Iterable[MediaFile], networks: Networks, roster: Roster)
 
 class _Sifter:
     def __init__(
-        self, findings: Sequence[Finding], networks: Networks, roster: Roster, harvest: Harvest
+        self, findings: Sequence[FileContents], networks: Networks, roster: Roster, harvest: Harvest
     ) -> None:
         self._findings, self._networks = findings, networks
         self._roster, self._harvest = roster, harvest
@@ -104,7 +104,7 @@ class _Sifter:
         if voices and strange and not self._roster.held(Modality.FACE):
             faces.clear()
 
-    def _fault(self, finding: Finding, too_little_s: float) -> str | None:
+    def _fault(self, finding: FileContents, too_little_s: float) -> str | None:
         """Say why a file, or the speech of a video, was left out."""
         file, name = finding.file, self._roster.name
         voices = self._voice_offers[finding]
@@ -128,7 +128,7 @@ class _Sifter:
         return f"No {finding.sought} was found in {file}. Use another one of {name}."
 
     def _not_chosen(
-        self, finding: Finding, choice: Choice[Finding], offer: Offer, modality: Modality
+        self, finding: FileContents, choice: Choice[FileContents], offer: Offer, modality: Modality
     ) -> str:
         file, name = finding.file, self._roster.name
         if mismatch := choice.mismatches.get(finding):
@@ -147,7 +147,7 @@ class _Sifter:
             f"is {name}'s. Leave out the wrong file, or add more of {name}."
         )
 
-    def _remarks(self, finding: Finding) -> Iterable[str]:
+    def _remarks(self, finding: FileContents) -> Iterable[str]:
         if finding.cut_short:
             yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {finding.file} were read."
         kept = self._voices.chosen.get(finding)
@@ -159,9 +159,9 @@ class _Sifter:
             )
 
 
-def _voice_offer(voices: Sequence[Subject]) -> Offer:
+def _voice_offer(voices: Sequence[Cluster]) -> Offer:
     return Offer(voices, main_of({voice: voice.weight for voice in voices}))
 
 
-def _captures(subjects: Iterable[Subject]) -> list[Capture]:
+def _captures(subjects: Iterable[Cluster]) -> list[Capture]:
     return [capture for subject in subjects for capture in subject.captures]

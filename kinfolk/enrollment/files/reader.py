@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kinfolk.arbiter.recognition.clustering import Crowd, Subject, main_of, varied
-from kinfolk.arbiter.recognition.likeness import Bars, portrait_of, speech_in
+from kinfolk.arbiter.recognition.clustering import Cluster, OnlineClustering, main_of, varied
+from kinfolk.arbiter.recognition.likeness import Thresholds, centroid_of, speech_in
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.faces import NewLooks, main_box, main_track
 from kinfolk.enrollment.speech import pieces_of, tell_apart
 from kinfolk.files import MediaFile
-from kinfolk.sensing.active_speaker.av_offset import ClockOffset
-from kinfolk.sensing.perception import Sensed, Senses
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.perception import Percept, Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, Recording, open_media
 from kinfolk.values import Box, Capture, Encounter, Look, Picture, Track
@@ -31,19 +31,19 @@ _LIP_SHARE = 0.3
 
 
 @dataclass(eq=False)
-class Finding:
+class FileContents:
     """What one file holds."""
 
     file: str
     sought: str
     """What a file of its kind was searched for, for saying that there was none."""
-    faces: list[Subject] = field(default_factory=list)
-    voices: list[Subject] = field(default_factory=list)
-    main_face: Subject | None = None
+    faces: list[Cluster] = field(default_factory=list)
+    voices: list[Cluster] = field(default_factory=list)
+    main_face: Cluster | None = None
     """The face that the file is plainly about, if there is one."""
-    companions: list[Subject] = field(default_factory=list)
+    companions: list[Cluster] = field(default_factory=list)
     """The other faces that could be meant: whole, and at least half as wide as the largest."""
-    talkers: dict[Capture, Subject] = field(default_factory=dict)
+    talkers: dict[Capture, Cluster] = field(default_factory=dict)
     """The face whose lips went with a piece of speech."""
     flaws: Counter[Flaw] = field(default_factory=Counter)
     """Why faces or speech were passed over."""
@@ -54,7 +54,7 @@ class Finding:
         self.flaws.update(flaws & _UNUSABLE)
         return not flaws & _UNUSABLE
 
-    def voices_with(self, face: Subject | None) -> list[Subject]:
+    def voices_with(self, face: Cluster | None) -> list[Cluster]:
         """Return the voices that can belong to a face, or to nobody if the file shows none."""
         if face is None:
             return [] if self.faces else self.voices
@@ -67,7 +67,7 @@ class Finding:
         return in_step or (self.voices if face is self.main_face else [])
 
 
-def read(file: MediaFile, networks: Networks) -> Finding:
+def read(file: MediaFile, networks: Networks) -> FileContents:
     """Raise BadInputError if the file cannot be read."""
     with open_media(file) as media:
         if isinstance(media, Photo):
@@ -75,15 +75,15 @@ def read(file: MediaFile, networks: Networks) -> Finding:
         return _RecordingReader(file.name, networks).read(media)
 
 
-def _read_photo(name: str, picture: Picture, networks: Networks) -> Finding:
-    finding = Finding(name, "face")
+def _read_photo(name: str, picture: Picture, networks: Networks) -> FileContents:
+    finding = FileContents(name, "face")
     looks = look_at(picture, networks)
     # A face that is too dark to keep may still be the one meant, so it counts here.
     main = main_box(_clear_boxes(looks), picture.shape[1], picture.shape[0])
     for look in looks:
         if finding.admits(look.flaws):
             captures = [Capture(look.crop, look.embedding, name)]
-            face = Subject(portrait_of(captures, networks.face.calibration), 1.0, captures)
+            face = Cluster(centroid_of(captures, networks.face_embedder.calibration), 1.0, captures)
             finding.faces.append(face)
             if look.box is main:
                 finding.main_face = face
@@ -98,25 +98,25 @@ def _clear_boxes(looks: Sequence[Look]) -> list[Box]:
 
 class _RecordingReader:
     def __init__(self, name: str, networks: Networks) -> None:
-        self._finding = Finding(name, "speech")
+        self._finding = FileContents(name, "speech")
         self._networks = networks
-        self._senses = Senses(networks, "", ClockOffset.of_a_file())
+        self._perception = Perception(networks, "", AvOffset.of_a_file())
         self._new_looks = NewLooks()
-        calibration = networks.face.calibration
-        self._crowd = Crowd(
-            calibration, Bars.of(Modality.FACE, calibration).within_recording, _MAX_FACES
+        calibration = networks.face_embedder.calibration
+        self._crowd = OnlineClustering(
+            calibration, Thresholds.of(Modality.FACE, calibration).within_recording, _MAX_FACES
         )
-        self._as_main: Counter[Subject] = Counter()
+        self._as_main: Counter[Cluster] = Counter()
         self._pieces: list[Capture] = []
 
-    def read(self, recording: Recording) -> Finding:
+    def read(self, recording: Recording) -> FileContents:
         finding = self._finding
         for event in recording.events():
             if event.at_s > MAX_READ_S:
                 finding.cut_short = True
                 break
-            self._take(self._senses.step(event))
-        self._take(self._senses.finish())
+            self._take(self._perception.step(event))
+        self._take(self._perception.finish())
         if recording.has_picture:
             finding.sought = "face or speech" if recording.has_sound else "face"
         finding.damage = recording.damage
@@ -133,18 +133,18 @@ class _RecordingReader:
         finding.talkers = {piece: face for piece, face in finding.talkers.items() if piece in held}
         return finding
 
-    def _take(self, sensed: Sensed) -> None:
-        if sensed.tracks is not None:
-            self._see(sensed.tracks)
-        for encounter in sensed.complete:
+    def _take(self, percept: Percept) -> None:
+        if percept.tracks is not None:
+            self._see(percept.tracks)
+        for encounter in percept.complete:
             if self._finding.admits(encounter.utterance.flaws):
                 self._hear(encounter)
 
     def _see(self, tracks: Sequence[Track]) -> None:
         for track, look in self._new_looks.of(tracks):
-            if self._finding.admits(look.flaws) and self._senses.latest:
+            if self._finding.admits(look.flaws) and self._perception.latest:
                 face = self._crowd.add(self._capture(look))
-                self._as_main[face] += track is main_track(tracks, self._senses.latest)
+                self._as_main[face] += track is main_track(tracks, self._perception.latest)
 
     def _capture(self, look: Look) -> Capture:
         return Capture(look.crop, look.embedding, self._finding.file)
@@ -156,4 +156,4 @@ class _RecordingReader:
         if len(talking) == 1 and (face := self._crowd.find(self._capture(talking[0].looks[-1]))):
             self._finding.talkers.update(dict.fromkeys(pieces, face))
         if len(encounter.tracks) == 1:
-            self._senses.note_true_pair(encounter, encounter.tracks[0])
+            self._perception.note_true_pair(encounter, encounter.tracks[0])

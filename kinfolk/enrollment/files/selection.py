@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from kinfolk.arbiter.recognition.clustering import Subject
-from kinfolk.arbiter.recognition.likeness import Bars
+from kinfolk.arbiter.recognition.clustering import Cluster
+from kinfolk.arbiter.recognition.likeness import Thresholds
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.words import Modality
 
@@ -28,15 +28,15 @@ _CLEAR_LEAD = 0.1
 class Offer:
     """The subjects of one file that could be the person."""
 
-    subjects: Sequence[Subject]
-    main: Subject | None
-    companions: Sequence[Subject] = ()
+    subjects: Sequence[Cluster]
+    main: Cluster | None
+    companions: Sequence[Cluster] = ()
     """Those beside the main one who are more than bystanders."""
 
 
 @dataclass
 class Choice(Generic[File]):
-    chosen: dict[File, Subject] = field(default_factory=dict)
+    chosen: dict[File, Cluster] = field(default_factory=dict)
     mismatches: dict[File, Mismatch] = field(default_factory=dict)
     """Files whose main subject the roster rules out."""
     refusal: Mismatch | None = None
@@ -65,14 +65,14 @@ class _Batch(Generic[File]):
 
     def __init__(self, offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> None:
         self._offers, self._roster, self._modality = offers, roster, modality
-        self._same = Bars.of(modality, roster.calibrations[modality]).across_files
+        self._same = Thresholds.of(modality, roster.calibrations[modality]).across_files
         entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
         self._subjects = [subject for _, subject in entries]
         self._main = np.array([subject is offers[file].main for file, subject in entries])
         self._companion = np.array([s in offers[file].companions for file, s in entries])
         self._votes = np.where(self._main, _MAIN_VOTE, 1.0)
         self._files = np.repeat(np.arange(len(offers)), [len(o.subjects) for o in offers.values()])
-        self._portraits = np.array([subject.portrait for subject in self._subjects])
+        self._centroids = np.array([subject.centroid for subject in self._subjects])
         self._mismatches = [roster.mismatch(modality, subject) for subject in self._subjects]
         self._possible = np.array([mismatch is None for mismatch in self._mismatches])
         self._ruled_out = {
@@ -89,7 +89,7 @@ class _Batch(Generic[File]):
         elif not isinstance(person := self._newcomer(), np.ndarray):
             return replace(choice, refusal=person)
         else:
-            likeness = _likeness_to(person, self._portraits)
+            likeness = _likeness_to(person, self._centroids)
             if twin:
                 possible = likeness > [m.likeness if m else -np.inf for m in self._mismatches]
         choice.decided = True
@@ -109,11 +109,11 @@ class _Batch(Generic[File]):
         leader = self._leader(np.ones_like(self._possible))
         if leader is None:
             return self._leader(self._possible)
-        whole = Subject(self._portraits[leader].mean(axis=0))
+        whole = Cluster(self._centroids[leader].mean(axis=0))
         if (refusal := self._roster.mismatch(self._modality, whole)) is None:
             return leader
         # A poor picture of the member matches their samples badly, but their other files well.
-        others = self._possible & (_likeness_to(leader, self._portraits) < self._same) & ~leader
+        others = self._possible & (_likeness_to(leader, self._centroids) < self._same) & ~leader
         person = self._leader(others)
         alone = np.bincount(self._files)[self._files] == 1
         if person is not None and self._main[person].any() and person.sum() >= alone[leader].sum():
@@ -121,7 +121,7 @@ class _Batch(Generic[File]):
         return replace(refusal, contested=bool((self._main | self._companion)[others].any()))
 
     def _leader(self, among: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
-        return _leader(self._portraits, self._files, self._votes * among, self._same)
+        return _leader(self._centroids, self._files, self._votes * among, self._same)
 
 
 def _leads(
@@ -131,12 +131,12 @@ def _leads(
 
 
 def _leader(
-    portraits: NDArray[np.float32], files: NDArray[np.int_], votes: NDArray[np.float64], same: float
+    centroids: NDArray[np.float32], files: NDArray[np.int_], votes: NDArray[np.float64], same: float
 ) -> NDArray[np.bool_] | None:
     """Mark the subjects of the person with the most votes. A tie or a mere appearance is None."""
     groups = np.zeros(1, int)
-    if len(portraits) > 1:
-        distances = np.maximum(_FAR - portraits @ portraits.T, 0)
+    if len(centroids) > 1:
+        distances = np.maximum(_FAR - centroids @ centroids.T, 0)
         # Two subjects of one file were told apart already, or stand side by side in a photo.
         distances[files[:, None] == files] = _FAR
         tree = linkage(squareform(distances, checks=False), "average")
@@ -147,8 +147,8 @@ def _leader(
     return np.asarray((groups == totals.argmax()) & (votes > 0))
 
 
-def _likeness_to(group: NDArray[np.bool_], portraits: NDArray[np.float32]) -> NDArray[np.float64]:
+def _likeness_to(group: NDArray[np.bool_], centroids: NDArray[np.float32]) -> NDArray[np.float64]:
     """Compare each subject with the rest of the group, so that none vouches for itself."""
-    sums = portraits @ portraits[group].sum(axis=0) - group * np.square(portraits).sum(axis=1)
+    sums = centroids @ centroids[group].sum(axis=0) - group * np.square(centroids).sum(axis=1)
     others = group.sum() - group
     return np.where(others > 0, sums / np.maximum(others, 1), 1.0).astype(np.float64)

@@ -2,8 +2,13 @@
 
 from collections.abc import Sequence
 
-from kinfolk.arbiter.recognition.clustering import Crowd, Subject, varied, without_duplicates
-from kinfolk.arbiter.recognition.likeness import Bars
+from kinfolk.arbiter.recognition.clustering import (
+    Cluster,
+    OnlineClustering,
+    varied,
+    without_duplicates,
+)
+from kinfolk.arbiter.recognition.likeness import Thresholds
 from kinfolk.enrollment.faces import NewLooks, main_track
 from kinfolk.enrollment.guided.light import Light
 from kinfolk.enrollment.poses import Pose, Poses
@@ -23,10 +28,10 @@ class FaceCollector:
     def __init__(self, roster: Roster, source: str) -> None:
         self._roster, self._source = roster, source
         calibration = roster.calibrations[Modality.FACE]
-        self._crowd = Crowd(
-            calibration, Bars.of(Modality.FACE, calibration).within_recording, len(Pose)
+        self._crowd = OnlineClustering(
+            calibration, Thresholds.of(Modality.FACE, calibration).within_recording, len(Pose)
         )
-        self._poses: dict[Subject, Poses] = {}
+        self._poses: dict[Cluster, Poses] = {}
         self._new_looks = NewLooks()
         self._light = Light()
         self._problem: str | None = None
@@ -74,7 +79,7 @@ class FaceCollector:
         return varied(without_duplicates([*posed, *person.captures]), len(poses), keep=len(posed))
 
     @property
-    def _person(self) -> Subject | None:
+    def _person(self) -> Cluster | None:
         most = next(iter(self._crowd.subjects), None)
         return most if most and most.weight >= _LEAST_LOOKS and not self.mismatch else None
 

@@ -11,12 +11,12 @@ from kinfolk.enrollment.guided.preview import preview
 from kinfolk.enrollment.guided.prompter import Prompter
 from kinfolk.enrollment.needs import Needs
 from kinfolk.enrollment.poses import Pose
-from kinfolk.enrollment.progress import Progress, Step
+from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.roster import Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError, UnavailableError
-from kinfolk.sensing.events import Event, Frame, SensorChange, Sound
-from kinfolk.sensing.perception import Sensed, Senses
+from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound
+from kinfolk.sensing.perception import Percept, Perception
 from kinfolk.values import Capture
 from kinfolk.words import Modality
 
@@ -38,17 +38,17 @@ class Sitting:
     def __init__(
         self,
         networks: Networks,
-        senses: Senses,
+        perception: Perception,
         roster: Roster,
         sources: Mapping[Modality, str],
         rehearse: Callable[[Sequence[Capture]], Recogniser],
     ) -> None:
         """`rehearse` gives the recogniser that storing some captures would."""
-        self.step = Step.STARTING
+        self.step = Stage.STARTING
         self.kept: list[Capture] = []
         """What is to be stored. Filled when the check begins."""
         self.check = Check()
-        self._senses, self._roster, self._rehearse = senses, roster, rehearse
+        self._perception, self._roster, self._rehearse = perception, roster, rehearse
         self._sensors = Attendance(sources)
         self._faces = FaceCollector(roster, sources.get(Modality.FACE, ""))
         self._speech = SpeechCollector(networks, roster, sources.get(Modality.VOICE, ""))
@@ -60,41 +60,41 @@ class Sitting:
         self._pose_waited_s = dict.fromkeys(Pose, 0.0)
         self._wrong_face_s = 0.0
 
-    def take(self, event: Event) -> None:
+    def take(self, event: SensorEvent) -> None:
         """Raise a KinfolkError if there is no sensor, or nothing can be stored under this name."""
         passed_s = min(max(event.at_s - self._now_s, 0.0), _LONGEST_TICK_S)
         self._now_s = max(event.at_s, self._now_s)
-        sensed = self._senses.step(event)
+        percept = self._perception.step(event)
         match event:
             case SensorChange():
                 self._sensors.note(event)
             case Sound():
                 self._prompter.loudness.hear(event)
             case Frame():
-                if capture := self._faces.see(event, sensed.tracks, self.step is Step.POSES):
+                if capture := self._faces.see(event, percept.tracks, self.step is Stage.POSES):
                     self.check.offer(capture)
-        self._hear(sensed)
-        self._prompter.wait(passed_s, sensed.speaking)
+        self._hear(percept)
+        self._prompter.wait(passed_s, percept.speaking)
         self._wait(passed_s)
         self._advance()
 
     def stop(self) -> None:
         """End now, keeping what there is."""
-        self._hear(self._senses.finish())
+        self._hear(self._perception.finish())
         if not self.kept:
             self._begin_check()
         self.check.end()
-        self.step = Step.DONE
+        self.step = Stage.DONE
 
     def progress(self) -> Progress:
-        came, frame = self._sensors.came, self._senses.latest
+        came, frame = self._sensors.came, self._perception.latest
         hearing = self._sensors.works(Modality.VOICE)
         return Progress(
             step=self.step,
             instruction=self._instruction(),
-            sentence=self._prompter.sentence if self.step is Step.SPEECH else "",
-            advice=self._advice() if self.step not in (Step.STARTING, Step.DONE) else (),
-            missing=self._sensors.absences() if self.step is not Step.STARTING else (),
+            sentence=self._prompter.sentence if self.step is Stage.SPEECH else "",
+            advice=self._advice() if self.step not in (Stage.STARTING, Stage.DONE) else (),
+            missing=self._sensors.absences() if self.step is not Stage.STARTING else (),
             poses={p: p in self._faces.shown for p in self._needs.poses if Modality.FACE in came},
             speech_s=round(self._speech.speech_s, 1),
             wanted_speech_s=self._needs.speech_s if Modality.VOICE in came else 0.0,
@@ -114,20 +114,20 @@ class Sitting:
             notes.append(f"Poses left for a later sitting: {', '.join(unmade)}.")
         return notes
 
-    def _hear(self, sensed: Sensed) -> None:
-        for utterance in (encounter.utterance for encounter in sensed.heard):
-            if self.step not in (Step.STARTING, Step.SPEECH) or not self._needs.speech_s:
+    def _hear(self, percept: Percept) -> None:
+        for utterance in (encounter.utterance for encounter in percept.heard):
+            if self.step not in (Stage.STARTING, Stage.SPEECH) or not self._needs.speech_s:
                 self.check.offer(Capture(utterance.clip, utterance.embedding, ""))
-            elif self._prompter.hear(utterance) and self.step is Step.SPEECH:
+            elif self._prompter.hear(utterance) and self.step is Stage.SPEECH:
                 self._waited_s = 0.0
-        for encounter in sensed.complete:
+        for encounter in percept.complete:
             if encounter.utterance in self._prompter.counted and len(encounter.tracks) == 1:
-                self._senses.note_true_pair(encounter, encounter.tracks[0])
+                self._perception.note_true_pair(encounter, encounter.tracks[0])
 
     def _wait(self, passed_s: float) -> None:
         self._waited_s += passed_s
         seen = self._faces.sees_person and self._sensors.works(Modality.FACE)
-        if self.step is Step.POSES and seen and (pose := self._asked_pose()):
+        if self.step is Stage.POSES and seen and (pose := self._asked_pose()):
             self._pose_waited_s[pose] += passed_s
             self._waited_s = 0.0
         if self._faces.mismatch and not self.kept:
@@ -137,24 +137,26 @@ class Sitting:
 
     def _advance(self) -> None:
         sensors = self._sensors
-        if self.step is Step.STARTING and sensors.is_settled(self._waited_s):
+        if self.step is Stage.STARTING and sensors.is_settled(self._waited_s):
             if not sensors.came:
                 raise UnavailableError("\n".join((*sensors.absences(), prompts.NO_SENSOR)))
             self._needs = Needs.of(self._roster.own, sensors.came)
-            self._begin(Step.SPEECH)
-        if self.step is Step.SPEECH and (
+            self._begin(Stage.SPEECH)
+        if self.step is Stage.SPEECH and (
             self._speech.speech_s >= self._needs.speech_s or self._has_stalled(Modality.VOICE)
         ):
-            self._begin(Step.POSES)
-        if self.step is Step.POSES and (not self._asked_pose() or self._has_stalled(Modality.FACE)):
+            self._begin(Stage.POSES)
+        if self.step is Stage.POSES and (
+            not self._asked_pose() or self._has_stalled(Modality.FACE)
+        ):
             self._begin_check()
-        if self.step is Step.CHECK and (
+        if self.step is Stage.CHECK and (
             self._waited_s > CHECK_PATIENCE_S
             or not any(map(sensors.may_deliver, self.check.awaited))
         ):
             self.stop()
 
-    def _begin(self, step: Step) -> None:
+    def _begin(self, step: Stage) -> None:
         self.step, self._waited_s = step, 0.0
 
     def _begin_check(self) -> None:
@@ -167,7 +169,7 @@ class Sitting:
             why = [prompts.NOTHING_CAME[modality] for modality in sorted(self._sensors.came)]
             raise RefusedError(" ".join((*why, *self._advice(), "Nothing was added.")))
         self.check.begin(self.kept, self._rehearse(self.kept))
-        self._begin(Step.CHECK)
+        self._begin(Stage.CHECK)
 
     def _refuse_wrong_face(self) -> None:
         if mismatch := self._faces.mismatch:
@@ -181,16 +183,16 @@ class Sitting:
         return next((pose for pose in waiting if pose not in self._faces.shown), None)
 
     def _instruction(self) -> str:
-        if self.step is Step.POSES and (pose := self._asked_pose()):
+        if self.step is Stage.POSES and (pose := self._asked_pose()):
             return prompts.POSE_REQUESTS[pose]
-        if self.step is Step.CHECK:
+        if self.step is Stage.CHECK:
             return f"Now a test: {' and '.join(prompts.CHECKS[m] for m in self.check.results)}."
         return prompts.INSTRUCTIONS[self.step]
 
     def _advice(self) -> tuple[str, ...]:
         came = self._sensors.came
         wants_speech = Modality.VOICE in came and (
-            self.step is Step.SPEECH or Modality.FACE not in came
+            self.step is Stage.SPEECH or Modality.FACE not in came
         )
         advice = (
             self._faces.advice if Modality.FACE in came else None,

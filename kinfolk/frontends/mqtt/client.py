@@ -7,7 +7,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 
-class Client(aiomqtt.Client):
+class BrokerClient(aiomqtt.Client):
     """For one message at a time."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

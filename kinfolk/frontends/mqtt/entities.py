@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.household.household import Household
 from kinfolk.names import name_key
-from kinfolk.pipeline.events import News, Presence, Speech, Topic
+from kinfolk.pipeline.events import Event, Presence, Speech, Topic
 from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room
 from kinfolk.words import Modality
@@ -49,7 +49,7 @@ _EVENTS = (
 )
 
 
-def entities(household: Household, live: Live) -> Iterator[Entity]:
+def entities(household: Household, live: Runner) -> Iterator[Entity]:
     yield from _EVENTS
     paused = _switch(household.switch.paused)
     yield Entity(PAUSE, "switch", "Pause", {"icon": "mdi:eye-off"}, {"state": paused})
@@ -60,14 +60,14 @@ def entities(household: Household, live: Live) -> Iterator[Entity]:
         yield from _room(room, live)
 
 
-def event_for(news: News) -> tuple[str, dict[str, object]] | None:
+def event_for(news: Event) -> tuple[str, dict[str, object]] | None:
     """Return the key of the entity that tells this news, and its message."""
     match news:
-        case News(Topic.ARRIVED, Presence(id=None)):
+        case Event(Topic.ARRIVED, Presence(id=None)):
             key = "unknown"
-        case News(Topic.ARRIVED):
+        case Event(Topic.ARRIVED):
             key = "arrival"
-        case News(Topic.SPOKE):
+        case Event(Topic.SPOKE):
             key = "speech"
         case _:
             return None
@@ -104,7 +104,7 @@ def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[
     )
 
 
-def _room(room: Room, live: Live) -> Iterator[Entity]:
+def _room(room: Room, live: Runner) -> Iterator[Entity]:
     key = f"room_{hashlib.sha256(name_key(room.name).encode()).hexdigest()[:12]}"
     yield Entity(
         f"{key}_occupants",

@@ -13,7 +13,7 @@ from paho.mqtt.properties import Properties
 
 from kinfolk.daemon.health import Component, Fault
 from kinfolk.errors import BadInputError
-from kinfolk.frontends.mqtt.client import Client
+from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.settings import Mqtt
 
 KEEPALIVE_S = 15
@@ -31,11 +31,13 @@ class Login:
         self._settings = settings
         self._tls = _tls_context(settings) if settings.uses_tls else None
 
-    def client(self, identifier: str, within_s: float, will: aiomqtt.Will | None = None) -> Client:
+    def client(
+        self, identifier: str, within_s: float, will: aiomqtt.Will | None = None
+    ) -> BrokerClient:
         settings = self._settings
         limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = MAX_PACKET_BYTES
-        return Client(
+        return BrokerClient(
             *settings.address,
             username=settings.username,
             password=settings.password.get_secret_value() if settings.password else None,
@@ -65,7 +67,7 @@ class Login:
         except (aiomqtt.MqttError, UnicodeError) as error:
             return self.fault(error)
 
-    def refusal(self, client: Client) -> Fault | None:
+    def refusal(self, client: BrokerClient) -> Fault | None:
         if not client.refusals:
             return None
         what, why = next(iter(client.refusals.items()))

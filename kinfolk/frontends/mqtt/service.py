@@ -8,14 +8,14 @@ from functools import partial
 import aiomqtt
 
 from kinfolk.daemon.health import Component
-from kinfolk.daemon.runner import Live
-from kinfolk.frontends.mqtt.client import Client
+from kinfolk.daemon.runner import Runner
+from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device, DeviceReplacedError
 from kinfolk.frontends.mqtt.login import Login
 from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
 from kinfolk.frontends.threads import in_thread
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import News
+from kinfolk.pipeline.events import Event
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ FAREWELL_S = 0.2
 
 
 class MqttService:
-    def __init__(self, household: Household, live: Live) -> None:
+    def __init__(self, household: Household, live: Runner) -> None:
         self.tried = asyncio.Event()
         """Set once the broker has the entities, or the first attempt has failed."""
         self._household, self._live = household, live
@@ -67,12 +67,12 @@ class MqttService:
         if self._session:
             await self._session.delivered()
 
-    def _tell(self, news: News) -> None:
+    def _tell(self, news: Event) -> None:
         """Events are not kept for a broker that is away: a late greeting is worse than none."""
         if self._session:
             self._session.tell(news)
 
-    def _review(self, client: Client) -> None:
+    def _review(self, client: BrokerClient) -> None:
         """The connection is kept through a refusal, since the other topics may be in use."""
         if fault := self._login.refusal(client):
             self._live.health.report(fault)

@@ -11,14 +11,14 @@ from math import inf
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.errors import KinfolkError
-from kinfolk.frontends.mqtt.client import Client
+from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device
 from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
 from kinfolk.frontends.threads import in_thread
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import News
+from kinfolk.pipeline.events import Event
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +43,10 @@ def heed_cancellation() -> None:
 class Session:
     def __init__(
         self,
-        client: Client,
+        client: BrokerClient,
         device: Device,
         household: Household,
-        live: Live,
+        live: Runner,
         review: Callable[[], None],
     ) -> None:
         """`review` is called after each round of messages, to look at what the broker refused."""
@@ -54,7 +54,7 @@ class Session:
         self._client, self._device = client, device
         self._household, self._live = household, live
         self._sent: dict[str, object] = {}
-        self._events: deque[News] = deque(maxlen=MAX_EVENTS)
+        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._strays: set[str] = set()
         self._waiting: list[asyncio.Event] = []
         self._changed, self._born, self._switched = (asyncio.Event() for _ in range(3))
@@ -86,7 +86,7 @@ class Session:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    def tell(self, news: News) -> None:
+    def tell(self, news: Event) -> None:
         self._events.append(news)
         self._changed.set()
 

@@ -35,7 +35,7 @@ def ignore(household: Household, region: Region, room: str = "") -> None:
 
 
 @operation(Right.MANAGE)
-def watch(
+def unignore(
     household: Household, number: int | None = None, id: str | None = None, room: str = ""
 ) -> Region:
     """Stop ignoring the drawn region that has this number or this id, and return it."""

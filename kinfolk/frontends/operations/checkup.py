@@ -16,9 +16,9 @@ def facts(household: Household) -> dict[str, object]:
     rooms = []
     for room in household.settings.rooms:
         if room.wyoming_port and not room.microphone:
-            offset = household.clock_offset(room.through_satellite())
+            offset = household.av_offset(room.through_satellite())
         else:
-            offset = live.rooms[room.name].offset if live else household.clock_offset(room)
+            offset = live.rooms[room.name].offset if live else household.av_offset(room)
         satellite = room.wyoming_port is not None
         rooms.append({"room": room.name, "satellite": satellite, "clock_offset_s": offset.offset_s})
     integrity = database.rows("PRAGMA quick_check(1)")[0]["quick_check"]

@@ -8,7 +8,7 @@ from kinfolk.household.household import Household
 def copy(household: Household) -> dict[str, object]:
     with household.lock:
         return {
-            "models": [household.networks.face.key, household.networks.voice.key],
+            "models": [household.networks.face_embedder.key, household.networks.voice_embedder.key],
             "names": dict(household.names()),
             "references": household.references(),
             "rejections": household.rejections(),

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import News, Presence, Speech, Topic
+from kinfolk.pipeline.events import Event, Presence, Speech, Topic
 from kinfolk.settings import with_sensors
 from kinfolk.words import Modality
 
@@ -32,9 +32,9 @@ def follow(household: Household, room: str = "") -> Iterator[dict[str, object] |
     """Give the present state, then each arrival, departure and utterance."""
     live = household.require_live()
     room = room and household.settings.room(room).name
-    backlog: queue.Queue[News] = queue.Queue(MAX_BACKLOG)
+    backlog: queue.Queue[Event] = queue.Queue(MAX_BACKLOG)
 
-    def hold(news: News) -> None:
+    def hold(news: Event) -> None:
         with suppress(queue.Full):
             backlog.put_nowait(news)
 

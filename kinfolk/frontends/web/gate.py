@@ -17,7 +17,7 @@ _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", r
 _NO_TOKEN = "Open the whole address that “kinfolk ui” printed. It is new each time it starts."
 
 
-class Gate:
+class AccessGate:
     """The token leads every path. A cookie would also go to the other ports of localhost."""
 
     def __init__(self) -> None:

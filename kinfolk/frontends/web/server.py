@@ -16,7 +16,7 @@ from kinfolk.files import MediaFile
 from kinfolk.frontends.bodies import read_arguments
 from kinfolk.frontends.budget import UploadBudget
 from kinfolk.frontends.callers import while_wanted
-from kinfolk.frontends.web.gate import Gate
+from kinfolk.frontends.web.gate import AccessGate
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, uploaded
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ OFFERED = frozenset(
     {
         *("overview.now", "overview.portraits", "overview.confusions", "overview.recognition"),
         *("presence.pause", "presence.resume", "learning.history", "learning.undo"),
-        *("cameras.preview", "cameras.ignore", "cameras.watch"),
+        *("cameras.preview", "cameras.ignore", "cameras.unignore"),
         *("people.everyone", "people.samples", "people.confirm", "people.reject", "people.delete"),
         *("people.rename", "people.forget", "review.name", "review.dismiss", "review.keep"),
     }
@@ -69,7 +69,7 @@ class Address:
 @asynccontextmanager
 async def serve_page(call: Call, port: int | None) -> AsyncIterator[Address]:
     """Serve until the block ends. With no port, take the default one, or else any that is free."""
-    gate = Gate()
+    gate = AccessGate()
     # A compressed body could grow past the limit that its stated length was checked against.
     runner = web.AppRunner(
         _Page(call, gate).app, access_log=None, shutdown_timeout=0.1, auto_decompress=False
@@ -86,7 +86,7 @@ async def serve_page(call: Call, port: int | None) -> AsyncIterator[Address]:
 
 
 class _Page:
-    def __init__(self, call: Call, gate: Gate) -> None:
+    def __init__(self, call: Call, gate: AccessGate) -> None:
         self._call, self._gate = call, gate
         self._budget = UploadBudget(MAX_UPLOAD_BYTES)
         self._files = {

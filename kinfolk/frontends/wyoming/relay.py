@@ -10,7 +10,7 @@ from wyoming.event import Event, async_write_event
 from wyoming.ping import Pong
 
 from kinfolk.daemon.satellite import Command, Satellite
-from kinfolk.daemon.satellite_stream import Chunk, Ear
+from kinfolk.daemon.satellite_stream import Chunk, SatelliteStream
 from kinfolk.frontends.wyoming import wording
 from kinfolk.frontends.wyoming.recogniser import Recogniser, RecogniserError, blamed
 from kinfolk.settings import Wyoming
@@ -50,7 +50,7 @@ class Relay:
         self._published, self._on_answer = published, on_answer
         self._recogniser: Recogniser | None = None
         self._command: Command | None = None
-        self._enrolling: Ear | None = None
+        self._enrolling: SatelliteStream | None = None
         self._turn_ended = False
         self._in_sound = False
         self._answered = asyncio.Event()
@@ -141,7 +141,7 @@ class Relay:
             self._turn_ended = True
             await self._reply(Transcript("").event())
 
-    def _leave_enrolling(self, ear: Ear) -> None:
+    def _leave_enrolling(self, ear: SatelliteStream) -> None:
         ear.end()
         self._enrolling, self._in_sound = None, False
         self._rest()

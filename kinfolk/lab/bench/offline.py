@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.household.household import Household
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.figures import Figure
@@ -15,7 +15,7 @@ TALK_S_AN_HOUR = 300
 
 class _Feeder:
     def __init__(self, household: Household) -> None:
-        self.live = Live(household)
+        self.live = Runner(household)
         self.at_s = 0.0
 
     def play(self, scene: Scene, seconds: float = 0) -> None:

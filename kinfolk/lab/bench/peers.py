@@ -20,7 +20,7 @@ from kinfolk.embeddings.registry import load_networks
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
-from kinfolk.sensing.audio.segmenter import Listener
+from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.events import Sound
 from kinfolk.settings import Models
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Clip, Picture
@@ -84,9 +84,11 @@ def _opencv(models: Path, cache: Path) -> Peer:
         return 0 if found is None else len(found)
 
     def hear(audio: Audio) -> int:
-        listener = Listener(networks.speech)
-        stretches = listener.hear(Sound(0.0, audio)) + listener.finish()
-        return len([networks.voice.embed(Clip(s.windows[s.spoken].ravel())) for s in stretches])
+        segmenter = Segmenter(networks.vad)
+        segments = segmenter.hear(Sound(0.0, audio)) + segmenter.finish()
+        return len(
+            [networks.voice_embedder.embed(Clip(s.windows[s.spoken].ravel())) for s in segments]
+        )
 
     return see, hear
 

@@ -57,7 +57,7 @@ def talking(path: Path, size: tuple[int, int], networks: Networks) -> list[Momen
     audio[: len(sound)] += sound
     moments = list(map(Moment, jpegs, audio.reshape(len(jpegs), -1)))
     whole = len(audio) // SPEECH_WINDOW_SAMPLES * SPEECH_WINDOW_SAMPLES
-    spoken = np.flatnonzero(networks.speech.stream().probabilities(audio[:whole]) > 0.5)
+    spoken = np.flatnonzero(networks.vad.stream().probabilities(audio[:whole]) > 0.5)
     if len(spoken):
         end = min(spoken[-1] * SPEECH_WINDOW_SAMPLES // _SAMPLES_A_FRAME, len(moments) - 1)
         moments[end] = replace(moments[end], cue="silence")

@@ -18,4 +18,4 @@ def acoustics_beside(corpus: Path) -> Acoustics | None:
 def lives_beside(corpus: Path, networks: Networks) -> list[Life]:
     """The file holds embeddings and no photos, so it serves only the model that made them."""
     path = corpus.resolve().parent / AGES_FILE
-    return read_lives(path) if isinstance(networks.face, SFace) and path.is_file() else []
+    return read_lives(path) if isinstance(networks.face_embedder, SFace) and path.is_file() else []

@@ -13,7 +13,7 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
 from kinfolk.lab.rooms import across_a_room
-from kinfolk.sensing.audio.segmenter import Listener
+from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.detection import close_up_scope, find_in
@@ -74,9 +74,9 @@ def read_speech(
         audio = (acoustics.far_field if acoustics else across_a_room)(audio, _rng(path))
     elif audio.any() and condition is Condition.NARROW_BAND:
         audio = degrade.narrow_band(audio)
-    listener = Listener(networks.speech)
-    stretches = listener.hear(Sound(0.0, audio)) + listener.finish()
-    return Clip(np.concatenate([audio[:0], *(speech_of(s).audio for s in stretches)]))
+    segmenter = Segmenter(networks.vad)
+    segments = segmenter.hear(Sound(0.0, audio)) + segmenter.finish()
+    return Clip(np.concatenate([audio[:0], *(speech_of(s).audio for s in segments)]))
 
 
 def _rng(path: Path) -> np.random.Generator:
@@ -115,6 +115,8 @@ def _sound(path: Path, modified_ns: int) -> Audio:
 def _main_face(picture: Picture, networks: Networks) -> Detection | None:
     """The face nearest the middle, which is the one that a corpus labels."""
     area = whole(picture)
-    faces = find_in(picture, networks.faces, area, _SEARCH_PX / max(area.width, area.height))
-    faces = faces or find_in(picture, networks.faces, *close_up_scope(picture))
+    faces = find_in(
+        picture, networks.face_detector, area, _SEARCH_PX / max(area.width, area.height)
+    )
+    faces = faces or find_in(picture, networks.face_detector, *close_up_scope(picture))
     return min(faces, key=lambda face: math.dist(centre(face.box), centre(area)), default=None)

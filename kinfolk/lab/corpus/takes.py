@@ -68,7 +68,9 @@ class Takes:
                 for look in read_looks(path, self.networks, condition)
             ]
 
-        return self._cached(path, f"{self.networks.face.key}|{condition}|{simulated}", make)
+        return self._cached(
+            path, f"{self.networks.face_embedder.key}|{condition}|{simulated}", make
+        )
 
     def voices(
         self,
@@ -89,7 +91,7 @@ class Takes:
             return [Take(self._rows(self.networks.embed(piece), piece, simulated), piece.speech_s)]
 
         rooms = "real" if self.real_rooms and condition is Condition.FAR_FIELD else ""
-        recipe = f"{self.networks.voice.key}|{condition}{rooms}|{piece_s:g}|{simulated}"
+        recipe = f"{self.networks.voice_embedder.key}|{condition}{rooms}|{piece_s:g}|{simulated}"
         return [t for n in pieces for t in self._cached(path, f"{recipe}|{n}", partial(make, n))]
 
     def _rows(self, embedding: Vector, media: Crop | Clip, simulated: bool) -> Vector:

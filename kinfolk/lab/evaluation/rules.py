@@ -7,7 +7,7 @@ from itertools import count
 
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
-from kinfolk.arbiter.learning.gallery_update import as_reference, diversify, evolve
+from kinfolk.arbiter.learning.gallery_update import as_reference, diversify, plan_update
 from kinfolk.arbiter.learning.policy import choose_pupil
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.evaluation.encounters import Staged
@@ -44,7 +44,7 @@ class Learner:
         if self._rule is Rule.KINFOLK:
             outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
             strangers = self._arbiter.strangers()
-            evolution = evolve(galleries, [x for o in outcomes for x in o.lessons], strangers)
+            evolution = plan_update(galleries, [x for o in outcomes for x in o.lessons], strangers)
             learned = list(evolution.learned)
             references = [r for r in galleries.references if r.sample_id not in evolution.dropped]
             references += [as_reference(lesson, next(self._ids)) for lesson in learned]

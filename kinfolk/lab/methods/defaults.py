@@ -30,7 +30,7 @@ FAMILY = "kinfolk"
 
 
 def model_of(networks: Networks, modality: Modality) -> Model[Any]:
-    return networks.face if modality is Modality.FACE else networks.voice
+    return networks.face_embedder if modality is Modality.FACE else networks.voice_embedder
 
 
 @remembered

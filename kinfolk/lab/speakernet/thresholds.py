@@ -20,7 +20,7 @@ def write_thresholds(model: Path, unseen: Speakers, networks: Networks, cache: P
         Person(name, tuple(files[:: 1 + (len(files) - 1) // _FILES_A_SPEAKER]))
         for name, files in unseen.items()
     ]
-    listening = replace(networks, voice=load_own_voice(model, calibrated=False))
+    listening = replace(networks, voice_embedder=load_own_voice(model, calibrated=False))
     with closing(Takes(listening, cache)) as takes:
         fitted = calibrate(people, takes, Modality.VOICE)
-    replace(fitted, fitted_for=listening.voice.key).write(calibration_beside(model))
+    replace(fitted, fitted_for=listening.voice_embedder.key).write(calibration_beside(model))

@@ -27,7 +27,7 @@ _SPARED_PAIRS = 4
 _JITTER = np.array([0.15, 0.7, 0.15])
 
 
-class ClockOffset:
+class AvOffset:
     """One for each pair of sensors, and a fresh one for each file."""
 
     def __init__(self, saved: Sequence[float] = ()) -> None:
@@ -38,7 +38,7 @@ class ClockOffset:
             self._chances = chances / chances.sum()
 
     @classmethod
-    def of_a_file(cls) -> "ClockOffset":
+    def of_a_file(cls) -> "AvOffset":
         return cls(_OF_A_FILE.tolist())
 
     def saved(self) -> list[float]:

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from kinfolk.sensing.active_speaker.av_offset import STEP_S
 from kinfolk.sensing.vision.geometry import centre
-from kinfolk.sensing.vision.patches import GLIMPSE_PX, GLIMPSE_TIMES, Glimpse
+from kinfolk.sensing.vision.patches import PATCH_PX, PATCH_TIMES, FacePatch
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 Signals: TypeAlias = NDArray[np.float64]
@@ -23,7 +23,7 @@ _WIDTH, _HEIGHT, _LIPS_Y, _FACE_PX = 40, 48, 20, 60
 """The patch from nose to chin, and the size of a face at its scale."""
 _MAX_GAP_S = 0.15
 """Between frames further apart than this, whole syllables go unseen."""
-_MIN_GLIMPSES = 8
+_MIN_PATCHES = 8
 _SLOW_STEPS = 6
 """Whatever is slower is taken out: two people's sentences start and end alike too easily."""
 _BANDS_HZ = np.array([100, 300, 550, 850, 1250, 1800, 2500, 3400, 5000, 7500])
@@ -39,18 +39,17 @@ class Mouth:
     """One column: how far the lips part, for a face of 60 pixels."""
 
 
-def read_mouth(glimpses: Sequence[Glimpse]) -> Mouth | None:
+def read_mouth(patches: Sequence[FacePatch]) -> Mouth | None:
     """Return None if too little of the face was seen."""
-    times = np.array([glimpse.at_s for glimpse in glimpses])
-    marked = [glimpse for glimpse in glimpses if glimpse.landmarks is not None]
-    if not marked or (np.diff(times) <= _MAX_GAP_S).sum() < _MIN_GLIMPSES:
+    times = np.array([patch.at_s for patch in patches])
+    marked = [patch for patch in patches if patch.landmarks is not None]
+    if not marked or (np.diff(times) <= _MAX_GAP_S).sum() < _MIN_PATCHES:
         return None
-    patches = _patches(glimpses, marked, times)
+    mouths = _mouths(patches, marked, times)
     steps = np.arange(times[0], times[-1], STEP_S)
     gaps = np.diff(times)[np.searchsorted(times[1:-1], steps, "right")]
     travel, light, rows = (
-        _quick(resample(measure(patches), times, steps), _SLOW_STEPS)
-        * (gaps <= _MAX_GAP_S)[:, None]
+        _quick(resample(measure(mouths), times, steps), _SLOW_STEPS) * (gaps <= _MAX_GAP_S)[:, None]
         for measure in (_travel, _light, _rows)
     )
     signals = np.hstack([_levelled(part) for part in (travel, light, rows)])
@@ -75,28 +74,26 @@ def resample(signals: Signals, times_s: Signals, wanted_s: Signals) -> Signals:
     return np.stack([np.interp(wanted_s, times_s, column, 0, 0) for column in signals.T], axis=-1)
 
 
-def _patches(
-    glimpses: Sequence[Glimpse], marked: Sequence[Glimpse], times: Signals
+def _mouths(
+    patches: Sequence[FacePatch], marked: Sequence[FacePatch], times: Signals
 ) -> NDArray[np.uint8]:
     """Cut out the lower face, upright. Smoothing keeps the landmarks from following the lips."""
-    found = np.array([glimpse.landmarks for glimpse in marked]).reshape(-1, 10)
-    between = [np.interp(times, [glimpse.at_s for glimpse in marked], x) for x in found.T]
+    found = np.array([patch.landmarks for patch in marked]).reshape(-1, 10)
+    between = [np.interp(times, [patch.at_s for patch in marked], x) for x in found.T]
     marks = gaussian_filter1d(between, 5, mode="nearest").T.reshape(-1, 5, 2)
-    face_px = gaussian_filter1d([g.region.width / GLIMPSE_TIMES for g in glimpses], 25)
-    patches = []
-    for glimpse, points, size in zip(glimpses, marks, face_px, strict=True):
+    face_px = gaussian_filter1d([g.region.width / PATCH_TIMES for g in patches], 25)
+    mouths = []
+    for patch, points, size in zip(patches, marks, face_px, strict=True):
         across = points[1] - points[0] + points[4] - points[3]
-        roll, zoom = np.radians(glimpse.angle), GLIMPSE_PX / glimpse.region.width
+        roll, zoom = np.radians(patch.angle), PATCH_PX / patch.region.width
         turn = _rotation(np.arctan2(across[1], across[0]) - roll) * size / _FACE_PX * zoom
-        from_middle = (points[3:].mean(axis=0) - centre(glimpse.region)) * zoom
-        lips = _rotation(-roll) @ from_middle + GLIMPSE_PX / 2
+        from_middle = (points[3:].mean(axis=0) - centre(patch.region)) * zoom
+        lips = _rotation(-roll) @ from_middle + PATCH_PX / 2
         warp = np.column_stack([turn, lips - turn @ (_WIDTH / 2, _LIPS_Y)])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size_px = _WIDTH, _HEIGHT
-        patches.append(
-            cv2.warpAffine(glimpse.grey, warp, size_px, None, flags, cv2.BORDER_REPLICATE)
-        )
-    levels = np.array(patches, np.float32)
+        mouths.append(cv2.warpAffine(patch.grey, warp, size_px, None, flags, cv2.BORDER_REPLICATE))
+    levels = np.array(mouths, np.float32)
     levels -= levels.mean(axis=(1, 2), keepdims=True)
     return np.asarray((levels * 40 / (levels.std() + 1) + 128).clip(0, 255), np.uint8)
 
@@ -106,11 +103,11 @@ def _rotation(radians: float) -> NDArray[np.float64]:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def _travel(patches: NDArray[np.uint8]) -> Signals:
+def _travel(mouths: NDArray[np.uint8]) -> Signals:
     """How far lips, chin and cheeks have moved from the nose: down, and away from the middle."""
-    cells = np.zeros((len(patches), 12, 10, 2))
+    cells = np.zeros((len(mouths), 12, 10, 2))
     flow = np.zeros((_HEIGHT, _WIDTH, 2), np.float32)
-    for i, (before, after) in enumerate(pairwise(patches), 1):
+    for i, (before, after) in enumerate(pairwise(mouths), 1):
         cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, 7, 2, 5, 1.1, 0)
         cells[i] = cv2.resize(flow, (10, 12), interpolation=cv2.INTER_AREA).clip(-3, 3)
     cells -= np.median(cells[:, :2, 2:8], axis=(1, 2), keepdims=True)
@@ -122,16 +119,16 @@ def _travel(patches: NDArray[np.uint8]) -> Signals:
     return np.hstack([middle, sides, corners]).cumsum(axis=0)
 
 
-def _light(patches: NDArray[np.uint8]) -> Signals:
+def _light(mouths: NDArray[np.uint8]) -> Signals:
     """The dark of an open mouth, the white of teeth, and the edges of both."""
-    mouth = patches[:, 13:31, 10:30].astype(float)
+    mouth = mouths[:, 13:31, 10:30].astype(float)
     levels = np.percentile(mouth, (3, 15, 50, 85, 97), axis=(1, 2))
     edges = [3 * np.abs(np.diff(mouth, axis=axis)).mean(axis=(1, 2)) for axis in (1, 2)]
     return np.column_stack([*levels, *edges])
 
 
-def _rows(patches: NDArray[np.uint8]) -> Signals:
-    return np.asarray(patches[:, 10:34, 14:26].reshape(len(patches), 8, -1).mean(axis=2))
+def _rows(mouths: NDArray[np.uint8]) -> Signals:
+    return np.asarray(mouths[:, 10:34, 14:26].reshape(len(mouths), 8, -1).mean(axis=2))
 
 
 def _quick(signals: Signals, slow_steps: int) -> Signals:

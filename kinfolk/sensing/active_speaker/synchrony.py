@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, ClockOffset, Evidence
+from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, AvOffset, Evidence
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, read_mouth, read_voice, resample
-from kinfolk.sensing.audio.segmenter import Stretch
-from kinfolk.sensing.vision.patches import Glimpse
+from kinfolk.sensing.audio.segmenter import Segment
+from kinfolk.sensing.vision.patches import FacePatch
 from kinfolk.values import Track
 
 MIN_LOG_ODDS = 2.8
@@ -58,13 +58,13 @@ class Mixtures:
         return _TRUE_Z * self.agreement(mouth, voice, voice_start_s) - _TRUE_Z**2 / 2
 
 
-class TalkingCheck:
+class SynchronyCheck:
     """One encounter's `is_talking`. It does no work until it is asked, and none twice."""
 
     def __init__(
-        self, stretch: Stretch, glimpses: Mapping[int, Sequence[Glimpse]], offset: ClockOffset
+        self, segment: Segment, patches: Mapping[int, Sequence[FacePatch]], offset: AvOffset
     ) -> None:
-        self._stretch, self._glimpses, self._offset = stretch, glimpses, offset
+        self._segment, self._patches, self._offset = segment, patches, offset
         self._found: dict[int, Evidence] = {}
 
     def __call__(self, track: Track) -> bool:
@@ -76,7 +76,7 @@ class TalkingCheck:
 
     def _leads(self, track: Track, least_log_odds: float) -> bool:
         odds = self._offset.weigh(self._evidence(track.id))
-        rivals = (self._evidence(other) for other in self._glimpses if other != track.id)
+        rivals = (self._evidence(other) for other in self._patches if other != track.id)
         return odds > least_log_odds and all(
             self._offset.weigh(rival) < odds - _LEAD_LOG_ODDS for rival in rivals
         )
@@ -88,7 +88,7 @@ class TalkingCheck:
     def _evidence(self, track_id: int) -> Evidence:
         if track_id not in self._found:
             self._found[track_id] = np.zeros(len(LAGS_S))
-            if mouth := read_mouth(self._glimpses.get(track_id, ())):
-                voice, start_s = read_voice(self._stretch.windows.ravel()), self._stretch.start_s
+            if mouth := read_mouth(self._patches.get(track_id, ())):
+                voice, start_s = read_voice(self._segment.windows.ravel()), self._segment.start_s
                 self._found[track_id] = Mixtures.shipped().evidence(mouth, voice, start_s)
         return self._found[track_id]

@@ -1,4 +1,4 @@
-"""Cutting a microphone's sound into stretches of speech."""
+"""Cutting a microphone's sound into segments of speech."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, SpeechDetector
-from kinfolk.sensing.audio.vad import WINDOW_S, SpeechMeter
+from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Vad
+from kinfolk.sensing.audio.vad import WINDOW_S, GatedVad
 from kinfolk.sensing.events import Sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
-MAX_STRETCH_S = 6.0
+MAX_SEGMENT_S = 6.0
 MIN_SPEECH_S = 0.3
 
 _GOES_ON_AT, _STARTS_AT, _CLEAR_AT = 0.35, 0.5, 0.75
 _PAUSE_S = 0.28
 _LONG_PAUSE_S = 0.7
 _YOUNG_S = 1.8
-"""Until it is this old, only a long pause ends a stretch: half a command names nobody well."""
+"""Until it is this old, only a long pause ends a segment: half a command names nobody well."""
 _BEGINNINGS_S = (0.6, 1.1)
 """The second is for a voice that the first is too short to name."""
 _MARGIN_WINDOWS = 6
@@ -29,7 +29,7 @@ _STALL_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Segment:
     """Unbroken sound round some speech, pauses included."""
 
     start_s: float
@@ -57,20 +57,20 @@ class Stretch:
         first, last = np.flatnonzero(self.spoken)[[0, -1]].tolist()
         return self.start_s + first * WINDOW_S, self.start_s + (last + 1) * WINDOW_S
 
-    def split(self, at: int) -> tuple["Stretch", "Stretch"]:
+    def split(self, at: int) -> tuple["Segment", "Segment"]:
         return (
-            Stretch(self.start_s, self.windows[:at], self.chances[:at]),
-            Stretch(self.start_s + at * WINDOW_S, self.windows[at:], self.chances[at:]),
+            Segment(self.start_s, self.windows[:at], self.chances[:at]),
+            Segment(self.start_s + at * WINDOW_S, self.windows[at:], self.chances[at:]),
         )
 
 
-class Listener:
-    def __init__(self, detector: SpeechDetector) -> None:
+class Segmenter:
+    def __init__(self, detector: Vad) -> None:
         self._detector = detector
         self._restart()
 
     def _restart(self) -> None:
-        self._meter = SpeechMeter(self._detector)
+        self._meter = GatedVad(self._detector)
         self._end_s: float | None = None
         self._unread: list[Audio] = []
         self._unread_samples = 0
@@ -87,20 +87,20 @@ class Listener:
 
     @property
     def next_end_s(self) -> float:
-        """No pause can end a stretch before the sound has reached this time."""
+        """No pause can end a segment before the sound has reached this time."""
         return self._read_s + _PAUSE_S - self._pause_windows * WINDOW_S
 
-    def beginning(self) -> Stretch | None:
-        """Return the stretch that is under way, once at each of a few lengths."""
+    def beginning(self) -> Segment | None:
+        """Return the segment that is under way, once at each of a few lengths."""
         speech_s = sum(chance >= _GOES_ON_AT for chance in self._chances) * WINDOW_S
         reached = sum(speech_s >= length_s for length_s in _BEGINNINGS_S)
         if reached <= self._beginnings or speech_s > 2 * _BEGINNINGS_S[-1]:
             return None
         self._beginnings = reached
-        return self._stretch(len(self._windows))
+        return self._segment(len(self._windows))
 
-    def hear(self, sound: Sound) -> list[Stretch]:
-        """Return the stretches that this sound ends."""
+    def hear(self, sound: Sound) -> list[Segment]:
+        """Return the segments that this sound ends."""
         ended = []
         if self._end_s is not None and abs(sound.at_s - self._end_s) > _GAP_S:
             ended = self.finish()
@@ -113,18 +113,18 @@ class Listener:
             ended + self._read() if self._unread_samples >= batch * SPEECH_WINDOW_SAMPLES else ended
         )
 
-    def wait(self, now_s: float) -> list[Stretch]:
+    def wait(self, now_s: float) -> list[Segment]:
         """End the speech of a microphone that has stopped sending, as a satellite does."""
         return self.finish() if self._end_s is not None and now_s > self._end_s + _STALL_S else []
 
-    def finish(self) -> list[Stretch]:
+    def finish(self) -> list[Segment]:
         if self._end_s is None:
             return []
         ended = self._read() + self._close(len(self._windows))
         self._restart()
         return ended
 
-    def _read(self) -> list[Stretch]:
+    def _read(self) -> list[Segment]:
         assert self._end_s is not None
         audio = np.concatenate(self._unread)
         self._read_s = self._end_s - len(audio) / SAMPLE_RATE_HZ
@@ -140,7 +140,7 @@ class Listener:
                 ended += self._take(window, chance)
         return ended
 
-    def _take(self, window: Audio, chance: float) -> list[Stretch]:
+    def _take(self, window: Audio, chance: float) -> list[Segment]:
         if not self._windows:
             if chance < _STARTS_AT:
                 self._before.append(window)
@@ -155,23 +155,23 @@ class Listener:
         if self._pause_windows * WINDOW_S >= (_LONG_PAUSE_S if young else _PAUSE_S):
             self._before.extend(self._windows[-self._pause_windows :])
             return self._close(len(self._windows))
-        if length_s >= MAX_STRETCH_S:
+        if length_s >= MAX_SEGMENT_S:
             return self._close(self._quietest_late_window())
         return []
 
     def _quietest_late_window(self) -> int:
-        """Cut endless speech between words, leaving enough for the next stretch to be named."""
+        """Cut endless speech between words, leaving enough for the next segment to be named."""
         first, last = len(self._windows) // 2, len(self._windows) * 5 // 6
         power = np.square(self._windows[first:last]).mean(axis=1)
         return first + int(np.convolve(power, np.ones(3), "valid").argmin()) + 1
 
-    def _stretch(self, count: int) -> Stretch:
+    def _segment(self, count: int) -> Segment:
         start_s = self._read_s - len(self._windows) * WINDOW_S
-        return Stretch(start_s, np.array(self._windows[:count]), np.array(self._chances[:count]))
+        return Segment(start_s, np.array(self._windows[:count]), np.array(self._chances[:count]))
 
-    def _close(self, count: int) -> list[Stretch]:
-        stretch, self._beginnings = self._stretch(count), 0
+    def _close(self, count: int) -> list[Segment]:
+        segment, self._beginnings = self._segment(count), 0
         del self._windows[:count], self._chances[:count]
         if not self._windows:
             self._pause_windows = 0
-        return [stretch] if stretch.speech_s >= MIN_SPEECH_S and stretch.clear_s else []
+        return [segment] if segment.speech_s >= MIN_SPEECH_S and segment.clear_s else []

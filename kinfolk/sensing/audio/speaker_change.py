@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, rfft
 
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES
-from kinfolk.sensing.audio.segmenter import Stretch
+from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.vad import WINDOW_S
 
 _MIN_SPEECH_S = 2.4
@@ -17,12 +17,12 @@ _BAND_EDGES = np.unique(np.round(22.4 * np.expm1(np.linspace(0.133, 2.48, 26))).
 _CEPSTRA = 13
 
 
-def likeliest_turn(stretch: Stretch) -> int | None:
+def likeliest_change(segment: Segment) -> int | None:
     """Return the window that parts the timbre into two Gaussians best, if two beat one clearly."""
-    if stretch.speech_s < _MIN_SPEECH_S:
+    if segment.speech_s < _MIN_SPEECH_S:
         return None
     size = SPEECH_WINDOW_SAMPLES
-    frames = sliding_window_view(stretch.windows[stretch.spoken].ravel(), size)[:: size // 2]
+    frames = sliding_window_view(segment.windows[segment.spoken].ravel(), size)[:: size // 2]
     power = np.abs(rfft(frames * np.hanning(size))) ** 2
     bands = np.add.reduceat(power, _BAND_EDGES, axis=1)[:, :-1]
     timbre = dct(np.log(bands + 1e-4 * bands.mean() + 1e-20), norm="ortho")[:, 1 : _CEPSTRA + 1]
@@ -30,7 +30,7 @@ def likeliest_turn(stretch: Stretch) -> int | None:
     # With a column of ones, running sums of products hold each side's count, mean and spread.
     rows = np.column_stack([np.ones(len(timbre)), timbre]) * loud[:, None]
     sums = np.cumsum(rows[:, :, None] * rows[:, None], axis=0)
-    turns = np.arange(_MIN_TURN_WINDOWS, stretch.spoken.sum() - _MIN_TURN_WINDOWS)
+    turns = np.arange(_MIN_TURN_WINDOWS, segment.spoken.sum() - _MIN_TURN_WINDOWS)
     sides = np.array([sums[2 * turns], sums[-1] - sums[2 * turns], sums[[-1] * len(turns)]])
     counts = sides[..., 0, 0]
     spreads = sides / np.maximum(counts, 1)[..., None, None] + np.diag([1e-9] + [0.05] * _CEPSTRA)
@@ -38,4 +38,4 @@ def likeliest_turn(stretch: Stretch) -> int | None:
     gains = both - before - after
     if gains.max() < _MIN_GAIN:
         return None
-    return int(np.flatnonzero(stretch.spoken)[turns[gains.argmax()]])
+    return int(np.flatnonzero(segment.spoken)[turns[gains.argmax()]])

@@ -1,10 +1,10 @@
-"""From a stretch of speech to utterances: one speaker each, embedded, with their flaws."""
+"""From a segment of speech to utterances: one speaker each, embedded, with their flaws."""
 
 import numpy as np
 
 from kinfolk.embeddings.interface import Model
-from kinfolk.sensing.audio.segmenter import Stretch
-from kinfolk.sensing.audio.speaker_change import likeliest_turn
+from kinfolk.sensing.audio.segmenter import Segment
+from kinfolk.sensing.audio.speaker_change import likeliest_change
 from kinfolk.values import Clip, Utterance, Vector
 from kinfolk.words import Flaw
 
@@ -17,13 +17,13 @@ _SPLIT_BELOW, _MIXED_BELOW = 0.7, 0.9
 
 
 def make_utterances(
-    stretch: Stretch, voice: Model[Clip], embedding: Vector | None = None
-) -> list[tuple[Utterance, Stretch]]:
-    """Return each speaker's turn with its part of the stretch, whose embedding may be known."""
-    clip = speech_of(stretch)
-    flaws = _flaws(stretch, clip)
-    if turn := likeliest_turn(stretch):
-        parts = stretch.split(turn)
+    segment: Segment, voice: Model[Clip], embedding: Vector | None = None
+) -> list[tuple[Utterance, Segment]]:
+    """Return each speaker's turn with its part of the segment, whose embedding may be known."""
+    clip = speech_of(segment)
+    flaws = _flaws(segment, clip)
+    if turn := likeliest_change(segment):
+        parts = segment.split(turn)
         first, second = (voice.embed(speech_of(part)) for part in parts)
         likeness = first @ second / voice.calibration.same_similarity
         if likeness < _SPLIT_BELOW:
@@ -33,19 +33,19 @@ def make_utterances(
         if likeness < _MIXED_BELOW:
             flaws |= {Flaw.MIXED}
     embedding = voice.embed(clip) if embedding is None else embedding
-    return [(Utterance(*stretch.span_s, clip, embedding, flaws), stretch)]
+    return [(Utterance(*segment.span_s, clip, embedding, flaws), segment)]
 
 
-def speech_of(stretch: Stretch) -> Clip:
+def speech_of(segment: Segment) -> Clip:
     """The detector misses weak sounds at the ends of words, so a margin round speech is kept."""
-    return Clip(stretch.windows[np.convolve(stretch.spoken, np.ones(9))[4:-4] > 0].ravel())
+    return Clip(segment.windows[np.convolve(segment.spoken, np.ones(9))[4:-4] > 0].ravel())
 
 
-def _flaws(stretch: Stretch, clip: Clip) -> frozenset[Flaw]:
+def _flaws(segment: Segment, clip: Clip) -> frozenset[Flaw]:
     found = {
-        Flaw.SHORT: stretch.speech_s < _SHORT_S,
+        Flaw.SHORT: segment.speech_s < _SHORT_S,
         Flaw.QUIET: clip.audio.std() < _QUIET_RMS
-        or stretch.clear_s < _CLEAR_SHARE * stretch.speech_s,
+        or segment.clear_s < _CLEAR_SHARE * segment.speech_s,
         Flaw.CLIPPED: (np.abs(clip.audio) > 0.98).mean() > _CLIPPED_SHARE,
     }
     return frozenset(flaw for flaw, present in found.items() if present)

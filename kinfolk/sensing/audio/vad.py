@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, SpeechDetector
+from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Vad
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 WINDOW_S = SPEECH_WINDOW_SAMPLES / SAMPLE_RATE_HZ
@@ -20,10 +20,10 @@ _STEADY_RATIO = 1.5
 """Speech, even at the level of the noise round it, varies by more than this."""
 
 
-class SpeechMeter:
+class GatedVad:
     """The detector, with quiet sound amplified for it and steady sound kept from it."""
 
-    def __init__(self, detector: SpeechDetector) -> None:
+    def __init__(self, detector: Vad) -> None:
         self._detector = detector
         self._stream = detector.stream()
         self._levels: deque[float] = deque(maxlen=_LEVEL_WINDOWS)

@@ -58,7 +58,7 @@ _MIN_SHARPNESS = 0.19
 
 def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:
     """Return every face in a still picture, at any angle, largest first."""
-    detector = networks.faces
+    detector = networks.face_detector
     seen: list[Detection] = []
     faces: list[Detection] = []
 
@@ -94,7 +94,7 @@ def align(
     picture: Picture, networks: Networks, box: Box, usual: float, face: Detection | None
 ) -> Detection | None:
     """Try every angle. `face` is what a close look at the usual one gave."""
-    roll = estimate_roll(picture, networks.faces, box, usual)
+    roll = estimate_roll(picture, networks.face_detector, box, usual)
     turn = abs(turn_between(roll.angle, usual)) if roll else 180
     bearable = turn <= _BEARABLE_DEGREES
     if roll is None or roll.best.score < _CLEAR_ROLL_SCORE:
@@ -104,7 +104,7 @@ def align(
     if roll.rival > (_MAX_RIVAL_OF_USUAL if bearable else _MAX_RIVAL):
         return None
     if turn > LEEWAY_DEGREES:
-        angle = refine_roll(picture, networks.faces, roll.best.box, roll.angle)
+        angle = refine_roll(picture, networks.face_detector, roll.best.box, roll.angle)
         if face is None or abs(turn_between(angle, usual)) > LEEWAY_DEGREES:
             turned = look_closely(picture, networks, roll.best.box, angle)
             return clearer(face if bearable else None, turned)
@@ -119,14 +119,14 @@ def _doubt_unless_borne_out(picture: Picture, networks: Networks, face: Detectio
     """Try every angle again at a larger size, where a covered face often scores better."""
     if face.score < _CLEAR_SCORE:
         return face
-    roll = estimate_roll(picture, networks.faces, face.box, face.angle, _CLOSE_LOOK_PX)
+    roll = estimate_roll(picture, networks.face_detector, face.box, face.angle, _CLOSE_LOOK_PX)
     borne_out = roll and abs(turn_between(roll.angle, face.angle)) <= _BEARABLE_DEGREES
     return face if borne_out else replace(face, score=_MIN_SCORE)
 
 
 def look_closely(picture: Picture, networks: Networks, box: Box, angle: float) -> Detection | None:
     """Detect a face again, at a roll that is known."""
-    face = find_again(picture, networks.faces, box, _CLOSE_LOOK_PX, angle)
+    face = find_again(picture, networks.face_detector, box, _CLOSE_LOOK_PX, angle)
     wide = face and min(face.box.width, face.box.height) >= MIN_FACE_PX
     return face if face and wide and face.score >= _MIN_SCORE else None
 
@@ -152,7 +152,7 @@ def take_look(
         edges = np.rint(np.array([y, y + box.height, x, x + box.width]) * scale).clip(0).astype(int)
         return slice(*edges[:2]), slice(*edges[2:])
 
-    embedding = networks.face.embed(crop())
+    embedding = networks.face_embedder.embed(crop())
     own = pixels[part(face.box)].copy()
     for box in private:
         if shared_area(box, face.box) < _SAME_FACE * max(box.area, face.box.area):

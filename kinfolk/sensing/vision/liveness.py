@@ -9,7 +9,7 @@ sign counts only in a face that has hardly slid about. The thresholds were chose
 import math
 
 from kinfolk.sensing.vision.nonrigid_motion import Edges, movement, shifted_share
-from kinfolk.sensing.vision.patches import Glimpse
+from kinfolk.sensing.vision.patches import FacePatch
 
 _MOVED_SHARE = 0.36
 """Noise gives about 0.1, and harsh light or compression up to 0.3."""
@@ -31,7 +31,7 @@ _HOLD_S = 4.0
 class Liveness:
     def __init__(self) -> None:
         self.alive = False
-        self._anchor: tuple[Glimpse, Edges] | None = None
+        self._anchor: tuple[FacePatch, Edges] | None = None
         self._first_s = self._checked_s = self._sign_s = -math.inf
         self._signs = 0
         self._doubt = 0.0
@@ -39,25 +39,25 @@ class Liveness:
         self._swing_px = 0.0
         """How far the face has lately slid with no sign of life."""
 
-    def see(self, glimpse: Glimpse) -> None:
-        at_s = glimpse.at_s
+    def see(self, patch: FacePatch) -> None:
+        at_s = patch.at_s
         if self._anchor is None:
             self._first_s = self._checked_s = at_s
-        # A new estimate of the roll turns the glimpse, which is no movement of the face.
-        if self._anchor is None or self._anchor[0].angle != glimpse.angle:
-            self._anchor = glimpse, Edges.of(glimpse)
+        # A new estimate of the roll turns the patch, which is no movement of the face.
+        if self._anchor is None or self._anchor[0].angle != patch.angle:
+            self._anchor = patch, Edges.of(patch)
             return
         anchor, before = self._anchor
-        # Somebody who walks is twice in the same part of a glimpse only as it catches up with them.
-        caught_up = anchor.region != glimpse.region
+        # Somebody who walks is twice in the same part of a patch only as it catches up with them.
+        caught_up = anchor.region != patch.region
         if not self._is_due(at_s, caught_up, at_s - anchor.at_s):
             return
         self._pass_time(at_s)
-        now = Edges.of(glimpse)
+        now = Edges.of(patch)
         if lively := self._shows_life(before, now, caught_up):
             self._count_sign(at_s)
         if lively or caught_up or at_s - anchor.at_s >= _MAX_APART_S:
-            self._anchor = glimpse, now
+            self._anchor = patch, now
 
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:

@@ -35,7 +35,7 @@ _MAX_TURNED_BACKOFF = 4
 """Times the wait for a fine search, while searches at other angles keep finding nothing."""
 
 
-class Searcher:
+class MotionSearch:
     """A quick search follows a sizeable change. A fine one, for distant faces, comes later.
 
     Places that keep changing, such as a talker's shoulders or a television, are searched less.

@@ -1,4 +1,4 @@
-"""How a face has moved between two glimpses: as a plane can, and as only a head can."""
+"""How a face has moved between two patches: as a plane can, and as only a head can."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kinfolk.sensing.vision.patches import Glimpse
+from kinfolk.sensing.vision.patches import FacePatch
 
 Levels: TypeAlias = NDArray[np.float32]
 
@@ -32,8 +32,8 @@ class Edges:
     """Less touched by shadows."""
 
     @classmethod
-    def of(cls, glimpse: Glimpse) -> "Edges":
-        small = np.asarray(cv2.resize(glimpse.grey.astype(np.float32), (_SIDE, _SIDE)), np.float32)
+    def of(cls, patch: FacePatch) -> "Edges":
+        small = np.asarray(cv2.resize(patch.grey.astype(np.float32), (_SIDE, _SIDE)), np.float32)
         coarse, fine = np.log(_blurred(small, 0.9) + 8), np.log(_blurred(small, 0.6) + 20)
         return cls(coarse - _blurred(coarse, 2), fine - _blurred(fine, 1.2))
 

@@ -8,16 +8,16 @@ from kinfolk.sensing.vision.geometry import cut_upright, shrink
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box, Landmarks
 
-GLIMPSE_PX = 96
-GLIMPSE_TIMES = 1.6
-"""A glimpse's side, in sides of its face."""
+PATCH_PX = 96
+PATCH_TIMES = 1.6
+"""A patch's side, in sides of its face."""
 
 _SKETCH_PX = 24
 _INNER = slice(5, _SKETCH_PX - 5)
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpse:
+class FacePatch:
     at_s: float
     region: Box
     angle: float
@@ -27,13 +27,13 @@ class Glimpse:
     """In the frame's pixels, if the detector ran on this frame."""
 
 
-def take_glimpse(at_s: float, grey: Grey, region: Box, angle: float) -> Glimpse:
-    return Glimpse(at_s, region, angle, cut_upright(grey, region, GLIMPSE_PX, angle))
+def take_patch(at_s: float, grey: Grey, region: Box, angle: float) -> FacePatch:
+    return FacePatch(at_s, region, angle, cut_upright(grey, region, PATCH_PX, angle))
 
 
-def sketch(glimpse: Glimpse) -> Grey:
+def sketch(patch: FacePatch) -> Grey:
     """So small that noise and the movement of lips hardly show."""
-    return shrink(glimpse.grey, _SKETCH_PX, _SKETCH_PX)
+    return shrink(patch.grey, _SKETCH_PX, _SKETCH_PX)
 
 
 def unlikeness(before: Grey, now: Grey) -> float:

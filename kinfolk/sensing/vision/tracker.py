@@ -17,20 +17,20 @@ from kinfolk.sensing.events import Frame
 from kinfolk.sensing.vision.detection import find_again
 from kinfolk.sensing.vision.face_quality import align, clearer, examine, look_closely, take_look
 from kinfolk.sensing.vision.geometry import centre, overlap, side, square_around, whole
-from kinfolk.sensing.vision.motion_search import Searcher
+from kinfolk.sensing.vision.motion_search import MotionSearch
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.sensing.vision.roll import CameraRoll, has_same_roll, is_plainly_level, nearby_roll
-from kinfolk.sensing.vision.tracklet import Face
+from kinfolk.sensing.vision.tracklet import Tracklet
 from kinfolk.settings import Region
 from kinfolk.values import Box, Detection, Look, Picture
 from kinfolk.words import Flaw
 
 MAX_FACES = 24
 MAX_TALKERS = 6
-"""Only the largest faces keep the glimpses that the talking check needs."""
+"""Only the largest faces keep the patches that the talking check needs."""
 
 _MIN_FRAME_GAP_S = 1 / 40
-_GLIMPSES_S = 10.0
+_PATCHES_S = 10.0
 _FOLLOW_PX = 96
 _SAME_PLACE = 0.5
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
@@ -52,9 +52,9 @@ class _Candidate(NamedTuple):
 class Tracker:
     def __init__(self, networks: Networks, camera: CameraRoll | None = None) -> None:
         self._networks, self.camera = networks, camera or CameraRoll()
-        self._searcher: Searcher
-        self.faces: list[Face] = []
-        self.gone: deque[Face] = deque(maxlen=MAX_FACES)
+        self._search: MotionSearch
+        self.faces: list[Tracklet] = []
+        self.gone: deque[Tracklet] = deque(maxlen=MAX_FACES)
         self._candidates: list[_Candidate] = []
         self._ignored: list[Box] = []
         self._allowance: float = _LOOKS_AT_ONCE
@@ -70,7 +70,10 @@ class Tracker:
         before = self._news()
         grey, colour = frame.pixels.grey(), cache(frame.pixels.bgr)
         if self._view != (view := (whole(grey), tuple(ignore))):
-            self._view, self._searcher = view, Searcher(self._networks.faces, grey, self.camera)
+            self._view, self._search = (
+                view,
+                MotionSearch(self._networks.face_detector, grey, self.camera),
+            )
             for face in list(self.faces):
                 self._let_go(face)
         height, width = grey.shape
@@ -81,22 +84,22 @@ class Tracker:
         self._admit(grey, colour)
         self.faces.sort(key=lambda face: -face.box.area)
         for rank, face in enumerate(self.faces):
-            face.record(_GLIMPSES_S if rank < MAX_TALKERS else 0)
+            face.record(_PATCHES_S if rank < MAX_TALKERS else 0)
         for face in list(self.gone):
-            face.drop_glimpses(self._at_s - _GLIMPSES_S)
-            if self._at_s - face.last_s > (_GLIMPSES_S if face.liveness.alive else _PORTRAIT_S):
+            face.drop_patches(self._at_s - _PATCHES_S)
+            if self._at_s - face.last_s > (_PATCHES_S if face.liveness.alive else _PORTRAIT_S):
                 self.gone.remove(face)
         return self._news() != before
 
     def _news(self) -> list[object]:
         return [(face.id, face.box, face.looks[-1], face.liveness.alive) for face in self.faces]
 
-    def _let_go(self, face: Face) -> None:
+    def _let_go(self, face: Tracklet) -> None:
         self.faces.remove(face)
         self.gone.append(face)
         self._candidates.append(_Candidate(face.box, face.angle, face.aligned))
 
-    def _follow(self, face: Face, grey: Grey, colour: Callable[[], Picture]) -> bool:
+    def _follow(self, face: Tracklet, grey: Grey, colour: Callable[[], Picture]) -> bool:
         if not face.carries_on(self._at_s, grey):
             return False
         if not face.needs_finding():
@@ -105,7 +108,7 @@ class Tracker:
         looking = face.needs_look() and self._allowance >= _LOOKS_AT_ONCE / 2
         found = None
         if not looking:
-            found = find_again(grey, self._networks.faces, face.box, _FOLLOW_PX, face.angle)
+            found = find_again(grey, self._networks.face_detector, face.box, _FOLLOW_PX, face.angle)
         found = found or look_closely(colour(), self._networks, face.box, face.angle)
         if found and looking:
             found = self._align(colour(), found, face.aligned)
@@ -129,7 +132,9 @@ class Tracker:
         """Make sure of a detection's angle, as cheaply as that can be done."""
         if is_plainly_level(face) or (checked and has_same_roll(face, checked)):
             return face
-        angle = nearby_roll(picture, self._networks.faces, face, followed=checked is not None)
+        angle = nearby_roll(
+            picture, self._networks.face_detector, face, followed=checked is not None
+        )
         if angle is None:
             return align(picture, self._networks, face.box, face.angle, face)
         if angle == face.angle:
@@ -139,10 +144,10 @@ class Tracker:
     def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
         known = [square_around(face.box, 1.5) for face in self.faces] + self._ignored
         nobody = not any(face.liveness.alive for face in self.faces)
-        found = self._searcher.search(self._at_s, grey, known, nobody)
+        found = self._search.search(self._at_s, grey, known, nobody)
         self._try_candidates(found, grey, colour)
         bodies = chain(map(_body, self.faces), self._ignored)
-        found = self._searcher.search_turned(self._at_s, grey, bodies, nobody)
+        found = self._search.search_turned(self._at_s, grey, bodies, nobody)
         self._try_candidates(found, grey, colour)
 
     def _try_candidates(
@@ -167,7 +172,7 @@ class Tracker:
             else:
                 self._allowance -= _FAILED_LOOK
                 if candidate.lost:
-                    self._searcher.hurry()
+                    self._search.hurry()
 
     def _examine(self, picture: Picture, candidate: _Candidate) -> Detection | None:
         box, angle, lost = candidate
@@ -184,7 +189,7 @@ class Tracker:
         taken = any(overlap(box, face.box) >= _SAME_PLACE for face in self.faces)
         return not taken and not _is_inside(box, self._ignored)
 
-    def _recognise(self, found: Detection, grey: Grey, picture: Picture) -> Face:
+    def _recognise(self, found: Detection, grey: Grey, picture: Picture) -> Tracklet:
         look = self._look(picture, found)
         near = [
             f for f in self.gone if math.dist(centre(f.box), centre(look.box)) < 2 * side(f.box)
@@ -195,7 +200,7 @@ class Tracker:
             self.gone.remove(face)
             face.resume(look, found, grey)
             return face
-        new = Face(look, found, grey)
+        new = Tracklet(look, found, grey)
         if Flaw.DOUBTFUL not in look.flaws:
             self.camera.note(found.angle)
         just_here = [f for f in near if self._at_s - f.last_s <= _RESUME_WITHIN_S]
@@ -209,11 +214,11 @@ class Tracker:
         return take_look(picture, self._networks, found, self._at_s, private + self._ignored)
 
     def _threshold(self, share: float) -> float:
-        different = self._networks.face.calibration.same_similarity
+        different = self._networks.face_embedder.calibration.same_similarity
         return different + share * (1 - different)
 
 
-def _body(face: Face) -> Box:
+def _body(face: Tracklet) -> Box:
     """Return a square round a face and as much of its body as moves when the person talks."""
     (x, y), size, roll = centre(face.box), side(face.box), math.radians(face.angle)
     x, y = x - 2 * size * math.sin(roll), y + 2 * size * math.cos(roll)

@@ -10,12 +10,12 @@ import numpy as np
 from kinfolk.sensing.vision.geometry import centre, square_around
 from kinfolk.sensing.vision.liveness import Liveness
 from kinfolk.sensing.vision.patches import (
-    GLIMPSE_TIMES,
-    Glimpse,
+    PATCH_TIMES,
+    FacePatch,
     has_moved,
     has_stirred,
     sketch,
-    take_glimpse,
+    take_patch,
     unlikeness,
 )
 from kinfolk.sensing.vision.pixels import Grey
@@ -36,27 +36,27 @@ _DRIFT = 0.15
 _track_ids = itertools.count(1)
 
 
-class Face:
+class Tracklet:
     def __init__(self, look: Look, found: Detection, grey: Grey) -> None:
         self.id = next(_track_ids)
         self.first_s = look.at_s
         self.looks: deque[Look] = deque(maxlen=_KEPT_LOOKS)
-        self.glimpses: deque[Glimpse] = deque()
+        self.patches: deque[FacePatch] = deque()
         self.liveness = Liveness()
         self.steady: bool | None = None
         """None while nobody judges the face, as in enrollment, which wants many looks."""
         self._usual_change = 0.0
-        region = square_around(found.box, GLIMPSE_TIMES)
-        self._glimpse = take_glimpse(look.at_s, grey, region, found.angle)
+        region = square_around(found.box, PATCH_TIMES)
+        self._patch = take_patch(look.at_s, grey, region, found.angle)
         self.resume(look, found, grey)
 
     @property
     def last_s(self) -> float:
-        return self._glimpse.at_s
+        return self._patch.at_s
 
     @property
     def angle(self) -> float:
-        return self._glimpse.angle
+        return self._patch.angle
 
     def track(self) -> Track:
         looks = tuple(self.looks)
@@ -69,20 +69,20 @@ class Face:
         """Take up following, on a look that has been checked to be this face."""
         self.aligned = found
         """The detection whose angle was last checked."""
-        self._glimpse = take_glimpse(look.at_s, grey, self._glimpse.region, found.angle)
-        self._sketch = sketch(self._glimpse)
+        self._patch = take_patch(look.at_s, grey, self._patch.region, found.angle)
+        self._sketch = sketch(self._patch)
         self.move_to(found, grey)
         self.add_look(look)
 
     def carries_on(self, at_s: float, grey: Grey) -> bool:
         """Step to the next frame, unless the picture here has jumped as it does at a cut."""
-        glimpse = take_glimpse(at_s, grey, self._glimpse.region, self.angle)
-        now = sketch(glimpse)
+        patch = take_patch(at_s, grey, self._patch.region, self.angle)
+        now = sketch(patch)
         change = unlikeness(self._sketch, now) if has_stirred(self._sketch, now) else 0.0
         usual, self._usual_change = self._usual_change, 0.8 * self._usual_change + 0.2 * change
         if change > _JUMP + min(_JUMP_TIMES_USUAL * usual, 2 * _JUMP):
             return False
-        self._glimpse, self._sketch = glimpse, now
+        self._patch, self._sketch = patch, now
         return True
 
     def needs_finding(self) -> bool:
@@ -104,13 +104,13 @@ class Face:
 
     def move_to(self, found: Detection, grey: Grey) -> None:
         self.box, self._found_s = found.box, self.last_s
-        held, wanted = self._glimpse.region, square_around(found.box, GLIMPSE_TIMES)
-        # Holding the region still keeps the detector's jitter out of the glimpses.
+        held, wanted = self._patch.region, square_around(found.box, PATCH_TIMES)
+        # Holding the region still keeps the detector's jitter out of the patches.
         off_px = math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2
         if off_px > 0.1 * held.width or found.angle != self.angle:
-            self._glimpse = take_glimpse(self.last_s, grey, wanted, found.angle)
-            self._sketch = sketch(self._glimpse)
-        self._glimpse = replace(self._glimpse, landmarks=found.landmarks)
+            self._patch = take_patch(self.last_s, grey, wanted, found.angle)
+            self._sketch = sketch(self._patch)
+        self._patch = replace(self._patch, landmarks=found.landmarks)
         self._found_as = self._sketch
 
     def add_look(self, look: Look) -> None:
@@ -119,10 +119,10 @@ class Face:
 
     def record(self, keep_s: float) -> None:
         """Close this frame, once it is certain that it shows this face."""
-        self.liveness.see(self._glimpse)
-        self.glimpses.append(self._glimpse)
-        self.drop_glimpses(self.last_s - keep_s)
+        self.liveness.see(self._patch)
+        self.patches.append(self._patch)
+        self.drop_patches(self.last_s - keep_s)
 
-    def drop_glimpses(self, before_s: float) -> None:
-        while self.glimpses and self.glimpses[0].at_s < before_s:
-            self.glimpses.popleft()
+    def drop_patches(self, before_s: float) -> None:
+        while self.patches and self.patches[0].at_s < before_s:
+            self.patches.popleft()

@@ -21,24 +21,24 @@ _MISTYPED_URL = re.compile(
 _BARE_URL = re.compile(r"(?P<host>[\w-]+(?:\.[\w-]+)*)[/?]")
 
 
-class Kind(Enum):
+class SourceKind(Enum):
     DEVICE = auto()
     STREAM = auto()
     WYOMING = auto()
     FILE = auto()
 
 
-def kind_of(source: str, modality: Modality) -> Kind:
+def kind_of(source: str, modality: Modality) -> SourceKind:
     if scheme := _SCHEME.match(source):
         wyoming = modality is Modality.VOICE and scheme[0].lower() == "tcp://"
-        return Kind.WYOMING if wyoming else Kind.STREAM
+        return SourceKind.WYOMING if wyoming else SourceKind.STREAM
     if source == DEFAULT_SENSOR or source.isdecimal():
-        return Kind.DEVICE
+        return SourceKind.DEVICE
     if modality is Modality.FACE:
         device = source.startswith("/dev/") and not source.startswith("/dev/shm/")
-        return Kind.DEVICE if device else Kind.FILE
+        return SourceKind.DEVICE if device else SourceKind.FILE
     like_a_path = source.startswith(("/", "./", "../", "~/")) or _FILE_SUFFIX.search(source)
-    return Kind.FILE if like_a_path or Path(source).is_file() else Kind.DEVICE
+    return SourceKind.FILE if like_a_path or Path(source).is_file() else SourceKind.DEVICE
 
 
 def describe(source: str) -> str:

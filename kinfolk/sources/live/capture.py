@@ -7,10 +7,10 @@ from pathlib import Path
 from kinfolk import clock
 from kinfolk.sensing.events import SensorState
 from kinfolk.sources.live import v4l2
-from kinfolk.sources.live.addresses import Kind
+from kinfolk.sources.live.addresses import SourceKind
 from kinfolk.sources.live.child import START_S, Child
 from kinfolk.sources.live.children.link import CaptureError, Header
-from kinfolk.sources.live.connection import Connection
+from kinfolk.sources.live.connection import ChildConnection
 from kinfolk.sources.live.outlet import Outlet
 from kinfolk.sources.live.repeats import Repeats
 from kinfolk.sources.live.sharing import Rivals
@@ -27,9 +27,9 @@ _TRIES_PER_CHILD = 100
 _LENT = "Another program is using it. Kinfolk takes it back afterwards."
 
 
-class Capture:
+class CaptureLoop:
     def __init__(
-        self, source: str, kind: Kind, outlets: Mapping[Modality, Outlet], stop: Stop
+        self, source: str, kind: SourceKind, outlets: Mapping[Modality, Outlet], stop: Stop
     ) -> None:
         self._source, self._kind, self._outlets, self._stop = source, kind, outlets, stop
         self._child: Child | None = None
@@ -63,7 +63,7 @@ class Capture:
         try:
             child = self._child = self._child or self._start_child(module)
             child.ask(request)
-            connection = Connection(self._outlets, self._repeats, clock.now_s())
+            connection = ChildConnection(self._outlets, self._repeats, clock.now_s())
             try:
                 self._follow(child, connection)
             except CaptureError:
@@ -76,11 +76,11 @@ class Capture:
 
     def _request(self) -> tuple[str, Header]:
         pictures, sound = Modality.FACE in self._outlets, Modality.VOICE in self._outlets
-        if self._kind is Kind.WYOMING:
+        if self._kind is SourceKind.WYOMING:
             return "satellite", {"source": self._source}
-        if self._kind is Kind.DEVICE and sound:
+        if self._kind is SourceKind.DEVICE and sound:
             return "microphone", {"source": self._source}
-        if self._kind is Kind.DEVICE:
+        if self._kind is SourceKind.DEVICE:
             self._device = v4l2.find_camera(self._source)
             return "stream", _camera_request(self._device)
         return "stream", {"source": self._source, "pictures": pictures, "sound": sound}
@@ -94,7 +94,7 @@ class Capture:
         child.receive()
         return child
 
-    def _follow(self, child: Child, connection: Connection) -> None:
+    def _follow(self, child: Child, connection: ChildConnection) -> None:
         with ExitStack() as held:
             rivals = None
             while True:

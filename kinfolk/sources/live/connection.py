@@ -30,7 +30,7 @@ _REPEATING = (
 )
 
 
-class Connection:
+class ChildConnection:
     def __init__(self, outlets: Mapping[Modality, Outlet], repeats: Repeats, now_s: float) -> None:
         self.delivered = False
         self.refused = False

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, deque
 
 from kinfolk import clock
-from kinfolk.sensing.events import Event, Frame, Sound
+from kinfolk.sensing.events import Frame, SensorEvent, Sound
 
 MAX_FRAMES = 18
 """A bunch and half a second: lips stay in view while a voice is embedded, with little lag."""
@@ -19,11 +19,11 @@ class Inbox:
 
     def __init__(self) -> None:
         self._arrival = threading.Condition()
-        self._waiting: dict[str, deque[Event]] = {}
+        self._waiting: dict[str, deque[SensorEvent]] = {}
         self._counts: Counter[tuple[str, type]] = Counter()
         self._sound_due_s: dict[str, float] = {}
 
-    def put(self, room: str, event: Event) -> None:
+    def put(self, room: str, event: SensorEvent) -> None:
         kind = type(event)
         with self._arrival:
             events = self._waiting.setdefault(room, deque())
@@ -39,7 +39,7 @@ class Inbox:
         """Until then the room's sound ends no wait, but is found when the wait ends."""
         self._sound_due_s[room] = until_s
 
-    def get(self, timeout_s: float) -> tuple[str, Event] | None:
+    def get(self, timeout_s: float) -> tuple[str, SensorEvent] | None:
         with self._arrival:
             if not self._arrival.wait_for(lambda: self._waiting, timeout_s):
                 return None

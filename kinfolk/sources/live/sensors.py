@@ -8,8 +8,8 @@ from contextlib import suppress
 from kinfolk import clock
 from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room
-from kinfolk.sources.live.addresses import Kind, kind_of
-from kinfolk.sources.live.capture import LAST_RETRY_S, Capture
+from kinfolk.sources.live.addresses import SourceKind, kind_of
+from kinfolk.sources.live.capture import LAST_RETRY_S, CaptureLoop
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.sources.live.inbox import Inbox
 from kinfolk.sources.live.outlet import Outlet
@@ -27,13 +27,13 @@ class Sensors:
 
     def __init__(self, room: Room, inbox: Inbox) -> None:
         self._stop = Stop()
-        feeds: dict[tuple[str, Kind, Modality | None], dict[Modality, Outlet]] = {}
+        feeds: dict[tuple[str, SourceKind, Modality | None], dict[Modality, Outlet]] = {}
         for modality, source in ((Modality.FACE, room.camera), (Modality.VOICE, room.microphone)):
             if source is not None:
                 kind = kind_of(source, modality)
                 # A stream or a file that is named twice is opened once, and so stays in step.
                 outlets = feeds.setdefault(
-                    (source, kind, modality if kind is Kind.DEVICE else None), {}
+                    (source, kind, modality if kind is SourceKind.DEVICE else None), {}
                 )
                 outlets[modality] = Outlet(room.name, modality, source, inbox)
         self._outlets = [outlet for outlets in feeds.values() for outlet in outlets.values()]
@@ -61,13 +61,13 @@ class Sensors:
         if not any(thread.is_alive() for thread in threads):
             self._stop.close()
 
-    def _feed(self, source: str, kind: Kind, outlets: Mapping[Modality, Outlet]) -> None:
+    def _feed(self, source: str, kind: SourceKind, outlets: Mapping[Modality, Outlet]) -> None:
         with suppress(Stopped):
             while True:
                 try:
-                    if kind is Kind.FILE:
+                    if kind is SourceKind.FILE:
                         return play(source, outlets, self._stop)
-                    Capture(source, kind, outlets, self._stop).run()
+                    CaptureLoop(source, kind, outlets, self._stop).run()
                 except Exception as error:  # No fault in one spell may end the sensor for good.
                     log.debug("A capture failed.", exc_info=True)
                     for outlet in outlets.values():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.daemon.review.group import KEEP_S, VISIT_GAP_S, Kind
+from kinfolk.daemon.review.group import KEEP_S, VISIT_GAP_S, GroupKind
 from kinfolk.daemon.review.groups import MAX_BYTES, MAX_GROUPS, Groups
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Encounter, Verdict
 from kinfolk.words import Flaw
@@ -44,7 +44,7 @@ class Room:
             encounter(utterance, talking, silent), name, CALIBRATIONS[VOICE], self.now_s
         )
 
-    def overhear(self, name, kind=Kind.VOICE, flaws=()):
+    def overhear(self, name, kind=GroupKind.VOICE, flaws=()):
         self.now_s += 4
         heard = encounter(self.world.utterance(name, flaws=flaws))
         self.groups.overhear(heard, name, CALIBRATIONS[VOICE], self.now_s, kind)
@@ -159,7 +159,7 @@ def test_a_voice_with_no_face_is_asked_about_only_on_coming_again(room):
         room.overhear(f"television {speaker}")
     room.overhear("Eli")
     assert not room.asked()
-    assert len(room.groups.all()) == MAX_GROUPS[Kind.VOICE]
+    assert len(room.groups.all()) == MAX_GROUPS[GroupKind.VOICE]
     room.later()
     room.overhear("Eli")
     assert [whose(group, VOICE) for group in room.asked()] == [{"Eli"}]
@@ -167,8 +167,8 @@ def test_a_voice_with_no_face_is_asked_about_only_on_coming_again(room):
 
 def test_commands_are_asked_about_at_once_and_by_speaker(room):
     for name in ("Eli", "Finn", "Eli"):
-        room.overhear(name, Kind.COMMAND)
-    room.overhear("Gus", Kind.COMMAND, flaws=[Flaw.SHORT])
+        room.overhear(name, GroupKind.COMMAND)
+    room.overhear("Gus", GroupKind.COMMAND, flaws=[Flaw.SHORT])
     assert [(whose(g, VOICE), len(g.snippets)) for g in room.asked()] == [
         ({"Eli"}, 2),
         ({"Finn"}, 1),
@@ -181,7 +181,7 @@ def test_someone_who_keeps_coming_outlasts_a_stream_of_new_faces(room):
         room.later()
     for actor in range(60):
         room.show(f"actor {actor}", seconds=3)
-    assert len(room.groups.all()) == MAX_GROUPS[Kind.VISITOR]
+    assert len(room.groups.all()) == MAX_GROUPS[GroupKind.VISITOR]
     assert [whose(group, FACE) for group in room.asked()] == [{"Eli"}]
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from kinfolk.daemon.review.group import VISIT_GAP_S, Kind
+from kinfolk.daemon.review.group import VISIT_GAP_S, GroupKind
 from kinfolk.daemon.review.groups import MAX_GROUPS, Groups
 from kinfolk.lab.corpus.people import find_people
 from kinfolk.lab.corpus.takes import Takes
@@ -72,7 +72,7 @@ def test_adults_faces_are_not_mixed(data, networks, takes):
         for person in find_people(data / "lfw")
         if person.may_enroll
     }
-    assert mixed_share("LFW", people, see, networks.face.calibration, 10) <= 0.002
+    assert mixed_share("LFW", people, see, networks.face_embedder.calibration, 10) <= 0.002
 
 
 def test_childrens_faces_are_not_mixed(data, networks):
@@ -81,7 +81,9 @@ def test_childrens_faces_are_not_mixed(data, networks):
         str(person): fgnet["embedding"][(fgnet["person"] == person) & (fgnet["age"] <= 12)]
         for person in np.unique(fgnet["person"])
     }
-    assert mixed_share("FG-NET children", people, see, networks.face.calibration, 10) <= 0.01
+    assert (
+        mixed_share("FG-NET children", people, see, networks.face_embedder.calibration, 10) <= 0.01
+    )
 
 
 def test_voices_from_one_room_are_not_mixed(data, networks, takes):
@@ -89,8 +91,11 @@ def test_voices_from_one_room_are_not_mixed(data, networks, takes):
         person.name: [take.embedding for file in person.files for take in takes.voices(file)[:1]]
         for person in find_people(data / "deepfaketimit")
     }
-    guests = MAX_GROUPS[Kind.VOICE]
-    assert mixed_share("DeepfakeTIMIT", people, hear, networks.voice.calibration, guests) <= 0.01
+    guests = MAX_GROUPS[GroupKind.VOICE]
+    assert (
+        mixed_share("DeepfakeTIMIT", people, hear, networks.voice_embedder.calibration, guests)
+        <= 0.01
+    )
 
 
 def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, networks):

@@ -8,7 +8,7 @@ import aiomqtt
 import paho.mqtt.client as paho
 import pytest
 
-from kinfolk.daemon.runner import Live
+from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.mqtt import service, session
 from tests.support.broker import Broker
 from tests.support.whole_home import open_household, room
@@ -25,7 +25,7 @@ def mqtt(tmp_path, networks, monkeypatch):
         Broker(tmp_path / "broker") as broker,
         open_household(tmp_path, room("kitchen") + broker.settings, networks) as household,
     ):
-        yield service.MqttService(household, Live(household))
+        yield service.MqttService(household, Runner(household))
 
 
 async def ends_if_cancelled(mqtt, answer, turns):

@@ -3,7 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
-from kinfolk.daemon.review.group import Kind
+from kinfolk.daemon.review.group import GroupKind
 from kinfolk.daemon.review.groups import MAX_GROUPS
 from kinfolk.daemon.review.questions import MAX_NEWCOMERS
 from tests.support import samples
@@ -25,7 +25,7 @@ def test_a_card_that_is_being_filled_in_outlasts_any_number_of_newcomers(browser
     browser.open(f"{home.url}#questions")
     browser.find("input", "Their name").send_keys("El")
     browser.settle()
-    for _ in range(MAX_GROUPS[Kind.VISITOR] + 1):
+    for _ in range(MAX_GROUPS[GroupKind.VISITOR] + 1):
         home.visitor("Finn", visits=1, seen_s=60)
     browser.settle()
     assert len(browser.all(".question")) == MAX_NEWCOMERS + 1

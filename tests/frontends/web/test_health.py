@@ -6,7 +6,7 @@ from unittest import mock
 import cv2
 import pytest
 
-from kinfolk.sensing.perception import Senses
+from kinfolk.sensing.perception import Perception
 from tests.support import samples
 from tests.support.long_videos import long_video
 from tests.support.page import serving
@@ -108,7 +108,7 @@ def test_a_room_with_only_a_satellite_is_well_and_one_with_nothing_is_not(browse
 def test_a_camera_whose_frames_all_fail_is_shown_as_failing(browser, home):
     browser.open(home.url)
     browser.find(".sensors li", "Camera working")
-    with mock.patch.object(Senses, "step", side_effect=ValueError):
+    with mock.patch.object(Perception, "step", side_effect=ValueError):
         browser.find(".notice", "Camera failing in")
         assert not browser.all("canvas")
 

@@ -61,7 +61,7 @@ def test_a_region_that_was_removed_elsewhere_takes_no_other_with_it(browser, hom
     draw(browser, home, COVER, SPOT)
     cross = browser.find("button", "Stop ignoring region 1")
     browser.run("window.remove = arguments[0].onclick", cross)
-    home.call("cameras.watch", {"number": 1})
+    home.call("cameras.unignore", {"number": 1})
     browser.run("remove()")
     browser.find(".toast")
     assert regions(home) == [SPOT]

@@ -132,11 +132,11 @@ def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
     home, release, seen = start("prefix = true"), threading.Event(), []
     embed = satellite_stream.make_utterances
 
-    def stuck_after_the_first(stretch, model):
-        seen.append(stretch)
-        if stretch.span_s[0] > len(first) / 16_000 - 0.6:
+    def stuck_after_the_first(segment, model):
+        seen.append(segment)
+        if segment.span_s[0] > len(first) / 16_000 - 0.6:
             release.wait(30)
-        return embed(stretch, model)
+        return embed(segment, model)
 
     monkeypatch.setattr(satellite_stream, "make_utterances", stuck_after_the_first)
     home.recogniser.answer = lambda writer: wait_for(lambda: len(seen) > 1) and transcript(writer)

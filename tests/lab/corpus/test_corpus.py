@@ -37,7 +37,7 @@ def test_a_second_run_embeds_nothing_until_the_file_changes(networks, tmp_path):
     with closing(Takes(networks, tmp_path)) as takes:
         [ada], [covered] = takes.faces(photo), takes.faces(photo, Condition.EYES_COVERED)
     assert 0.1 < ada.embedding @ covered.embedding < 0.9
-    with closing(Takes(replace(networks, faces=None), tmp_path)) as blind:
+    with closing(Takes(replace(networks, face_detector=None), tmp_path)) as blind:
         assert (blind.faces(photo)[0].embedding == ada.embedding).all()
     shutil.copy(samples.photo("Ben"), photo)
     with closing(Takes(networks, tmp_path)) as takes:

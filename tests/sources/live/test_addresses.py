@@ -3,22 +3,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinfolk.sources.live import addresses
-from kinfolk.sources.live.addresses import Kind, describe, kind_of
+from kinfolk.sources.live.addresses import SourceKind, describe, kind_of
 from kinfolk.words import Modality
 
 
 @pytest.mark.parametrize(
     ("source", "as_camera", "as_microphone"),
     [
-        ("default", Kind.DEVICE, Kind.DEVICE),
-        ("2", Kind.DEVICE, Kind.DEVICE),
-        ("/dev/v4l/by-id/usb-Cam-video-index0", Kind.DEVICE, Kind.FILE),
-        ("USB Audio: - (hw:2,0)", Kind.FILE, Kind.DEVICE),
-        ("Speak 510 v1.2", Kind.FILE, Kind.DEVICE),
-        ("missing.MP4", Kind.FILE, Kind.FILE),
-        ("/dev/shm/talk.mkv", Kind.FILE, Kind.FILE),
-        ("RTSP://camera/stream", Kind.STREAM, Kind.STREAM),
-        ("tcp://satellite:10600", Kind.STREAM, Kind.WYOMING),
+        ("default", SourceKind.DEVICE, SourceKind.DEVICE),
+        ("2", SourceKind.DEVICE, SourceKind.DEVICE),
+        ("/dev/v4l/by-id/usb-Cam-video-index0", SourceKind.DEVICE, SourceKind.FILE),
+        ("USB Audio: - (hw:2,0)", SourceKind.FILE, SourceKind.DEVICE),
+        ("Speak 510 v1.2", SourceKind.FILE, SourceKind.DEVICE),
+        ("missing.MP4", SourceKind.FILE, SourceKind.FILE),
+        ("/dev/shm/talk.mkv", SourceKind.FILE, SourceKind.FILE),
+        ("RTSP://camera/stream", SourceKind.STREAM, SourceKind.STREAM),
+        ("tcp://satellite:10600", SourceKind.STREAM, SourceKind.WYOMING),
     ],
 )
 def test_a_source_is_known_by_how_it_is_written(source, as_camera, as_microphone):

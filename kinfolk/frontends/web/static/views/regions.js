@@ -35,7 +35,7 @@ function entry(row) {
   const { key, room, id, region, number, removed } = row;
   const watch = () =>
     act(async () => {
-      await call("cameras.watch", { room, id });
+      await call("cameras.unignore", { room, id });
       return `Region ${number} is watched again.`;
     });
   const bringBack = () =>
