@@ -24,6 +24,7 @@ from pydantic.fields import FieldInfo
 
 from kinfolk.errors import BadInputError, NotFoundError
 from kinfolk.names import clean_name, name_key
+from kinfolk.words import Modality
 
 DEFAULT_ROOM = "home"
 DEFAULT_SENSOR = "default"
@@ -111,6 +112,11 @@ Region = Annotated[tuple[float, float, float, float], AfterValidator(inside_pict
 """x, y, width and height as fractions of the picture, so that it survives a change of size."""
 
 
+def satellite_in(room: str) -> str:
+    """Return what a room's voice satellite is called as a source."""
+    return f"satellite in {room}"
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -124,9 +130,15 @@ class Room(Section):
     """Degrees by which the camera's picture is turned clockwise."""
     wyoming_port: Port | None = None
 
+    @property
+    def sources(self) -> dict[Modality, str]:
+        """The sensors that it has."""
+        named = {Modality.FACE: self.camera, Modality.VOICE: self.microphone}
+        return {modality: source for modality, source in named.items() if source}
+
     def through_satellite(self) -> Self:
         """Return the room with its voice satellite in place of its microphone."""
-        return self.model_copy(update={"microphone": f"satellite in {self.name}"})
+        return self.model_copy(update={"microphone": satellite_in(self.name)})
 
 
 class Models(Section):

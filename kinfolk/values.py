@@ -34,6 +34,9 @@ class Box:
     def area(self) -> float:
         return self.width * self.height
 
+    def rounded(self) -> tuple[int, int, int, int]:
+        return round(self.x), round(self.y), round(self.width), round(self.height)
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
@@ -114,6 +117,8 @@ class Encounter:
     """The talking check, which one face at most passes. Costly, so asked only when it matters."""
     may_be_talking: Callable[[Track], bool] = lambda track: False
     """The same at even odds, which is enough to withhold a name but not to give one."""
+    command: bool = False
+    """It was said to the room's voice satellite."""
 
 
 @dataclass(frozen=True, eq=False)

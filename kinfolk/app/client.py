@@ -5,13 +5,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
 from kinfolk.errors import UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.home import Home, uses_system_service
 
 if TYPE_CHECKING:
-    from kinfolk.household.household import Household
+    from kinfolk.daemon.open_home import OpenHome
+    from kinfolk.offline.snapshot import Snapshot
 
 
 class Client:
@@ -20,7 +22,7 @@ class Client:
     def __init__(self, models: Path | None = None) -> None:
         self._home = Home.find()
         self._models = models
-        self._household: Household | None = None
+        self._open: OpenHome | None = None
 
     def call(self, name: str, /, files: Iterable[MediaFile] | None = None, **arguments: Any) -> Any:
         with self._reach(name) as target:
@@ -41,10 +43,21 @@ class Client:
 
                 yield from find_operation(name).run(target, Right.OWN, arguments)
 
+    def snapshot(self) -> "Snapshot":
+        """Return a copy of the gallery, for recognising in this process."""
+        from kinfolk.app import wiring
+        from kinfolk.offline.snapshot import Snapshot
+
+        networks = wiring.load(self._models)
+        snapshot = Snapshot.read(self.call("gallery.copy"), networks)
+        if not snapshot.names:
+            note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
+        return snapshot
+
     @contextmanager
-    def _reach(self, name: str) -> Iterator["Remote | Household"]:
-        if self._household is not None:
-            yield self._household
+    def _reach(self, name: str) -> Iterator["Remote | OpenHome"]:
+        if self._open is not None:
+            yield self._open
         elif remote := Remote.dial(self._home):
             with closing(remote):
                 yield remote
@@ -59,8 +72,8 @@ class Client:
 
             writes = find_operation(name).writes
             with wiring.open_home(self._home, self._models, writes=writes) as target:
-                self._household = None if isinstance(target, Remote) else target
+                self._open = None if isinstance(target, Remote) else target
                 try:
                     yield target
                 finally:
-                    self._household = None
+                    self._open = None

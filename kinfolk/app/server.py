@@ -1,4 +1,4 @@
-"""The daemon's process: starts the live driver and the frontends, and stops them."""
+"""The daemon's process: starts the runner and the frontends, and stops them."""
 
 import asyncio
 import gc
@@ -13,6 +13,7 @@ from kinfolk.app import wiring
 from kinfolk.app.notices import harmless
 from kinfolk.app.remote import Remote
 from kinfolk.app.workers import Workers
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.embeddings.runtime import hold_little_memory
 from kinfolk.errors import RefusedError
@@ -22,7 +23,6 @@ from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.threads import in_thread
 from kinfolk.home import Home
-from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Event, Learned, Presence
 from kinfolk.settings import load_settings, with_sensors
 
@@ -47,57 +47,57 @@ def serve(
     handlers = [systemd.journal_handler() or logging.StreamHandler()]
     logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     log.setLevel(logging.INFO)
-    with wiring.open_home(home, models, settings=settings) as household:
-        if isinstance(household, Remote) or Remote.dial(home):  # Ours, or the system's.
+    with wiring.open_home(home, models, settings=settings) as opened:
+        if isinstance(opened, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
         hold_little_memory()
-        live = Runner(household)
+        opened.runner = Runner(opened.household, opened.control)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
-        status = asyncio.new_event_loop().run_until_complete(_serve(home, household, live))
+        status = asyncio.new_event_loop().run_until_complete(_serve(home, opened))
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
         os._exit(status)
 
 
-async def _serve(home: Home, household: Household, live: Runner) -> int:
+async def _serve(home: Home, opened: OpenHome) -> int:
     """Return the process's exit status."""
-    workers = Workers()
+    workers, household, runner = Workers(), opened.household, opened.require_runner()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, workers.ended.set)
     async with AsyncExitStack() as running:
         if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
-            running.enter_context(household.news.listening(_show))
+            running.enter_context(runner.events.listening(_show))
         if (bus := household.settings.dbus.bus) != "none":
-            service = BusService(household, live, bus)
+            service = BusService(runner, bus)
             workers.spawn(service.run())
             await workers.until(service.tried)
-        for peer in home_assistant.services(household, live):
+        for peer in home_assistant.services(runner):
             workers.spawn(peer.run())
             await workers.until(peer.tried, CONNECT_WITHIN_S)
         if workers.ended.is_set():
             return int(workers.failed)
         shared = home.socket.parent != home.data_folder
-        await running.enter_async_context(serve_control(Api(household), home.socket, shared=shared))
+        await running.enter_async_context(serve_control(Api(opened), home.socket, shared=shared))
         running.callback(workers.cancel)
         # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
-        live.start()
+        runner.start()
         log.info("Kinfolk is running, with %d enrolled.", len(household.people))
-        workers.spawn(home_assistant.watch_recogniser(household, live))
+        workers.spawn(home_assistant.watch_recogniser(runner))
         workers.spawn(
-            systemd.keep_informed(lambda: systemd.status_of(household), lambda: live.progress)
+            systemd.keep_informed(lambda: systemd.status_of(runner), lambda: runner.progress)
         )
         await workers.ended.wait()
         with suppress(TimeoutError):
-            await asyncio.wait_for(in_thread(live.stop), STOP_WITHIN_S)
+            await asyncio.wait_for(in_thread(runner.stop), STOP_WITHIN_S)
     return int(workers.failed)
 
 
-def _show(news: Event) -> None:
-    match news.subject:
+def _show(event: Event) -> None:
+    match event.subject:
         case Presence(person=person, room=room):
-            log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {news.topic}"))
+            log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {event.topic}"))
         case Learned(person=person, room=room, modality=modality):
             log.info("%s", harmless(f"{room}: learned a {modality} of {person}"))

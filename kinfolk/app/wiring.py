@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from kinfolk.app.notices import note, track
 from kinfolk.app.remote import Remote
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.household.household import Household
@@ -20,7 +21,6 @@ from kinfolk.store.store import Store
 
 if TYPE_CHECKING:
     from kinfolk.embeddings.interface import Networks
-    from kinfolk.offline.snapshot import Snapshot
 
 LOCK_WAIT_S = 60
 _LOCK_POLL_S = 0.1
@@ -32,21 +32,10 @@ def load(folder: Path | None = None) -> "Networks":
     return _networks(home, load_settings(home.settings_file).models, folder)
 
 
-def load_snapshot(folder: Path | None = None) -> "Snapshot":
-    from kinfolk.app.client import Client
-    from kinfolk.offline.snapshot import Snapshot
-
-    networks = load(folder)
-    snapshot = Snapshot.read(Client(folder).call("gallery.copy"), networks)
-    if not snapshot.names:
-        note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
-    return snapshot
-
-
 @contextmanager
 def open_home(
     home: Home, folder: Path | None, *, writes: bool = True, settings: Settings | None = None
-) -> Iterator[Household | Remote]:
+) -> Iterator[OpenHome | Remote]:
     """Give the household, or the daemon if it turns out that one holds the home."""
     settings = settings or load_settings(home.settings_file)
     with ExitStack() as opened:
@@ -67,8 +56,9 @@ def open_home(
             functools.partial(_networks, home, settings.models, folder),
             functools.partial(track, description="Embedding the stored samples again"),
         )
-        household.switch.obey(home.pause_lock)
-        yield household
+        reachable = OpenHome.of(household)
+        reachable.control.obey(home.pause_lock)
+        yield reachable
 
 
 def _reach(home: Home, lock: HomeLock, writes: bool) -> Store | Remote:

@@ -12,7 +12,7 @@ import typer
 
 from kinfolk.app.notices import note
 from kinfolk.cli import commands, lab
-from kinfolk.cli.options import ModelsFolder
+from kinfolk.cli.options import Invocation, ModelsFolder
 from kinfolk.cli.processor import check_processor
 from kinfolk.errors import KinfolkError
 
@@ -37,7 +37,7 @@ def main() -> None:
         sys.argv.remove("--debug")
     try:
         check_processor()
-        build_app(*sys.argv[1:2])(prog_name="kinfolk")
+        build_app(*sys.argv[1:2])(prog_name="kinfolk", obj=Invocation(debug, build_app))
     except Exception as error:
         if debug:
             raise
@@ -81,7 +81,9 @@ def _show_version(asked: bool) -> None:
 
 def _common_options(
     models: ModelsFolder = None,
-    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Show tracebacks, and more of `replay --events`.")
+    ] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,

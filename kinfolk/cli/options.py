@@ -1,5 +1,7 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -21,3 +23,11 @@ Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH...", help="Photos, recordings, videos, or folders of them."),
 ]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """What `main` leaves in a command's context."""
+
+    debug: bool
+    build_app: Callable[[], typer.Typer]

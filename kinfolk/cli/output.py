@@ -3,7 +3,8 @@
 import json
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from kinfolk.app.notices import Item, harmless
 
@@ -45,6 +46,12 @@ def listing(
 def person(name: str | None) -> str:
     """The brackets tell someone unknown from a member who is called Unknown."""
     return "(someone unknown)" if name is None else name
+
+
+def happening(event: Mapping[str, Any]) -> str:
+    what = {"present": "is here"}.get(event["event"], event["event"])
+    reason = f" ({event['reason'].replace('_', ' ')})" if "reason" in event else ""
+    return f"{event['room']}: {person(event['person'])} {what}{reason}"
 
 
 def when(at: float) -> str:

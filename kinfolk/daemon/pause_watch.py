@@ -10,7 +10,7 @@ from kinfolk.errors import RefusedError
 
 class PauseWatch:
     def __init__(self) -> None:
-        self.interrupted = False
+        self.interrupted = self.asked_to_end = False
         self.holds_sensors = False
         self._lock = threading.Lock()
         self._held = ExitStack()

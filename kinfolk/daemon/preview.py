@@ -29,7 +29,7 @@ class Preview:
 
 def preview(room: LiveRoom, names: Mapping[str, str]) -> Preview | None:
     """Runs on the asker's thread, so a preview that nobody watches costs nothing."""
-    frame, faces = room.pipeline.perception.latest, room.faces
+    frame, tracks = room.pipeline.perception.latest, room.tracks
     if frame is None:
         return None
     picture = frame.pixels.bgr()
@@ -38,8 +38,8 @@ def preview(room: LiveRoom, names: Mapping[str, str]) -> Preview | None:
         picture = shrink(picture, max(round(width * scale), 1), max(round(height * scale), 1))
     _, jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))
     framed = []
-    for face in faces:
-        box = face.track.box
+    for track in tracks:
+        box = track.face.box
         fractions = box.x / width, box.y / height, box.width / width, box.height / height
-        framed.append(Framed(names.get(face.verdict.person_id or ""), fractions))
+        framed.append(Framed(names.get(track.verdict.person_id or ""), fractions))
     return Preview(base64.b64encode(jpeg.tobytes()).decode(), framed)

@@ -4,20 +4,27 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
+from math import inf
 
-from kinfolk.arbiter.recognition.speaker import Speaker
-from kinfolk.clock import now_s
-from kinfolk.daemon.commands import as_one, by_voice
+from kinfolk.clock import calendar_time, now_s
 from kinfolk.daemon.health import SEE_LOG, Component, Fault
-from kinfolk.daemon.satellite_stream import Chunk, Part, SatelliteStream
-from kinfolk.household.household import Household
+from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.runner import Runner
+from kinfolk.daemon.satellite_stream import Chunk, SatelliteStream
 from kinfolk.pipeline.events import Event, Speech, Topic
+from kinfolk.pipeline.turns import SpeechTurn, as_command, by_voice
+from kinfolk.sensing.audio.utterances import Spoken
+from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.settings import Room
-from kinfolk.values import Utterance
+from kinfolk.values import Encounter, Utterance
+from kinfolk.words import Modality
 
 UNDER_WAY_S = 0.4
 """A command that has run this long takes the last one's name down. Until then it may be read."""
+MAKE_WAY_S = 0.3
+"""The longest that all rooms wait, so that the end of a command has the processor to itself."""
 
 
 @dataclass
@@ -26,7 +33,7 @@ class Arming:
 
     take: Callable[[Utterance], object]
     until_s: float
-    ears: list[SatelliteStream] = field(default_factory=list)
+    streams: list[SatelliteStream] = field(default_factory=list)
 
 
 _armed: dict[str, Arming] = {}
@@ -40,14 +47,14 @@ def armed(room: Room, arming: Arming) -> Iterator[None]:
         yield
     finally:
         del _armed[room.name]
-        for ear in arming.ears:
-            ear.abandon()
+        for stream in arming.streams:
+            stream.abandon()
 
 
 class Satellite:
-    def __init__(self, household: Household, room: Room) -> None:
+    def __init__(self, home: OpenHome, room: Room) -> None:
         self.room = room
-        self._household = household
+        self._home = home
 
     @property
     def is_armed(self) -> bool:
@@ -57,113 +64,125 @@ class Satellite:
         """Return what takes a stream that begins now, if an enrollment is waiting for it."""
         if (arming := self._arming()) is None:
             return None
-        ear = SatelliteStream(
-            self._household.networks, lambda parts: [arming.take(p.utterance) for p in parts]
+        stream = SatelliteStream(
+            self._home.household.networks, lambda parts: [arming.take(p.utterance) for p in parts]
         )
-        arming.ears.append(ear)
-        return ear
+        arming.streams.append(stream)
+        return stream
 
     def command(self) -> "Command":
-        return Command(self._household, self.room.name)
+        return Command(self._home.runner, self.room.name)
 
     def _arming(self) -> Arming | None:
         arming = _armed.get(self.room.name)
-        lasts = arming and now_s() <= arming.until_s and not self._household.switch.paused
+        lasts = arming and now_s() <= arming.until_s and not self._home.control.paused
         return arming if lasts else None
 
 
 class Command:
-    """Is identified while it is being spoken. No call waits for a network or for the pipeline."""
+    """Is embedded while it is being spoken, and then becomes one event of its room.
 
-    def __init__(self, household: Household, room: str) -> None:
+    No call waits for a network or for the pipeline.
+    """
+
+    def __init__(self, runner: Runner | None, room: str) -> None:
         self.settled: Future[None] = Future()
         """Done once the speaker is announced, or there is nothing more to wait for."""
         self.settled.set_running_or_notify_cancel()
-        self._household = household
-        self._room = household.live.rooms[room] if household.live else None
-        self._began_s = now_s()
-        self._previous = self._room.last_command if self._room else None
-        self._best: tuple[Utterance, Speaker] | None = None
+        self._runner, self._room = runner, room
+        self._previous = runner.rooms[room].last_command if runner else None
+        self._under_way = CommandUnderWay(-inf, inf)
+        self._event: VoiceCommand | None = None
+        self._turn: SpeechTurn | None = None
         self._told: Speech | None = None
         self._telling = threading.Lock()
-        self._ear = None
-        if self._room and not household.switch.paused:
-            self._ear = SatelliteStream(household.networks, self._identify)
+        self._embedded, self._ended = threading.Event(), False
+        self._stream = None
+        if runner and not runner.control.paused:
+            self._stream = SatelliteStream(runner.household.networks, partial(self._take, runner))
         else:
             self.settled.set_result(None)
 
     def hear(self, chunk: Chunk) -> None:
-        if self._household.switch.paused:
-            self.abandon()
-        if not (self._room and self._ear) or self._ear.abandoned:
+        if not ((runner := self._runner) and self._stream):
             return
-        self._ear.hear(chunk)
-        self._room.commands.span_s = self._began_s, now_s()
+        if runner.control.paused:
+            self.abandon()
+        if self._stream.abandoned:
+            return
+        self._stream.hear(chunk)
+        if chunk.at_s - self._under_way.at_s < UNDER_WAY_S:
+            return
+        room, began_s = runner.rooms[self._room], min(self._under_way.began_s, chunk.at_s)
+        self._under_way = CommandUnderWay(chunk.at_s, began_s)
+        runner.thread.submit(partial(room.step, self._under_way))
         # Should this command's name reach the broker late, it must not be taken for the last one's.
-        stale = self._previous and self._room.last_command is self._previous
-        if stale and now_s() - self._began_s >= UNDER_WAY_S:
-            self._room.last_command = self._previous = None
-            self._household.news.tell(Event(Topic.CHANGED))
+        stale = self._previous and room.last_command is self._previous
+        if stale and chunk.at_s - began_s >= UNDER_WAY_S:
+            room.last_command = self._previous = None
+            runner.events.tell(Event(Topic.CHANGED))
 
     def end(self) -> None:
-        if self._ear:
-            self._ear.end()
+        if self._runner and self._stream and not self._ended:
+            self._ended = True
+            self._stream.end()
+            self._runner.thread.submit(partial(self._embedded.wait, MAKE_WAY_S))
 
     def abandon(self) -> None:
-        if self._ear:
-            self._ear.abandon()
+        if self._stream:
+            self._stream.abandon()
 
     def announce(self) -> str | None:
         """Make the speaker, as far as they are known, the room's own. Returns their name."""
-        if (room := self._room) is None:
+        if (runner := self._runner) is None:
             return None
+        room = runner.rooms[self._room]
         with self._telling:
-            paused, told = self._household.switch.paused, self._told
-            speech = replace(room.speech(None if paused else self._best), command=True)
-            is_news = told is None or told.id != speech.id
-            self._told = speech
-            room.last_command = (now_s(), speech)
-            if is_news and not paused:
-                room.tell(speech)
+            paused, told, now = runner.control.paused, self._told, now_s()
+            if turn := None if paused else self._turn or self._by_voice_alone(runner):
+                speech = room.told(turn)
             else:
-                self._household.news.tell(Event(Topic.CHANGED))
+                at, voice = calendar_time(min(self._under_way.began_s, now)), (Modality.VOICE,)
+                speech = Speech(None, None, self._room, 0.0, voice, at, 0.0, command=True)
+            self._told, room.last_command = speech, (now, speech)
+            if not paused and (told is None or told.id != speech.id):
+                room.tell(speech, now)
+            else:
+                runner.events.tell(Event(Topic.CHANGED))
             return speech.person
 
-    def _identify(self, heard: Iterator[Part]) -> None:
-        assert self._room is not None
-        health, room = self._household.require_live().health, self._room.room.name
-        try:
-            # Only the whole command has a speaker: its last part may be somebody else's.
-            if parts := list(heard):
-                galleries = self._household.galleries
-                command = as_one(parts, galleries)
-                self._best = command, by_voice(command, galleries)
-            self._conclude(parts)
-        except Exception:
-            text = f"Kinfolk keeps failing to tell who gives voice commands in {room}."
-            health.note_error(Fault(Component.SATELLITE, room, text, SEE_LOG))
-            raise
-        else:
-            if parts:
-                health.clear(Component.SATELLITE, room)
-        finally:
-            if not self.settled.done():
-                self.settled.set_result(None)
+    def _by_voice_alone(self, runner: Runner) -> SpeechTurn | None:
+        """The one verdict that is given outside the pipeline, for when that is too late."""
+        if self._event is None:
+            return None
+        utterance, household = self._event.whole.utterance, runner.household
+        unseen = Encounter(self._room, (), utterance, lambda track: False, command=True)
+        return SpeechTurn.of(unseen, by_voice(utterance, household.galleries), household.names())
 
-    def _conclude(self, parts: list[Part]) -> None:
-        assert self._ear is not None
-        assert self._room is not None
-        if self._ear.abandoned or not parts:
-            return
-        room = self._room
-        with self._household.require_live().stepping():
-            if self._household.switch.paused:
-                return
-            voice = room.commands.hear([part.later(self._ear.start_s) for part in parts])
-            self._best = voice.encounter.utterance, voice.speaker
-            # A verdict that comes after the transcript is told only if no other command has since.
-            latest = room.last_command
-            if self._told is None or (latest and latest[1] is self._told):
-                self.announce()
+    def _take(self, runner: Runner, heard: Iterator[Spoken]) -> None:
+        try:
+            parts = list(heard)
+            if parts and self._stream and not self._stream.abandoned:
+                parts = [part.later(self._stream.start_s) for part in parts]
+                self._event = as_command(parts, runner.household.galleries)
+                concluded = runner.thread.submit(partial(self._conclude, runner, self._event))
+                self._embedded.set()
+                concluded.result()
+                runner.health.clear(Component.SATELLITE, self._room)
+        except Exception:
+            text = f"Kinfolk keeps failing to tell who gives voice commands in {self._room}."
+            runner.health.note_error(Fault(Component.SATELLITE, self._room, text, SEE_LOG))
+            raise
+        finally:
+            self._embedded.set()
             self.settled.set_result(None)
-            room.take_command(voice)
+
+    def _conclude(self, runner: Runner, event: VoiceCommand) -> None:
+        if runner.control.paused:
+            return
+        room = runner.rooms[self._room]
+        (self._turn,) = room.step(event).turns
+        # A verdict that comes after the transcript is told only if no other command has since.
+        latest = room.last_command
+        if self._told is None or (latest and latest[1] is self._told):
+            self.announce()

@@ -5,14 +5,13 @@ from collections.abc import Generator
 from contextlib import suppress
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.guided_enrollment import only_sitting
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.pause_watch import PauseWatch
 from kinfolk.daemon.satellite import Arming, armed
 from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError
 from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
-from kinfolk.household.household import Household
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 
@@ -34,18 +33,19 @@ _SENTENCES = (
 
 
 def enroll_by_satellite(
-    household: Household, name: str, room: Room, twin: bool
+    home: OpenHome, name: str, room: Room, twin: bool
 ) -> Generator[Progress | Enrolled]:
     """Yield progress, and last the result. Closed, paused or expired, it stores nothing."""
-    with household.switch.watch() as pause:
-        if household.switch.paused:
+    with home.control.enrolling(room) as pause:
+        if home.control.paused:
             raise RefusedError("Kinfolk is paused, so it hears nobody.", "Run `kinfolk resume`.")
-        yield from _listen(household, name, room, twin, pause)
+        yield from _listen(home, name, room, twin, pause)
 
 
 def _listen(
-    household: Household, name: str, room: Room, twin: bool, pause: PauseWatch
+    home: OpenHome, name: str, room: Room, twin: bool, pause: PauseWatch
 ) -> Generator[Progress | Enrolled]:
+    household = home.household
     roster = roster_for(household, name, twin)
     collector = SpeechCollector(
         household.networks, roster, str(room.through_satellite().microphone)
@@ -54,9 +54,9 @@ def _listen(
     advice = None
     latest_s = now_s() + ARMED_S
     arming = Arming(heard.put, min(latest_s, now_s() + QUIET_S))
-    with only_sitting(room) as stop, pause.holding(lambda: armed(room, arming)):
-        while collector.speech_s < WANTED_SPEECH_S and not (stop.is_set() and heard.empty()):
-            household.switch.poll()
+    with pause.holding(lambda: armed(room, arming)):
+        while collector.speech_s < WANTED_SPEECH_S and not (pause.asked_to_end and heard.empty()):
+            home.control.poll()
             pause.stop_if_interrupted()
             if now_s() > arming.until_s:
                 raise RefusedError(

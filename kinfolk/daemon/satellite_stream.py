@@ -4,17 +4,16 @@ import logging
 import queue
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from math import inf
 
-from kinfolk.clock import now_s
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
-from kinfolk.sensing.audio.utterances import make_utterances
+from kinfolk.sensing.audio.utterances import Spoken, make_utterances
 from kinfolk.sensing.events import Sound
 from kinfolk.sources.live.child import to_mono
 from kinfolk.sources.mono import MonoMixer
-from kinfolk.values import SAMPLE_RATE_HZ, Utterance
+from kinfolk.values import SAMPLE_RATE_HZ
 
 log = logging.getLogger(__name__)
 
@@ -34,31 +33,18 @@ _at_work = threading.Semaphore(MAX_AT_WORK)
 class Chunk:
     """Interleaved samples, as a satellite sends them."""
 
+    at_s: float
+    """When it arrived."""
     pcm: bytes
     rate_hz: int = SAMPLE_RATE_HZ
     width: int = 2
     channels: int = 1
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """An utterance, with the sound round it that the talking check needs."""
-
-    utterance: Utterance
-    segment: Segment
-
-    def later(self, by_s: float) -> "Part":
-        spoken = self.utterance
-        return Part(
-            replace(spoken, start_s=spoken.start_s + by_s, end_s=spoken.end_s + by_s),
-            replace(self.segment, start_s=self.segment.start_s + by_s),
-        )
-
-
 class SatelliteStream:
     """No call waits. `take` is given the parts as they come, timed from the stream's start."""
 
-    def __init__(self, networks: Networks, take: Callable[[Iterator[Part]], object]) -> None:
+    def __init__(self, networks: Networks, take: Callable[[Iterator[Spoken]], object]) -> None:
         self.start_s = inf
         """When the stream began. Sound comes late and in bursts, so the least delay is right."""
         self.abandoned = False
@@ -69,7 +55,7 @@ class SatelliteStream:
         self._heard_s = 0.0
         self._ended = False
         if _at_work.acquire(blocking=False):
-            threading.Thread(target=self._work, args=(take,), name="ear", daemon=True).start()
+            threading.Thread(target=self._work, args=(take,), name="satellite", daemon=True).start()
         else:
             self._ended = True
             self.over.set()
@@ -77,7 +63,7 @@ class SatelliteStream:
     def hear(self, chunk: Chunk) -> None:
         if not self._ended and self._heard_s < MAX_HEARD_S:
             self._heard_s += len(chunk.pcm) / (chunk.rate_hz * chunk.width * chunk.channels)
-            self.start_s = min(self.start_s, now_s() - self._heard_s)
+            self.start_s = min(self.start_s, chunk.at_s - self._heard_s)
             self._chunks.put(chunk)
         else:
             self.over.set()
@@ -90,7 +76,7 @@ class SatelliteStream:
         self.abandoned = True
         self.end()
 
-    def _work(self, take: Callable[[Iterator[Part]], object]) -> None:
+    def _work(self, take: Callable[[Iterator[Spoken]], object]) -> None:
         try:
             take(self._parts())
         except Exception:
@@ -99,10 +85,9 @@ class SatelliteStream:
             _at_work.release()
             self.over.set()
 
-    def _parts(self) -> Iterator[Part]:
+    def _parts(self) -> Iterator[Spoken]:
         for segment in self._segments():
-            for utterance, sound in make_utterances(segment, self._networks.voice_embedder):
-                yield Part(utterance, sound)
+            yield from make_utterances(segment, self._networks.voice_embedder)
 
     def _segments(self) -> Iterator[Segment]:
         segmenter, mixer, samples = Segmenter(self._networks.vad), MonoMixer(), 0

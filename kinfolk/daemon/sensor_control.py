@@ -1,35 +1,47 @@
-"""Whether the sensors may be open: the pause, which outlasts a restart, and loans."""
+"""The one opener of sensors. It obeys the pause, which outlasts a restart, and loans."""
 
+import logging
 import math
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.pause_lock import is_pause_held
 from kinfolk.daemon.pause_watch import PauseWatch
-from kinfolk.errors import BadInputError, StoreError
-from kinfolk.pipeline.events import Event, Listeners, Topic
+from kinfolk.errors import BadInputError, RefusedError, StoreError
+from kinfolk.settings import Room
 from kinfolk.store.store import Store
+
+if TYPE_CHECKING:
+    from kinfolk.sources.live.inbox import Inbox
+    from kinfolk.sources.live.sensors import Sensors
+
+log = logging.getLogger(__name__)
 
 MAX_PAUSE_S = 366 * 86_400
 _KEY = "pause"
 
 
 class SensorControl:
-    def __init__(self, store: Store, news: Listeners) -> None:
+    """For any thread: a pause must close the devices even while the pipeline is stuck."""
+
+    def __init__(self, store: Store) -> None:
         self.apply: Callable[[], None] = lambda: None
-        """Opens and closes the devices to match. The live driver sets it."""
+        """Called after each change, for the runner to follow it."""
+        self.pauses = 0
+        """How many have begun."""
         self._store = store
-        self._news = news
         self._lock = threading.Lock()
         self._loans: Counter[str | None] = Counter()
-        self._watches: set[PauseWatch] = set()
+        self._open: dict[str, Sensors] = {}
+        self._watches: dict[str, PauseWatch] = {}
         self._pause_lock: Path | None = None
-        self._is_held = False
+        self._is_held = self._was_paused = self._is_shut = False
         # Only the calendar survives a restart. From here on, a clock that cannot jump counts.
         match store.recall(_KEY):
             case {"until": None}:
@@ -56,10 +68,32 @@ class SensorControl:
     @property
     def has_sitting(self) -> bool:
         """Whether an enrollment has sensors open, as one that began in a pause does."""
-        return any(watch.holds_sensors for watch in list(self._watches))
+        return any(watch.holds_sensors for watch in list(self._watches.values()))
 
-    def is_lent(self, room: str) -> bool:
-        return self._loans[room] > 0
+    def wants(self, room: str) -> bool:
+        """Whether the daemon should have a room's sensors open."""
+        return not (self.paused or self._is_shut or self._loans[room])
+
+    def is_open(self, room: str) -> bool:
+        return room in self._open
+
+    def open(self, room: Room, inbox: "Inbox") -> "Sensors | None":
+        """Open a room's sensors for the daemon, for as long as they are wanted."""
+        with self._lock:
+            if self.wants(room.name):
+                self._open[room.name] = _sensors(room, inbox)
+            return self._open.get(room.name)
+
+    @contextmanager
+    def borrow(self, room: Room, inbox: "Inbox", watch: PauseWatch) -> Iterator[None]:
+        """Open a room's sensors for an enrollment, which may begin in a pause."""
+        self.poll()  # A command may have begun while the models loaded.
+        with watch.holding(lambda: closing(_sensors(room, inbox))):
+            yield
+
+    def shut(self) -> None:
+        with self._flipping():
+            self._is_shut = True
 
     def pause(self, seconds: float) -> None:
         """Close the sensors for a time, or with 0 until `resume`."""
@@ -97,32 +131,52 @@ class SensorControl:
         self._pause_lock, self._is_held = pause_lock, is_pause_held(pause_lock)
 
     def poll(self) -> None:
-        """Notice that the pause lock was taken or dropped. Whoever has sensors open calls this."""
+        """Notice a pause that no call began or ended. Whoever has sensors open calls this."""
         if self._pause_lock and (held := is_pause_held(self._pause_lock)) != self._is_held:
             with self._flipping(pausing=held):
                 self._is_held = held
+        elif self.paused != self._was_paused:
+            with self._flipping():
+                pass
 
     @contextmanager
-    def watch(self) -> Iterator[PauseWatch]:
+    def enrolling(self, room: Room) -> Iterator[PauseWatch]:
         """Have the next pause interrupt the block. One that is already in force does not."""
-        with self._lock:
-            self._watches.add(watch := PauseWatch())
+        if self._watches.setdefault(room.name, watch := PauseWatch()) is not watch:
+            raise RefusedError(
+                f"Somebody is being enrolled in {room.name}. Wait until they are done."
+            )
         try:
             yield watch
         finally:
-            with self._lock:
-                self._watches.remove(watch)
+            del self._watches[room.name]
+
+    def end_enrollment(self, room: Room) -> None:
+        """Have it end now and keep what it has."""
+        if watch := self._watches.get(room.name):
+            watch.asked_to_end = True
 
     @contextmanager
     def _flipping(self, pausing: bool = False) -> Iterator[None]:
+        """Returns once the devices are released, which waits for no store and no pipeline."""
         with self._lock:
             yield
-            watches = list(self._watches) if pausing else []
-        for watch in watches:
+            for room in [room for room in self._open if not self.wants(room)]:
+                self._open[room].close()
+                del self._open[room]
+            if self._was_paused != (paused := self.paused):
+                self._was_paused, self.pauses = paused, self.pauses + paused
+                log.info("Paused: the sensors are closed." if paused else "Resumed.")
+        for watch in list(self._watches.values()) if pausing else ():
             watch.interrupt()
         self.apply()
         if pausing:
             # A commit under way ends before this returns, and any later one finds the pause.
             with suppress(StoreError), self._store.database.transaction():
                 pass
-        self._news.tell(Event(Topic.CHANGED))
+
+
+def _sensors(room: Room, inbox: "Inbox") -> "Sensors":
+    from kinfolk.sources.live.sensors import Sensors  # Slow to import, and most commands do not.
+
+    return Sensors(room, inbox)

@@ -21,18 +21,18 @@ _DETAIL = f"It delivers, but recognition keeps failing. {SEE_LOG}"
 
 
 class RoomSupervisor:
-    """Used under the driver's lock."""
+    """For the pipeline's thread."""
 
     def __init__(self, live: LiveRoom, networks: Networks, attempt: Attempts) -> None:
-        self.live = live
+        self._live = live
         self._networks = networks
         self._attempt = partial(attempt, f"Recognition in {live.room.name}")
         self._errors = {modality: ErrorRun(FAILING_WITHIN_S) for modality in Modality}
         self._lost_sentences = ErrorRun(SENTENCES_WITHIN_S)
         self._probe_due_s: dict[Modality, float] = {}
 
-    def step(self, event: SensorEvent, now_s: float) -> None:
-        live = self.live
+    def step(self, event: SensorEvent) -> None:
+        live, now_s = self._live, event.at_s
         in_speech, last_speech = live.hears_speech, live.last_speech
         failed = not self._attempt(partial(live.step, event))
         if not failed and live.last_speech is not last_speech:
@@ -48,6 +48,15 @@ class RoomSupervisor:
                 self._probe_if_due(modality, now_s)
             if sensor := live.sensors.get(modality):
                 self._show(modality, sensor.state, delivered, now_s)
+
+    def show(self, state: SensorState, at_s: float) -> None:
+        """Give all the room's sensors a state that does not come from them."""
+        for modality, sensor in self._live.sensors.items():
+            if sensor.state is not state:
+                self._change(SensorChange(at_s, modality, state))
+
+    def _change(self, change: SensorChange) -> None:
+        self._attempt(partial(self._live.step, change))
 
     def _note_error(self, modality: Modality, now_s: float) -> None:
         self._errors[modality].note(now_s)
@@ -65,11 +74,10 @@ class RoomSupervisor:
         failing = self._errors[modality].is_fault(now_s) or (
             modality is Modality.VOICE and self._lost_sentences.is_fault(now_s)
         )
-        change = partial(self.live.set_state, modality)
         if failing and state is SensorState.WORKING:
-            self._attempt(partial(change, SensorState.FAILING, _DETAIL))
+            self._change(SensorChange(now_s, modality, SensorState.FAILING, _DETAIL))
         elif delivered and not failing and state is SensorState.FAILING:
-            self._attempt(partial(change, SensorState.WORKING))
+            self._change(SensorChange(now_s, modality, SensorState.WORKING))
 
 
 def _senses_of(event: SensorEvent) -> tuple[Modality, ...]:

@@ -54,10 +54,10 @@ class Networks:
 
     @property
     def calibrations(self) -> dict[Modality, Calibration]:
-        return {
-            Modality.FACE: self.face_embedder.calibration,
-            Modality.VOICE: self.voice_embedder.calibration,
-        }
+        return {modality: self.of(modality).calibration for modality in Modality}
+
+    def of(self, modality: Modality) -> Model[Crop] | Model[Clip]:
+        return self.face_embedder if modality is Modality.FACE else self.voice_embedder
 
     def embed(self, media: Crop | Clip) -> Vector:
         return (

@@ -11,6 +11,7 @@ from typing import Any
 from aiohttp import BodyPartReader, MultipartReader, web
 
 from kinfolk.clock import now_s
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import BadInputError, KinfolkError, RefusedError
 from kinfolk.files import MAX_FILES, MAX_UPLOAD_BYTES, MediaFile
 from kinfolk.frontends.bodies import file_name, read_arguments, read_file, too_large, uploading
@@ -19,7 +20,6 @@ from kinfolk.frontends.callers import has_gone, while_wanted
 from kinfolk.frontends.operation import Blob, Operation, Right, find_operation
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
-from kinfolk.household.household import Household
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,8 @@ _END = object()
 
 
 class Api:
-    def __init__(self, household: Household) -> None:
-        self._household = household
+    def __init__(self, home: OpenHome) -> None:
+        self._home = home
         self._rate = RateLimit(REQUESTS_PER_S, REQUEST_BURST)
         self._running: Counter[tuple[Right, Operation]] = Counter()
         self._budget = UploadBudget(MAX_UPLOAD_BYTES)
@@ -72,7 +72,7 @@ class Api:
             else:
                 arguments = await read_arguments(request.content.readany)
             result = await while_wanted(
-                request, lambda: operation.run(self._household, caller, arguments, files)
+                request, lambda: operation.run(self._home, caller, arguments, files)
             )
         if isinstance(result, Blob):
             return web.Response(body=result.contents, content_type=result.content_type)

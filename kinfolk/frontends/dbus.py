@@ -17,7 +17,6 @@ from kinfolk.daemon.runner import Runner
 from kinfolk.errors import KinfolkError, UnavailableError
 from kinfolk.frontends.rate import RateLimit
 from kinfolk.frontends.threads import in_thread
-from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Event, Topic
 
 log = logging.getLogger(__name__)
@@ -36,10 +35,9 @@ Strings = Annotated[list[str], DBusSignature("as")]
 class Identity(ServiceInterface):
     """Queries read what the pipeline has published, and wait for no lock and no disk."""
 
-    def __init__(self, household: Household, live: Runner) -> None:
+    def __init__(self, runner: Runner) -> None:
         super().__init__(NAME)
-        self._household = household
-        self._live = live
+        self._runner = runner
         self._rate = RateLimit(RESUMES_PER_S, RESUME_BURST)
         self._pausing = asyncio.Lock()
         self._told = self._properties()
@@ -47,68 +45,68 @@ class Identity(ServiceInterface):
     @dbus_method()
     def WhoIsHere(self, room: DBusStr) -> Dicts:
         with _named_errors():
-            return [_variants(asdict(entry)) for entry in self._live.present(room)]
+            return [_variants(asdict(entry)) for entry in self._runner.present(room)]
 
     @dbus_method()
     def WhoSpoke(self, room: DBusStr, within_seconds: DBusDouble) -> DBusDict:
         with _named_errors():
-            speech = self._live.last_speech(room, within_seconds)
+            speech = self._runner.last_speech(room, within_seconds)
         return _variants(asdict(speech)) if speech else {}
 
     @dbus_method()
     def WhoCommanded(self, room: DBusStr) -> DBusDict:
         with _named_errors():
-            speech = self._live.last_command(room)
+            speech = self._runner.last_command(room)
         return _variants(asdict(speech)) if speech else {}
 
     @dbus_method()
     def ListPeople(self) -> Dicts:
-        return [_variants(asdict(person)) for person in self._household.people]
+        return [_variants(asdict(person)) for person in self._runner.household.people]
 
     @dbus_method()
     async def Pause(self, seconds: DBusDouble) -> None:
         """Never refused for its rate. Many at once take turns, and so share one thread."""
         async with self._pausing:
             with _named_errors():
-                await in_thread(lambda: self._household.switch.pause(seconds))
+                await in_thread(lambda: self._runner.control.pause(seconds))
 
     @dbus_method()
     async def Resume(self) -> None:
         with _named_errors():
             self._rate.admit(None, now_s())
-            await in_thread(self._household.switch.resume)
+            await in_thread(self._runner.control.resume)
 
     @dbus_property(PropertyAccess.READ)
     def Present(self) -> Strings:
-        return sorted({entry.person for entry in self._live.present() if entry.person})
+        return sorted({entry.person for entry in self._runner.present() if entry.person})
 
     @dbus_property(PropertyAccess.READ)
     def Paused(self) -> DBusBool:
-        return self._household.switch.paused
+        return self._runner.control.paused
 
     @dbus_property(PropertyAccess.READ)
     def Sensors(self) -> Dicts:
-        return [_variants(asdict(sensor)) for sensor in self._live.sensors()]
+        return [_variants(asdict(sensor)) for sensor in self._runner.sensors()]
 
     @dbus_signal()
-    def Arrived(self, news: Event) -> DBusDict:
-        return _variants(news.fields())
+    def Arrived(self, event: Event) -> DBusDict:
+        return _variants(event.fields())
 
     @dbus_signal()
-    def Left(self, news: Event) -> DBusDict:
-        return _variants(news.fields())
+    def Left(self, event: Event) -> DBusDict:
+        return _variants(event.fields())
 
     @dbus_signal()
-    def Spoke(self, news: Event) -> DBusDict:
-        return _variants(news.fields())
+    def Spoke(self, event: Event) -> DBusDict:
+        return _variants(event.fields())
 
     @dbus_signal()
-    def Learned(self, news: Event) -> DBusDict:
-        return _variants(news.fields())
+    def Learned(self, event: Event) -> DBusDict:
+        return _variants(event.fields())
 
-    def tell(self, news: Event) -> None:
-        if news.topic is not Topic.CHANGED:
-            getattr(self, news.topic.capitalize())(news)
+    def tell(self, event: Event) -> None:
+        if event.topic is not Topic.CHANGED:
+            getattr(self, event.topic.capitalize())(event)
         before, self._told = self._told, self._properties()
         if changed := {name: now for name, now in self._told.items() if now != before[name]}:
             self.emit_properties_changed(changed)
@@ -120,18 +118,18 @@ class Identity(ServiceInterface):
 class BusService:
     """Holds the name for as long as it runs, through restarts of the bus."""
 
-    def __init__(self, household: Household, live: Runner, bus: str) -> None:
+    def __init__(self, runner: Runner, bus: str) -> None:
         self.tried = asyncio.Event()
         """Set once the name is held, or the first attempt has failed."""
-        self._household = household
-        self._identity = Identity(household, live)
+        self._runner = runner
+        self._identity = Identity(runner)
         self._bus = bus
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         available = None
-        with self._household.news.listening(
-            lambda news: loop.call_soon_threadsafe(self._identity.tell, news)
+        with self._runner.events.listening(
+            lambda event: loop.call_soon_threadsafe(self._identity.tell, event)
         ):
             while True:
                 bus = None

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 
 from kinfolk.daemon.health import Component, Fault, Health
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import KinfolkError, UnavailableError, needs_extra
 from kinfolk.household.household import Household
 
@@ -18,17 +19,17 @@ class Examined:
     detail: str
 
 
-def examine(household: Household) -> list[Examined]:
-    settings, live = household.settings, household.live
-    health = live.health if live else Health()
+def examine(home: OpenHome) -> list[Examined]:
+    settings, runner = home.household.settings, home.runner
+    health = runner.health if runner else Health()
     expected = {}
     if settings.mqtt.host:
-        done = "is connected to" if live else "can log in to"
+        done = "is connected to" if runner else "can log in to"
         expected[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
     if settings.wyoming.recogniser:
         address = settings.wyoming.recogniser_address
         expected[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
-    asyncio.run(_try_all(household, health))
+    asyncio.run(_try_all(home, health))
     faults = health.faults()
     found = [Examined(f.component, f.room, False, f"{f.text} {f.cure}".strip()) for f in faults]
     for component, detail in expected.items():
@@ -39,12 +40,12 @@ def examine(household: Household) -> list[Examined]:
     return found
 
 
-async def _try_all(household: Household, health: Health) -> None:
-    trials = {}
-    if household.settings.mqtt.host and not household.live:
+async def _try_all(home: OpenHome, health: Health) -> None:
+    household, trials = home.household, {}
+    if household.settings.mqtt.host and not home.runner:
         trials[Component.BROKER] = _try_broker(household)
     if household.settings.wyoming.recogniser:
-        trials[Component.RECOGNISER] = _try_recogniser(household, health)
+        trials[Component.RECOGNISER] = _try_recogniser(home, health)
     results = await asyncio.gather(*trials.values(), return_exceptions=True)
     for component, result in zip(trials, results, strict=True):
         if isinstance(result, KinfolkError):
@@ -65,14 +66,15 @@ async def _try_broker(household: Household) -> Fault | None:
     return await Login(settings).try_once(ANSWER_WITHIN_S, *trial_topics(household.store, settings))
 
 
-async def _try_recogniser(household: Household, health: Health) -> Fault | None:
+async def _try_recogniser(home: OpenHome, health: Health) -> Fault | None:
     """With no daemon, also try the ports that one would listen on."""
     with needs_extra("home", "The speech-to-text proxy"):
         from kinfolk.frontends.wyoming import proxy, recogniser
-    for room in household.settings.rooms:
-        if room.wyoming_port and not household.live:
+    settings = home.household.settings
+    for room in settings.rooms:
+        if room.wyoming_port and not home.runner:
             try:
-                (await proxy.Proxy(household, room, health).listen()).close()
+                (await proxy.Proxy(home, room, health).listen()).close()
             except UnavailableError as error:
                 health.report(proxy.port_fault(room, error))
-    return await recogniser.examine(household.settings.wyoming.recogniser_address, ANSWER_WITHIN_S)
+    return await recogniser.examine(settings.wyoming.recogniser_address, ANSWER_WITHIN_S)

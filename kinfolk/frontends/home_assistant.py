@@ -4,9 +4,9 @@ import asyncio
 from typing import Protocol
 
 from kinfolk.daemon.health import Component
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.errors import needs_extra
-from kinfolk.household.household import Household
 
 ASK_EVERY_S = 60.0
 ASK_AGAIN_S = 5.0
@@ -20,30 +20,31 @@ class Service(Protocol):
     async def run(self) -> None: ...
 
 
-def services(household: Household, live: Runner) -> list[Service]:
-    settings, mqtt = household.settings, None
+def services(runner: Runner) -> list[Service]:
+    home = OpenHome(runner.household, runner.control, runner)
+    settings, mqtt = runner.household.settings, None
     if settings.mqtt.host:
         with needs_extra("home", "MQTT"):
             from kinfolk.frontends.mqtt.service import MqttService
-        mqtt = MqttService(household, live)
+        mqtt = MqttService(runner)
     found: list[Service] = [mqtt] if mqtt else []
     if rooms := [room for room in settings.rooms if room.wyoming_port]:
         with needs_extra("home", "The speech-to-text proxy"):
             from kinfolk.frontends.wyoming.proxy import Proxy
         published = mqtt.delivered if mqtt else None
-        found += [Proxy(household, room, live.health, published) for room in rooms]
+        found += [Proxy(home, room, runner.health, published) for room in rooms]
     return found
 
 
-async def watch_recogniser(household: Household, live: Runner) -> None:
+async def watch_recogniser(runner: Runner) -> None:
     """Find a recogniser that has gone before a voice command does, and notice its return."""
-    if not (settings := household.settings.wyoming).recogniser:
+    if not (settings := runner.household.settings.wyoming).recogniser:
         return
     from kinfolk.frontends.wyoming.recogniser import examine
 
     while True:
         if fault := await examine(settings.recogniser_address, DESCRIBED_WITHIN_S):
-            live.health.report(fault)
+            runner.health.report(fault)
         else:
-            live.health.clear(Component.RECOGNISER)
+            runner.health.clear(Component.RECOGNISER)
         await asyncio.sleep(ASK_AGAIN_S if fault else ASK_EVERY_S)

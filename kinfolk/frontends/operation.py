@@ -15,14 +15,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import ErrorDetails, to_jsonable_python
 
 from kinfolk.cancellation import stop_if_cancelled
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import BadInputError, DeniedError, NotFoundError
 from kinfolk.files import MediaFile
-from kinfolk.household.household import Household
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _PACKAGE = "kinfolk.frontends.operations"
-_SUPPLIED = ("household", "files", "caller")
+_SUPPLIED = ("home", "household", "files", "caller")
 _operations: dict[str, "Operation"] = {}
 
 
@@ -55,7 +55,7 @@ class Operation:
 
     def run(
         self,
-        household: Household,
+        home: OpenHome,
         caller: Right,
         arguments: Mapping[str, object],
         files: Iterable[MediaFile] = (),
@@ -69,7 +69,9 @@ class Operation:
         except ValidationError as error:
             raise BadInputError("; ".join(map(_worded, error.errors()))) from None
         stop_if_cancelled()
-        supplied = zip(_SUPPLIED, (household, _until_cancelled(files), caller), strict=True)
+        supplied = zip(
+            _SUPPLIED, (home, home.household, _until_cancelled(files), caller), strict=True
+        )
         result = self.function(**checked, **{k: v for k, v in supplied if k in self._parameters})
         return _each_plain(result) if isinstance(result, Generator) else _plain(result)
 
@@ -94,8 +96,8 @@ class Operation:
 def operation(right: Right, *, writes: bool = True) -> Callable[[Function], Function]:
     """Offer a function in `operations/MODULE.py` under the name `MODULE.FUNCTION`.
 
-    Parameters called `household`, `files` (each valid until the next is taken) and `caller` are
-    supplied; the others come from JSON. A generator is streamed, and is closed when its client
+    Parameters called `home`, `household`, `files` (each valid until the next is taken) and `caller`
+    are supplied; the others come from JSON. A generator is streamed, and is closed when its client
     has gone. That is noticed between items, so it yields None while it has nothing to say.
     Other work ends at its next `stop_if_cancelled`.
     One that never `writes` can run while another command holds the home.

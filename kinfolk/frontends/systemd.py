@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Callable
 
+from kinfolk.daemon.runner import Runner
 from kinfolk.errors import UnavailableError, needs_extra
-from kinfolk.household.household import Household
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +28,12 @@ def journal_handler() -> logging.Handler | None:
     return handler
 
 
-def status_of(household: Household) -> str:
+def status_of(runner: Runner) -> str:
     """Give no names, since every account can read a service's status."""
-    if household.switch.paused:
+    if runner.control.paused:
         return "Paused"
-    live = household.require_live()
-    states = [f"{s.room} {s.sensor} {s.state}" for s in live.sensors()] or ["No sensors"]
-    states += [f"{f.room or ''} {f.component} failing".lstrip() for f in live.health.faults()]
+    states = [f"{s.room} {s.sensor} {s.state}" for s in runner.sensors()] or ["No sensors"]
+    states += [f"{f.room or ''} {f.component} failing".lstrip() for f in runner.health.faults()]
     return ", ".join(states)
 
 

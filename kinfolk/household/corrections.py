@@ -1,39 +1,28 @@
-"""What a user can say of samples and sightings: that is right, that is wrong, take it back."""
+"""What a user can say of samples: that is right, that is wrong, take it back."""
 
 import time
 from collections.abc import Sequence
 
-from kinfolk.clock import now_s
-from kinfolk.daemon.sightings import PREFIX, TOGETHER_S
-from kinfolk.errors import NotFoundError, RefusedError
+from kinfolk.errors import RefusedError
+from kinfolk.household.gallery_cache import rows_of
 from kinfolk.household.household import Household
 from kinfolk.store.history import DAY_S, UNDO_DAYS, Action, Change, Step
 from kinfolk.store.samples import Sample
 from kinfolk.values import Capture, Rejection
-from kinfolk.words import Modality, Origin
-
-_MAX_REJECTED = 4
-"""Of the utterances of one visit."""
+from kinfolk.words import Origin
 
 
-def reject(household: Household, id: str, person_id: str | None = None) -> list[Rejection]:
-    """Delete a sample or disown a sighting, and keep its embeddings as counter-examples."""
+def reject(household: Household, sample_id: int, person_id: str | None = None) -> Rejection:
+    """Delete a sample, and keep its embedding as a counter-example."""
     with household.lock:
-        if id.startswith(PREFIX):
-            return _reject_sighting(household, id)
-        if not (id.isdecimal() and len(id) < 19):
-            raise NotFoundError(
-                f"{id!r} is not an id.", "`kinfolk samples` and `kinfolk sightings` list them."
-            )
-        sample = _sample(household, int(id), person_id)
+        sample = _sample(household, sample_id, person_id)
         embedding = household.networks.embed(household.store.samples.media(sample.id))
         rejection = Rejection(sample.person_id, sample.modality, embedding)
-        with household.changing():
-            _store(household, [rejection], [_removal(Action.REJECTED, sample)])
+        with household.changing() as change:
+            store_rejections(household, [rejection], [_removal(Action.REJECTED, sample)])
             household.store.samples.delete(sample.id)
-        if household.live:
-            household.live.doubt(sample.person_id, None)
-        return [rejection]
+            change.doubted.add(sample.person_id)
+    return rejection
 
 
 def delete(household: Household, sample_id: int, person_id: str | None = None) -> Sample:
@@ -77,7 +66,7 @@ def confirm(
 
 def confirm_captures(household: Household, name: str, captures: Sequence[Capture]) -> None:
     """Keep what the sensors took of a member, on a user's word."""
-    embedded = [(capture, household.embeddings(capture)) for capture in captures]
+    embedded = [(capture, rows_of(capture, household.networks)) for capture in captures]
     with household.changing():
         person_id = household.require(name)
         steps = []
@@ -103,15 +92,13 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
             )
         if expected not in (None, len(changes)):
             raise RefusedError("The history has changed since it was shown. Nothing was undone.")
-        with household.changing():
+        with household.changing() as undoing:
             history.undo(changes)
-        if household.live:
             # What waits in memory would teach the same again at once.
-            for person_id in {step.person_id for change in changes for step in change.steps}:
-                household.live.doubt(person_id, None)
-        for first in (change.steps[0] for change in changes):
-            if first.action is Action.REJECTED and first.sample_id is None:
-                household.own_again(first.person_id)
+            undoing.doubted |= {step.person_id for change in changes for step in change.steps}
+            for first in (change.steps[0] for change in changes):
+                if first.action is Action.REJECTED and first.sample_id is None:
+                    undoing.vouched.add(first.person_id)
     return changes
 
 
@@ -135,32 +122,10 @@ def _removal(action: Action, sample: Sample) -> Step:
     )
 
 
-def _reject_sighting(household: Household, id: str) -> list[Rejection]:
-    """Reject the face and the voice alike, or the other would bring the name back at once."""
-    visit = household.sightings.whole(id)
-    person_id, room = visit[0].person_id, visit[0].room
-    rejections, steps = [], []
-    for modality in dict.fromkeys(sighting.modality for sighting in visit):
-        own = [sighting for sighting in visit if sighting.modality is modality][:_MAX_REJECTED]
-        rejections += [Rejection(person_id, modality, sighting.embedding) for sighting in own]
-        steps.append(Step(Action.REJECTED, person_id, modality, room=room, sensed_at=own[0].at))
-    with household.changing():
-        _store(household, rejections, steps)
-    live = household.require_live()
-    with live.stepping() as arbiter:
-        for sighting in visit:
-            household.sightings.discard(sighting.id)
-        live.doubt(person_id, room)
-        if now_s() - max(sighting.at_s for sighting in visit) <= TOGETHER_S:
-            faces = {
-                s.track_id: s.embedding for s in visit if s.track_id and s.modality is Modality.FACE
-            }
-            arbiter.disown(room, person_id, faces, now_s())
-    return rejections
-
-
-def _store(household: Household, rejections: Sequence[Rejection], steps: Sequence[Step]) -> None:
+def store_rejections(
+    household: Household, rejections: Sequence[Rejection], steps: Sequence[Step]
+) -> None:
     change_id = household.store.history.record(steps)
     for rejection in rejections:
-        model = household.model(rejection.modality).key
+        model = household.networks.of(rejection.modality).key
         household.store.samples.rejections.add(rejection, model, change_id)

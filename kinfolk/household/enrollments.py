@@ -13,7 +13,7 @@ from kinfolk.files import MediaFile
 from kinfolk.household.household import Household
 from kinfolk.names import clean_name
 from kinfolk.values import Capture, Reference
-from kinfolk.words import Modality
+from kinfolk.words import Modality, Origin
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,18 @@ def roster_for(household: Household, name: str, twin: bool = False) -> Roster:
     with household.lock:
         names, person_id = household.names(), household.find(name)
         others: defaultdict[str, list[Reference]] = defaultdict(list)
+        own, samples = [], household.store.samples
         for reference in household.references():
             if reference.person_id != person_id:
                 others[names[reference.person_id]].append(reference)
+            elif reference.origin is not Origin.LEARNED:
+                id = reference.sample_id
+                own.append(
+                    Capture(samples.media(id), reference.embeddings[0], samples.get(id).source)
+                )
         return Roster(
             names[person_id] if person_id else clean_name(name),
-            household.captures(person_id) if person_id else (),
+            own,
             others,
             household.networks.calibrations,
             person_id,

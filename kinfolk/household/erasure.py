@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kinfolk.arbiter.recognition.rejections import is_of
 from kinfolk.arbiter.vectors import unit
 from kinfolk.errors import BadInputError, UnavailableError
-from kinfolk.household.household import Household
+from kinfolk.household.household import Household, HouseholdChange
 from kinfolk.store.store import Store
 from kinfolk.values import Vector
 
@@ -18,7 +18,6 @@ class Forgotten:
     """Kept groups that went too, because they show the person or could not be told apart."""
     rejections: int
     """Of other members, where it was this person who had been taken for them."""
-    broker_waits: bool
 
 
 def forget(household: Household, name: str) -> Forgotten:
@@ -32,16 +31,11 @@ def forget(household: Household, name: str) -> Forgotten:
         own = store.samples.embeddings_of(person_id)
         groups = _groups_of(store, own) | _unjudged(store, person_id)
         rejections = _rejections_of(store, person_id, own)
-        if live := household.live:
-            with live.stepping() as arbiter:
-                arbiter.forget_visitors()
-                arbiter.own_again(person_id)
-        for group in household.groups.all():
-            if group.id in groups:
-                household.groups.remove(group)
-        household.forget(name, rejections, groups)
-    waits = bool(household.settings.mqtt.host and not household.live)
-    return Forgotten(len(groups), len(set(rejections.values())), waits)
+        try:
+            store.people.forget(person_id, rejections, groups)
+        finally:  # They are deleted even if the file could not be written afresh.
+            household.announce(HouseholdChange())
+    return Forgotten(len(groups), len(set(rejections.values())))
 
 
 def _groups_of(store: Store, own: Mapping[str, Vector]) -> set[str]:

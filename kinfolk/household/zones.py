@@ -3,17 +3,16 @@
 import hashlib
 from collections.abc import Sequence
 
-from kinfolk.errors import BadInputError
-from kinfolk.household.household import Household
+from kinfolk.errors import BadInputError, NotFoundError
+from kinfolk.household.household import Household, HouseholdChange
 from kinfolk.names import name_key
 from kinfolk.settings import Region, Room
-from kinfolk.store.store import Store
 
 MAX_DRAWN = 32
 
 
-def drawn(store: Store, room: Room) -> list[Region]:
-    return [_on_picture(*region) for region in store.recall(_key(room)) or ()]
+def drawn(household: Household, room: Room) -> list[Region]:
+    return [_on_picture(*region) for region in household.store.recall(_key(room)) or ()]
 
 
 def id_of(region: Region) -> str:
@@ -21,25 +20,37 @@ def id_of(region: Region) -> str:
     return hashlib.sha256(repr(region).encode()).hexdigest()[:8]
 
 
-def ignored(store: Store, room: Room) -> list[Region]:
-    return [*room.ignore, *drawn(store, room)]
+def ignored(household: Household, room: Room) -> list[Region]:
+    return [*room.ignore, *drawn(household, room)]
 
 
-def draw(household: Household, room: Room, regions: Sequence[Region]) -> None:
-    """Replace a room's drawn regions."""
-    if len(regions) > MAX_DRAWN:
-        raise BadInputError(f"A room can have at most {MAX_DRAWN} drawn regions. Remove one first.")
+def add(household: Household, room: Room, region: Region) -> None:
+    with household.lock:
+        if len(regions := drawn(household, room)) >= MAX_DRAWN:
+            raise BadInputError(
+                f"A room can have at most {MAX_DRAWN} drawn regions. Remove one first."
+            )
+        _store(household, room, [*regions, region])
+
+
+def remove(household: Household, room: Room, number: int | None, id: str | None) -> Region:
+    """Remove the drawn region that has this number or this id, and return it."""
+    with household.lock:
+        regions = drawn(household, room)
+        for place, region in enumerate(regions, 1):
+            if place == number or id_of(region) == id:
+                _store(household, room, [other for other in regions if other != region])
+                return region
+    if number is None:
+        raise NotFoundError("That region has been removed already.")
+    raise NotFoundError(
+        f"{room.name} has no drawn region {number}.", "`kinfolk ignore` lists them."
+    )
+
+
+def _store(household: Household, room: Room, regions: Sequence[Region]) -> None:
     household.store.remember(_key(room), [list(region) for region in dict.fromkeys(regions)])
-    follow_store(household)
-
-
-def follow_store(household: Household) -> None:
-    """Give a running daemon the regions that are stored now."""
-    if live := household.live:
-        for watched in live.rooms.values():
-            regions = ignored(household.store, watched.room)
-            with live.stepping():
-                watched.pipeline.perception.ignore = regions
+    household.announce(HouseholdChange(), refit=False)
 
 
 def _on_picture(x: float, y: float, width: float, height: float) -> Region:

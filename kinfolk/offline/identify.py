@@ -9,7 +9,7 @@ import numpy as np
 from kinfolk.arbiter.recognition.fusion import main_person
 from kinfolk.files import MediaFile
 from kinfolk.offline.snapshot import Snapshot
-from kinfolk.pipeline.pipeline import Face
+from kinfolk.pipeline.naming import PersonTrack
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, Recording, open_media
 from kinfolk.values import SAMPLE_RATE_HZ, Box, Clip, Track, Utterance, Verdict
@@ -61,7 +61,7 @@ def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
     return Identification(
         file.name,
         *_named(main, snapshot),
-        [NamedFace(*_named(f.verdict, snapshot), _box(f.track.box)) for f in faces],
+        [NamedFace(*_named(f.verdict, snapshot), _box(f.face.box)) for f in faces],
         [
             NamedVoice(*_named(verdict, snapshot), round(start_s, 2), round(end_s, 2))
             for verdict, start_s, end_s in found.voices
@@ -72,7 +72,7 @@ def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
 
 @dataclass
 class _Found:
-    faces: dict[tuple[int, str | None], Face] = field(default_factory=dict)
+    faces: dict[tuple[int, str | None], PersonTrack] = field(default_factory=dict)
     """The latest state of each track under each name that it has had."""
     prominence: defaultdict[tuple[int, str | None], float] = field(
         default_factory=lambda: defaultdict(float)
@@ -80,10 +80,10 @@ class _Found:
     voices: list[tuple[Verdict, float, float]] = field(default_factory=list)
     longest: list[tuple[Utterance, Verdict]] = field(default_factory=list)
 
-    def see(self, face: Face, weight: float) -> None:
-        key = (face.track.id, face.verdict.person_id)
-        self.faces[key] = replace(face, track=replace(face.track, looks=()))
-        self.prominence[key] += weight * face.track.box.area
+    def see(self, face: PersonTrack, weight: float) -> None:
+        key = (face.face.id, face.verdict.person_id)
+        self.faces[key] = replace(face, face=replace(face.face, looks=()))
+        self.prominence[key] += weight * face.face.box.area
 
 
 def _look(photo: Photo, snapshot: Snapshot, found: _Found) -> None:
@@ -94,17 +94,19 @@ def _look(photo: Photo, snapshot: Snapshot, found: _Found) -> None:
     for track in tracks:
         box = track.box
         x, y = (box.x + box.width / 2) / width - 0.5, (box.y + box.height / 2) / height - 0.5
-        found.see(Face(track, verdicts[track.id]), math.exp(-(x * x + y * y) / _CENTRE_SPREAD))
+        found.see(
+            PersonTrack(track, verdicts[track.id]), math.exp(-(x * x + y * y) / _CENTRE_SPREAD)
+        )
 
 
 def _play(recording: Recording, snapshot: Snapshot, found: _Found) -> None:
     seen_s: dict[int, float] = {}
     for result in snapshot.pipeline().play(recording.events()):
-        for face in result.faces or ():
-            track = face.track
+        for face in result.tracks or ():
+            track = face.face
             found.see(face, track.last_s - seen_s.get(track.id, track.first_s) + _GLANCE_S)
             seen_s[track.id] = track.last_s
-        for voice in result.voices:
+        for voice in result.turns:
             utterance, speaker = voice.encounter.utterance, voice.speaker
             found.voices.append((speaker.verdict, utterance.start_s, utterance.end_s))
             found.longest.append((utterance, speaker.voice))
@@ -114,17 +116,17 @@ def _play(recording: Recording, snapshot: Snapshot, found: _Found) -> None:
     found.faces = {
         key: face
         for key, face in found.faces.items()
-        if face.verdict.person_id or face.track.last_s - face.track.first_s > _SLIP_S
+        if face.verdict.person_id or face.face.last_s - face.face.first_s > _SLIP_S
     } or found.faces
 
 
-def _distinct(found: _Found) -> list[Face]:
+def _distinct(found: _Found) -> list[PersonTrack]:
     """Give each track the name that it had longest, and each name once. The main face is first."""
-    by_track: dict[int, tuple[Face, float]] = {}
+    by_track: dict[int, tuple[PersonTrack, float]] = {}
     for key in sorted(found.faces, key=lambda key: -found.prominence[key]):
         face, weight = by_track.get(key[0], (found.faces[key], 0.0))
         by_track[key[0]] = (face, weight + found.prominence[key])
-    by_person: dict[object, tuple[Face, float]] = {}
+    by_person: dict[object, tuple[PersonTrack, float]] = {}
     for id, (face, weight) in by_track.items():
         first, total = by_person.get(who := face.verdict.person_id or id, (face, 0.0))
         by_person[who] = (first, total + weight)

@@ -8,7 +8,9 @@ import cv2
 
 from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED
 from kinfolk.offline.shots import Cuts, held
-from kinfolk.pipeline.pipeline import Face, Pipeline, Voice
+from kinfolk.pipeline.naming import PersonTrack
+from kinfolk.pipeline.pipeline import Pipeline
+from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.geometry import shrink
 from kinfolk.values import Look, Vector, Verdict
@@ -74,21 +76,21 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations
             yield event
 
     for result in pipeline.play(watched()):
-        if (faces := result.faces) is not None:
+        if (faces := result.tracks) is not None:
             in_view = [_see(found, face, cuts) for face in faces]
             for face, seen in zip(faces, in_view, strict=True):
-                seen.beside.update(other.track.id for other in faces if other is not face)
+                seen.beside.update(other.face.id for other in faces if other is not face)
                 if seen.looks >= _FIRST_LOOKS and seen.end_s < seen.latest_look_s + _LOOK_AGAIN_S:
-                    pipeline.perception.settle(face.track.id, steady=True)
-        for voice in result.voices:
+                    pipeline.perception.settle(face.face.id, steady=True)
+        for voice in result.turns:
             if len(found.turns) < _FIRST_PAIRS or len(found.turns) % _THEN_EVERY == 0:
                 _time_lips(voice, pipeline)
             found.turns.append(_hear(voice))
     return found
 
 
-def _see(found: Observations, face: Face, cuts: Cuts) -> Appearance:
-    track, verdict = face.track, face.verdict
+def _see(found: Observations, face: PersonTrack, cuts: Cuts) -> Appearance:
+    track, verdict = face.face, face.verdict
     if not (seen := found.appearances.get(track.id)):
         start_s, nothing = cuts.arrival_s(track.box, track.first_s), 0 * track.looks[0].embedding
         seen = found.appearances[track.id] = Appearance(start_s, track.last_s, nothing)
@@ -105,13 +107,13 @@ def _see(found: Observations, face: Face, cuts: Cuts) -> Appearance:
     return seen
 
 
-def _time_lips(voice: Voice, pipeline: Pipeline) -> None:
+def _time_lips(voice: SpeechTurn, pipeline: Pipeline) -> None:
     for track in voice.encounter.tracks:
         if track.id == voice.speaker.track_id and voice.speaker.voice.sure:
             pipeline.perception.note_true_pair(voice.encounter, track)
 
 
-def _hear(voice: Voice) -> Turn:
+def _hear(voice: SpeechTurn) -> Turn:
     encounter, speaker = voice.encounter, voice.speaker
     tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
     talker = speaker.track_id

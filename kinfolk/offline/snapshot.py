@@ -56,4 +56,4 @@ class Snapshot:
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""
         perception = Perception(self.networks, _ROOM, AvOffset.of_a_file())
-        return Pipeline(_ROOM, perception, Arbiter(self.galleries), None)
+        return Pipeline(perception, Arbiter(self.galleries), self.names)

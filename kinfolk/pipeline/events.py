@@ -1,14 +1,13 @@
-"""What the household tells those who listen."""
+"""What is told to D-Bus, MQTT and `who --follow`.
 
-import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+The pipeline dates these on the clock of its events. The daemon turns that into calendar time.
+"""
+
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import Any
 
 from kinfolk.words import Modality
-
-log = logging.getLogger(__name__)
 
 
 class Departure(StrEnum):
@@ -31,7 +30,7 @@ class Presence:
     """Theirs is the largest face that the room's camera sees."""
     last_seen: float
     count: int
-    sighting: str | None
+    sighting: str | None = None
     """What `reject` takes if this name is wrong."""
 
 
@@ -44,7 +43,7 @@ class Speech:
     modalities: tuple[Modality, ...]
     last_seen: float
     speech_s: float
-    sighting: str | None
+    sighting: str | None = None
     command: bool = False
     """It was said to the room's voice satellite."""
 
@@ -74,28 +73,6 @@ class Event:
     subject: Presence | Speech | Learned | None = None
     reason: Departure | None = None
 
-    def fields(self) -> dict[str, object]:
+    def fields(self) -> dict[str, Any]:
         fields = asdict(self.subject) if self.subject else {}
         return fields | ({"reason": self.reason} if self.reason else {})
-
-
-class Listeners:
-    """Listeners are called on the teller's thread, so they must only pass the news on."""
-
-    def __init__(self) -> None:
-        self._listeners: dict[object, Callable[[Event], object]] = {}
-
-    @contextmanager
-    def listening(self, listener: Callable[[Event], object]) -> Iterator[None]:
-        self._listeners[token := object()] = listener
-        try:
-            yield
-        finally:
-            del self._listeners[token]
-
-    def tell(self, news: Event) -> None:
-        for listener in list(self._listeners.values()):
-            try:
-                listener(news)
-            except Exception:
-                log.exception("A listener failed")

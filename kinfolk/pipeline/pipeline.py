@@ -1,75 +1,158 @@
-"""The one pipeline: a synchronous step from a room's event to its result."""
+"""The one pipeline: a synchronous step from a room's event to finished facts."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
-from kinfolk.arbiter.recognition.speaker import Speaker
-from kinfolk.sensing.events import SensorEvent
-from kinfolk.sensing.perception import Percept, Perception
-from kinfolk.values import Encounter, Track, Verdict
-from kinfolk.words import Modality
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.pipeline.events import Departure, Event, Topic
+from kinfolk.pipeline.naming import NamingParameters, PersonTrack, TrackNamer
+from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
+from kinfolk.pipeline.turns import SpeechTurn, by_voice
+from kinfolk.sensing.events import SensorChange, SensorState
+from kinfolk.sensing.perception import Percept, Perception, RoomEvent
+from kinfolk.sensing.skips import Skip
+from kinfolk.settings import Settings, satellite_in
+from kinfolk.values import Encounter, Track, Utterance
+from kinfolk.words import Flaw, Modality
 
 
-@dataclass(frozen=True, eq=False)
-class Face:
-    track: Track
-    verdict: Verdict
+@dataclass(frozen=True)
+class PipelineParameters:
+    naming: NamingParameters = field(default_factory=NamingParameters)
+    presence: PresenceParameters = field(default_factory=PresenceParameters)
+    names_first_words: bool = False
+    """Show who is speaking before the sentence has ended. It costs up to two embeddings a turn."""
 
-
-@dataclass(frozen=True, eq=False)
-class Voice:
-    encounter: Encounter
-    speaker: Speaker
+    @classmethod
+    def of(cls, settings: Settings) -> "PipelineParameters":
+        """Return the daemon's."""
+        presence = PresenceParameters(settings.presence.leave_after_s)
+        return cls(presence=presence, names_first_words=True)
 
 
 @dataclass(frozen=True, eq=False)
 class StepResult:
-    faces: tuple[Face, ...] | None = None
-    """All the faces in view, or None if the event brought no news of them."""
-    voices: tuple[Voice, ...] = ()
+    """All its times are on the clock of the events."""
+
+    at_s: float
+    tracks: tuple[PersonTrack, ...] | None = None
+    """Everyone in view, or None if the event brought no news of them."""
+    turns: tuple[SpeechTurn, ...] = ()
+    """The utterances that have just ended."""
     speaking: bool = False
-    outcomes: tuple[Outcome, ...] = ()
-    began: str | None = None
-    """The member who has begun to speak, if the first words are enough to tell."""
+    moves: tuple[Event, ...] = ()
+    """Arrivals and departures."""
+    outcomes: Mapping[Encounter, Outcome] = field(default_factory=dict)
+    """The utterances of which the camera has now shown all that it will, and what each teaches."""
+    skips: tuple[Skip, ...] = ()
+    """What was passed over before it became a track or an utterance."""
+
+    @property
+    def events(self) -> list[Event]:
+        """All that there is to tell, in order."""
+        return [*self.moves, *(Event(Topic.SPOKE, turn.speech) for turn in self.turns)]
 
 
 class Pipeline:
+    """One room's. The same events always give the same results. Rooms may share an arbiter."""
+
     def __init__(
         self,
-        room: str,
         perception: Perception,
         arbiter: Arbiter,
-        sources: Mapping[Modality, str] | None,
+        names: Mapping[str, str],
+        sources: Mapping[Modality, str] | None = None,
+        parameters: PipelineParameters | None = None,
     ) -> None:
-        """`sources` names the sensors for lessons. Without it, nothing is learned."""
-        self.room = room
-        self.perception = perception
-        self._arbiter = arbiter
-        self._sources = sources
+        """`names` is by person's id. `sources` labels lessons, and without it there are none."""
+        self.perception, self.names = perception, names
+        self._arbiter, self._sources = arbiter, sources
+        self._parameters = parameters = parameters or PipelineParameters()
+        faces = arbiter.galleries.calibrations[Modality.FACE]
+        self.presence = RoomPresence(perception.room, parameters.presence, faces)
+        self._namer = TrackNamer(parameters.naming)
+        self._is_enrollee: Callable[[Utterance], bool] | None = None
+        self._at_s = 0.0
 
-    def step(self, event: SensorEvent) -> StepResult:
+    @classmethod
+    def for_enrollment(
+        cls, perception: Perception, is_enrollee: Callable[[Utterance], bool]
+    ) -> "Pipeline":
+        """Return one that names nobody, and goes on taking many looks at every face."""
+        pipeline = cls(
+            perception, Arbiter(Galleries.fit((), (), perception.networks.calibrations)), {}
+        )
+        pipeline._is_enrollee = is_enrollee
+        return pipeline
+
+    def step(self, event: RoomEvent) -> StepResult:
+        self._at_s = event.at_s
+        if isinstance(event, SensorChange):
+            self.presence.working[event.modality] = event.state is SensorState.WORKING
         return self._judge(self.perception.step(event))
 
-    def play(self, events: Iterable[SensorEvent]) -> Iterator[StepResult]:
-        """The file driver: drops nothing, and gives the same result every time."""
+    def finish(self) -> StepResult:
+        """End what is under way, as at the end of a file."""
+        return self._judge(self.perception.finish())
+
+    def play(self, events: Iterable[RoomEvent]) -> Iterator[StepResult]:
         yield from map(self.step, events)
-        yield self._judge(self.perception.finish())
+        yield self.finish()
+
+    def drop(self, person_ids: Collection[str | None], reason: Departure) -> StepResult:
+        """End these stays at once. It takes fresh evidence to begin them again."""
+        for person_id in person_ids:
+            self.presence.drop(person_id)
+        self._namer.names = {id: n for id, n in self._namer.names.items() if n not in person_ids}
+        return StepResult(self._at_s, moves=tuple(self.presence.report(self.names, reason)))
 
     def _judge(self, percept: Percept) -> StepResult:
-        faces = None
-        if percept.tracks is not None:
-            verdicts = self._arbiter.see(self.room, percept.tracks)
-            faces = tuple(Face(track, verdicts[track.id]) for track in percept.tracks)
+        presence, at_s = self.presence, self._at_s
+        tracks = None if percept.tracks is None else self._see(percept.tracks)
+        turns = tuple(map(self._hear, percept.heard))
+        outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
+        if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
+            presence.begin_speech(began, at_s)
+        changed = presence.pass_time(percept.speaking, at_s) or turns or began or tracks is not None
+        if self._parameters.names_first_words:
+            self.perception.hears_beginnings = presence.awaits_speaker(at_s)
+        moves = tuple(presence.report(self.names)) if changed else ()
+        return StepResult(at_s, tracks, turns, percept.speaking, moves, outcomes, percept.skips)
+
+    def _see(self, faces: tuple[Track, ...]) -> tuple[PersonTrack, ...]:
+        verdicts = self._arbiter.see(self.perception.room, faces)
+        if self._is_enrollee is None:
             for face in faces:
-                self.perception.settle(face.track.id, steady=face.verdict.person_id is not None)
-        voices = tuple(Voice(heard, self._arbiter.hear(heard)) for heard in percept.heard)
-        outcomes = []
-        for encounter in percept.complete:
-            if self._sources is not None:
-                outcomes.append(self._arbiter.consider(encounter, self._sources))
-            # Naming needs the clock offset too, so it is estimated even where nothing is learned.
-            if (track := self._arbiter.true_pair(encounter)) is not None:
-                self.perception.note_true_pair(encounter, track)
-        began = self._arbiter.hear(percept.begun).verdict.person_id if percept.begun else None
-        return StepResult(faces, voices, percept.speaking, tuple(outcomes), began)
+                self.perception.settle(face.id, steady=verdicts[face.id].person_id is not None)
+        tracks = self._namer.name(faces, verdicts, self.presence.stays, self._at_s)
+        self.presence.see(tracks, self._namer.names, self._at_s)
+        return tracks
+
+    def _hear(self, encounter: Encounter) -> SpeechTurn:
+        utterance = encounter.utterance
+        if encounter.command and Flaw.MIXED in utterance.flaws:
+            speaker = by_voice(utterance, self._arbiter.galleries)
+        else:
+            speaker = self._arbiter.hear(encounter)
+        seen = speaker.track_id is not None
+        self.presence.hear(speaker.verdict, seen, utterance.end_s, self._at_s)
+        return SpeechTurn.of(encounter, speaker, self.names)
+
+    def _consider(self, encounter: Encounter) -> Outcome:
+        outcome = Outcome()
+        if (sources := self._sources) is not None:
+            if encounter.command:
+                sources = {**sources, Modality.VOICE: satellite_in(encounter.room)}
+            outcome = self._arbiter.consider(encounter, sources)
+        # Naming needs the audio/video offset too, so it is estimated where nothing is learned.
+        if (face := self._true_pair(encounter)) is not None:
+            self.perception.note_true_pair(encounter, face)
+        return outcome
+
+    def _true_pair(self, encounter: Encounter) -> Track | None:
+        """Return the face that is known to have spoken, on other evidence than its lips."""
+        if self._is_enrollee is None:
+            return self._arbiter.true_pair(encounter)
+        is_alone = len(encounter.tracks) == 1 and self._is_enrollee(encounter.utterance)
+        return encounter.tracks[0] if is_alone else None

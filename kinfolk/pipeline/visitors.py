@@ -1,8 +1,11 @@
 """Telling a room's unknown faces apart, so that each new one is one arrival. Time is passed in."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from kinfolk.arbiter.recognition.likeness import likeness
+from kinfolk.arbiter.vectors import pooled
+from kinfolk.calibration import Calibration
 from kinfolk.values import Track
 
 MAX_VISITORS = 32
@@ -17,9 +20,9 @@ class _Visitor:
 
 
 class Visitors:
-    def __init__(self, leave_after_s: float, same_face: Callable[[Track, Track], bool]) -> None:
+    def __init__(self, leave_after_s: float, calibration: Calibration) -> None:
         self.in_view = False
-        self._leave_after_s, self._same_face = leave_after_s, same_face
+        self._leave_after_s, self._calibration = leave_after_s, calibration
         self._visitors: list[_Visitor] = []
         self._arrivals = 0
 
@@ -56,6 +59,9 @@ class Visitors:
         if followed := next((v for v in self._visitors if track.id in v.tracks), None):
             return followed
         away = (v for v in reversed(self._visitors) if in_view.isdisjoint(v.tracks))
-        return next(
-            (v for v in away if any(self._same_face(track, t) for t in v.tracks.values())), None
-        )
+        return next((visitor for visitor in away if self._is_same(track, visitor)), None)
+
+    def _is_same(self, track: Track, visitor: _Visitor) -> bool:
+        known = [pooled(earlier) for earlier in visitor.tracks.values()]
+        alike = likeness(known, pooled(track), self._calibration)
+        return bool(alike.max() >= self._calibration.same_similarity)

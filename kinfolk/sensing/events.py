@@ -44,6 +44,8 @@ class Tick:
 class SensorState(StrEnum):
     STARTING = "starting"
     WORKING = "working"
+    BEHIND = "behind"
+    """It delivers more than the machine can keep up with, so some is dropped."""
     UNAVAILABLE = "unavailable"
     FAILING = "failing"
     """It delivers, but recognition raises errors."""
@@ -52,6 +54,11 @@ class SensorState(StrEnum):
     ENDED = "ended"
     """A file has played to its end."""
     PAUSED = "paused"
+
+    @property
+    def delivers(self) -> bool:
+        """Whether people are noticed through it."""
+        return self in (SensorState.WORKING, SensorState.BEHIND)
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,32 @@
 """One room's events in; its faces, its speech and the encounters between them out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, AvOffset
 from kinfolk.sensing.active_speaker.synchrony import SynchronyCheck
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
-from kinfolk.sensing.audio.utterances import make_utterances
+from kinfolk.sensing.audio.utterances import Spoken, make_utterances
+from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound, Tick
+from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.pixels import RotatedPixels
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.settings import Region
-from kinfolk.values import Encounter, Track, Utterance
-from kinfolk.words import Modality
+from kinfolk.values import Encounter, Track
+from kinfolk.words import Flaw, Modality
 
 _REPEAT_S = 0.5
 _CAMERA_GAP_S = 3.0
 """After this long with no frame, nobody can say that the faces are the same ones."""
+_ECHO_S = 1.5
+"""Round a command, the room's own microphone hears the wake word before, and may lag after."""
+
+RoomEvent: TypeAlias = SensorEvent | CommandUnderWay | VoiceCommand
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Percept:
     """The same utterances once a lagging camera has caught up: for learning."""
     begun: Encounter | None = None
     """The first words of an utterance that is under way, if `hears_beginnings` asks for them."""
+    skips: tuple[Skip, ...] = ()
 
 
 class Perception:
@@ -45,16 +53,19 @@ class Perception:
         offset: AvOffset,
         ignore: Sequence[Region] = (),
         rotate: int = 0,
+        satellite_offset: AvOffset | None = None,
     ) -> None:
         self._rotate = rotate
         self.ignore = ignore
-        self.overlooked: Callable[[Segment], bool] = lambda segment: False
-        """Picks out speech that reaches the room another way, so that it is told once."""
         self.hears_beginnings = False
         self.latest: Frame | None = None
-        self._networks, self._room, self._offset = networks, room, offset
+        self.networks, self.room, self.offset = networks, room, offset
+        self.satellite_offset = satellite_offset or AvOffset()
+        """A satellite has its own clock, and so its own offset."""
+        self._command = CommandUnderWay(-math.inf, -math.inf)
         self._tracker, self._segmenter = Tracker(networks), Segmenter(networks.vad)
-        self._waiting: list[tuple[Utterance, Segment]] = []
+        self._waiting: list[tuple[Spoken, bool]] = []
+        """For the camera to catch up. The flag marks a command."""
         self._told_s = 0.0
         self._soundless_s = math.inf
         self._camera_worked = False
@@ -64,10 +75,16 @@ class Perception:
         """Sound that is held back until this time delays no name."""
         return self._segmenter.next_end_s
 
-    def step(self, event: SensorEvent) -> Percept:
+    def step(self, event: RoomEvent) -> Percept:
         stop_if_cancelled()
-        if isinstance(event, SensorChange):
-            return self._change(event.modality)
+        match event:
+            case SensorChange():
+                return self._change(event.modality)
+            case CommandUnderWay():
+                self._command = event
+                return Percept(None, self._segmenter.speaking)
+            case VoiceCommand():
+                return self._hear_command(event)
         tracks: tuple[Track, ...] | None = None
         complete: tuple[Encounter, ...] = ()
         if self.latest and self._breaks_off(self.latest, event):
@@ -82,7 +99,9 @@ class Perception:
                 tracks = tuple(face.track() for face in self._tracker.faces)
         heard = self._hear(self._listen(event))
         complete += self._complete(self.latest.at_s if self.latest else math.inf)
-        return Percept(tracks, self._segmenter.speaking, heard, complete, self._beginning())
+        skips = (*self._tracker.skips, *self._segmenter.skips)
+        self._tracker.skips, self._segmenter.skips = [], []
+        return Percept(tracks, self._segmenter.speaking, heard, complete, self._beginning(), skips)
 
     def finish(self) -> Percept:
         """End what is under way, as at the end of a file. Other events may follow."""
@@ -92,9 +111,9 @@ class Perception:
     def reset(self, modality: Modality) -> None:
         """Drop all that one sense holds, after an error in it. The other is not disturbed."""
         if modality is Modality.FACE:
-            self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
+            self._tracker, self.latest = Tracker(self.networks, self._tracker.camera), None
         else:
-            self._segmenter, self._waiting = Segmenter(self._networks.vad), []
+            self._segmenter, self._waiting = Segmenter(self.networks.vad), []
 
     def settle(self, track_id: int, steady: bool) -> None:
         """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
@@ -103,7 +122,7 @@ class Perception:
                 face.steady = steady
 
     def note_true_pair(self, encounter: Encounter, track: Track) -> None:
-        """Take a track that surely spoke a complete encounter as evidence of the clock offset."""
+        """Take a track that surely spoke a complete encounter as evidence of the offset."""
         if isinstance(encounter.is_talking, SynchronyCheck):
             encounter.is_talking.note_true(track)
 
@@ -123,7 +142,8 @@ class Perception:
             return Percept(None, False, heard, () if self.latest else self._complete(math.inf))
         if self._camera_worked:
             self._camera_worked = False
-            self._offset.doubt()
+            self.offset.doubt()
+            self.satellite_offset.doubt()
         return Percept((), self._segmenter.speaking, (), self._lose_camera())
 
     @staticmethod
@@ -133,33 +153,39 @@ class Perception:
 
     def _lose_camera(self) -> tuple[Encounter, ...]:
         complete = self._complete(math.inf)
-        self._tracker, self.latest = Tracker(self._networks, self._tracker.camera), None
+        self._tracker, self.latest = Tracker(self.networks, self._tracker.camera), None
         return complete
 
     def _hear(self, segments: list[Segment]) -> tuple[Encounter, ...]:
-        segments = [segment for segment in segments if not self.overlooked(segment)]
-        spoken = [
-            part for s in segments for part in make_utterances(s, self._networks.voice_embedder)
-        ]
-        self._waiting += spoken
-        return tuple(self.encounter(*part, self._offset) for part in spoken)
+        spoken = [part for segment in segments for part in self._utterances(segment)]
+        self._waiting += [(part, False) for part in spoken]
+        return tuple(map(self._encounter, spoken))
+
+    def _hear_command(self, command: VoiceCommand) -> Percept:
+        if Flaw.MIXED not in command.whole.utterance.flaws:
+            self._waiting += [(part, True) for part in command.parts]
+        return Percept(None, self._segmenter.speaking, (self._encounter(command.whole, True),))
+
+    def _utterances(self, segment: Segment) -> list[Spoken]:
+        """A command that two microphones hear must be told once, and vouch for a lesson once."""
+        middle_s, command = sum(segment.span_s) / 2, self._command
+        is_echo = command.began_s - _ECHO_S <= middle_s <= command.at_s + _ECHO_S
+        return [] if is_echo else make_utterances(segment, self.networks.voice_embedder)
 
     def _beginning(self) -> Encounter | None:
         segment = self._segmenter.beginning() if self.hears_beginnings else None
-        if segment is None or self.overlooked(segment):
-            return None
-        return self.encounter(
-            *make_utterances(segment, self._networks.voice_embedder)[0], self._offset
-        )
+        spoken = self._utterances(segment) if segment else ()
+        return self._encounter(spoken[0]) if spoken else None
 
     def _complete(self, now_s: float) -> tuple[Encounter, ...]:
         complete = []
-        while self._waiting and now_s >= self._waiting[0][0].end_s + LAGS_S[-1]:
-            complete.append(self.encounter(*self._waiting.pop(0), self._offset))
+        while self._waiting and now_s >= self._waiting[0][0].utterance.end_s + LAGS_S[-1]:
+            complete.append(self._encounter(*self._waiting.pop(0)))
         return tuple(complete)
 
-    def encounter(self, utterance: Utterance, segment: Segment, offset: AvOffset) -> Encounter:
-        """Return what the camera has seen so far of speech from a microphone with this offset."""
+    def _encounter(self, spoken: Spoken, command: bool = False) -> Encounter:
+        """Return what the camera has seen so far of some speech."""
+        (utterance, segment), offset = spoken, self.satellite_offset if command else self.offset
         lag_s = offset.offset_s or 0.0
         middle_s = (utterance.start_s + utterance.end_s) / 2 + lag_s
         reach_s = 0.4 * (utterance.end_s - utterance.start_s)
@@ -174,4 +200,4 @@ class Perception:
         patches = {f.id: [g for g in f.patches if from_s <= g.at_s <= to_s] for f in faces}
         check = SynchronyCheck(segment, patches, offset)
         tracks = tuple(face.track() for face in faces)
-        return Encounter(self._room, tracks, utterance, check, check.at_even_odds)
+        return Encounter(self.room, tracks, utterance, check, check.at_even_odds, command)

@@ -129,10 +129,10 @@ def test_a_room_with_no_sensors_points_to_files_and_the_demo(kinfolk):
 
 
 def test_only_the_owner_may_name_a_sensor():
-    household = SimpleNamespace(settings=Settings())
+    home = SimpleNamespace(household=SimpleNamespace(settings=Settings()))
     arguments = {"name": "Ada", "camera": str(samples.photo("Ada"))}
     with pytest.raises(DeniedError, match="may name a sensor"):
-        next(find_operation("enrolling.guide").run(household, Right.MANAGE, arguments))
+        next(find_operation("enrolling.guide").run(home, Right.MANAGE, arguments))
 
 
 def test_a_sitting_works_through_pipes(kinfolk):

@@ -9,7 +9,6 @@ import pytest
 
 from kinfolk.daemon import sensor_control
 from kinfolk.lab.bench.usage import family
-from kinfolk.pipeline.events import Listeners
 from kinfolk.store.store import Store
 from tests.support import samples
 from tests.support.bus import Bus
@@ -82,11 +81,11 @@ def test_after_a_suspend_those_who_left_are_gone_and_the_camera_works_again(enro
 @pytest.mark.parametrize("jump_s", [-1e8, 1e8])
 def test_a_jump_of_the_calendar_neither_ends_nor_prolongs_a_pause(tmp_path, jump_s):
     store = Store(tmp_path / "household.db")
-    running = sensor_control.SensorControl(store, Listeners())
+    running = sensor_control.SensorControl(store)
     running.pause(3600)
     with mock.patch("time.time", return_value=time.time() + jump_s):
         assert running.paused
-        restarted = sensor_control.SensorControl(store, Listeners())
+        restarted = sensor_control.SensorControl(store)
         with mock.patch.object(sensor_control, "now_s", return_value=sensor_control.now_s() + 3601):
             assert not running.paused
             assert not restarted.paused

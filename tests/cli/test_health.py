@@ -34,8 +34,8 @@ def states(sensors):
     return {sensor["sensor"]: sensor["state"] for sensor in sensors}
 
 
-def status_of(household):
-    return find_operation("presence.status").run(household, Right.OWN, {})
+def status_of(opened):
+    return find_operation("presence.status").run(opened, Right.OWN, {})
 
 
 def failures(kinfolk):
@@ -103,10 +103,12 @@ def test_one_stray_error_raises_no_alarm(enrolled, networks):
         hall = room("hall", camera=camera.url, microphone=microphone.url)
         with running(
             enrolled.home.data_folder, hall, replace(networks, face_detector=faces)
-        ) as household:
-            live = household.live
+        ) as opened:
+            live = opened.runner
             wait_for(lambda: {sensor.state for sensor in live.sensors()} == {"working"})
-            with household.news.listening(lambda _: told.extend(s.state for s in live.sensors())):
+            with opened.runner.events.listening(
+                lambda _: told.extend(s.state for s in live.sensors())
+            ):
                 faces.failures = 1
                 wait_for(lambda: not faces.failures, "the error")
                 wait_for(lambda: live.last_speech("", 0.5), "speech")
@@ -117,20 +119,20 @@ def test_commands_that_cannot_be_identified_are_a_problem_until_one_is(enrolled,
     voice, (kitchen, port) = Breakable(networks.voice_embedder, "embed"), proxied("kitchen")
     with Recogniser() as recogniser:
         toml, broken = kitchen + recogniser.settings, replace(networks, voice_embedder=voice)
-        with running(enrolled.home.data_folder, toml, broken) as household:
+        with running(enrolled.home.data_folder, toml, broken) as opened:
             voice.failures = inf
             for _ in range(3):
                 say(port, speech(FIRST, seconds=1))
-            (problem,) = wait_for(lambda: status_of(household).get("problems"), "a problem")
+            (problem,) = wait_for(lambda: status_of(opened).get("problems"), "a problem")
             assert problem["room"] == "kitchen"
             voice.failures = 0
             say(port, speech(FIRST, seconds=1))
-            wait_for(lambda: not status_of(household)["problems"], "the problem to end")
+            wait_for(lambda: not status_of(opened)["problems"], "the problem to end")
 
 
 @pytest.mark.slow
 def test_learning_that_keeps_failing_is_a_problem(enrolled):
-    (broken,) = breakable(enrolled, "kinfolk.daemon.learner.Learner.evolve")
+    (broken,) = breakable(enrolled, "kinfolk.daemon.learning_worker.LearningWorker.learn")
     broken.touch()
     enrolled.configure(room("hall") + NO_BUS + "[learning]\nevery_s = 1")
     with enrolled.daemon():
@@ -256,11 +258,11 @@ def test_a_broker_that_refuses_messages_is_a_fault_until_it_takes_them(
     with Broker(tmp_path / "broker", access=f"topic readwrite {allowed}\n") as broker:
         kinfolk.configure(toml := room("hall") + NO_BUS + broker.settings)
         assert refused in failures(kinfolk).get("broker", "")
-        with running(kinfolk.home.data_folder, toml, networks) as household:
-            assert refused in status_of(household)["problems"][0]["text"]
+        with running(kinfolk.home.data_folder, toml, networks) as opened:
+            assert refused in status_of(opened)["problems"][0]["text"]
             (tmp_path / "broker/access").write_text("topic readwrite #\n")
             broker.process.send_signal(signal.SIGHUP)
-            wait_for(lambda: not status_of(household)["problems"], "the fault to end")
+            wait_for(lambda: not status_of(opened)["problems"], "the fault to end")
             assert any(topic.endswith("/config") for topic in broker.retained())
 
 

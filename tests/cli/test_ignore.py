@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from kinfolk.clock import now_s
 from kinfolk.household.zones import MAX_DRAWN
 from kinfolk.store.store import Store
 from tests.support import samples
@@ -67,20 +68,20 @@ def test_replay_ignores_a_drawn_region_at_any_size(enrolled, ada_beside_ben, tmp
 
 
 def test_a_running_daemon_ignores_a_region_at_once(enrolled, networks, ada_beside_ben):
+    def seen():
+        return home.call("cameras.preview")["faces"]
+
+    def play_and_ignore():
+        room = home.runner.rooms["Kitchen"]
+        for event in ada_beside_ben.events(now_s()):
+            room.step(event)
+        assert {face["person"] for face in seen()} == {"Ada", "Ben"}
+        home.call("cameras.ignore", {"region": LEFT_HALF})
+        for event in ada_beside_ben.after(1).events(room.pipeline.perception.latest.at_s + 0.04):
+            room.step(event)
+        return seen()
+
     with running(networks, enrolled.home.store_file) as home:
-        live = home.household.live
-        with home.household.lock, live.stepping():
-            home.play(ada_beside_ben)
-            assert {face["person"] for face in home.call("cameras.preview")["faces"]} == {
-                "Ada",
-                "Ben",
-            }
-            room = live.rooms["Kitchen"]
-            home.call("cameras.ignore", {"region": LEFT_HALF})
-            for event in ada_beside_ben.after(1).events(
-                room.pipeline.perception.latest.at_s + 0.04
-            ):
-                room.step(event)
-            (face,) = home.call("cameras.preview")["faces"]
+        (face,) = home.runner.thread.submit(play_and_ignore).result()
     assert face["person"] == "Ben"
     assert 0.5 < face["box"][0] < face["box"][0] + face["box"][2] < 1

@@ -14,6 +14,7 @@ from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, find_operation
 from kinfolk.lab.bench.usage import family
+from kinfolk.sources.live import sensors
 from tests.support import samples
 from tests.support.bus import Bus
 from tests.support.clients import ask, read
@@ -24,11 +25,11 @@ from tests.support.mjpeg import Mjpeg
 from tests.support.satellite import Recogniser, say
 from tests.support.scenes import read_scene
 from tests.support.servers import wait_for
-from tests.support.whole_home import FIRST, SECOND, THIRD, open_household, proxied, room, running
+from tests.support.whole_home import FIRST, SECOND, THIRD, opened_home, proxied, room, running
 
 
-def call(household, name, /, **arguments):
-    return find_operation(name).run(household, Right.OWN, arguments)
+def call(opened, name, /, **arguments):
+    return find_operation(name).run(opened, Right.OWN, arguments)
 
 
 @pytest.fixture(scope="module")
@@ -44,62 +45,62 @@ def taught(_faces_only, tmp_path, networks):
     """Give a household, and a function that has a member's face teach their voice."""
     (tmp_path / "household.db").write_bytes(_faces_only)
     toml = proxied("kitchen", camera="never opened.mkv")[0] + '[wyoming]\nrecogniser = "x:1"\n'
-    with open_household(tmp_path, toml, networks) as household:
-        kitchen = CommandRoom(household, 0)
+    with opened_home(tmp_path, toml, networks) as opened:
+        kitchen = CommandRoom(opened, 0)
 
         def teach(name):
-            before = household.live.learner.waiting
+            before = len(opened.runner.state.lessons)
             for take in range(5):
                 kitchen.command(read_scene(samples.video(name, take)).sized(320, 240))
-                if household.live.learner.waiting > before:
+                if len(opened.runner.state.lessons) > before:
                     return
             pytest.fail("no lesson came")
 
-        yield household, teach
-        household.live.stop()
+        yield opened, teach
+        opened.runner.stop()
 
 
-def learned(household):
-    return {s.person for s in household.store.samples.all() if s.origin == "learned"}
+def learned(opened):
+    return {s.person for s in opened.household.store.samples.all() if s.origin == "learned"}
 
 
 def test_waiting_lessons_and_counts_are_not_written_during_a_pause(taught):
-    household, teach = taught
+    opened, teach = taught
     teach(FIRST)
-    household.live.start()
-    call(household, "presence.pause")
-    before = household.store.database.path.read_bytes()
-    household.live.evolve()
-    call(household, "learning.history")
-    assert household.store.database.path.read_bytes() == before
+    opened.runner.start()
+    call(opened, "presence.pause")
+    before = opened.household.store.database.path.read_bytes()
+    opened.runner.learning.learn()
+    call(opened, "learning.history")
+    assert opened.household.store.database.path.read_bytes() == before
 
 
 def test_an_evolution_that_a_pause_overtakes_stores_nothing(taught, monkeypatch):
-    household, teach = taught
+    opened, teach = taught
     teach(FIRST)
-    embeddings, pausing = household.embeddings, []
+    keep, pausing = opened.household.keep, []
 
     def pause_meanwhile(*arguments):
-        pausing.append(threading.Thread(target=household.switch.pause, args=[0]))
+        pausing.append(threading.Thread(target=opened.control.pause, args=[0]))
         pausing[-1].start()
-        wait_for(lambda: household.switch.paused)
-        return embeddings(*arguments)
+        wait_for(lambda: opened.control.paused)
+        return keep(*arguments)
 
-    monkeypatch.setattr(household, "embeddings", pause_meanwhile)
-    household.live.evolve()
+    monkeypatch.setattr(opened.household, "keep", pause_meanwhile)
+    opened.runner.learning.learn()
     assert pausing
     for thread in pausing:
         thread.join()
-    assert learned(household) == set()
+    assert learned(opened) == set()
 
 
 def test_a_rejection_drops_only_that_persons_waiting_lessons(taught):
-    household, teach = taught
+    opened, teach = taught
     teach(FIRST)
     teach(SECOND)
-    call(household, "people.reject", id=str(call(household, "people.samples", name=FIRST)[0]["id"]))
-    household.live.evolve()
-    assert learned(household) == {SECOND}
+    call(opened, "people.reject", id=str(call(opened, "people.samples", name=FIRST)[0]["id"]))
+    opened.runner.learning.learn()
+    assert learned(opened) == {SECOND}
 
 
 def viewers(camera):
@@ -115,20 +116,20 @@ def test_a_pause_takes_the_camera_from_a_sitting_whose_client_has_stalled(
 ):
     with (
         camera_on(THIRD) as camera,
-        running(tmp_path, room("hall", camera=camera.url), networks) as household,
+        running(tmp_path, room("hall", camera=camera.url), networks) as opened,
     ):
         if begun_in_a_pause:
-            call(household, "presence.pause")
-        with closing(call(household, "enrolling.guide", name=THIRD)) as sitting:
+            call(opened, "presence.pause")
+        with closing(call(opened, "enrolling.guide", name=THIRD)) as sitting:
             wait_for(lambda: any(next(sitting)["poses"].values()), "a face to be taken")
             assert viewers(camera) == 1
-            call(household, "presence.pause")
+            call(opened, "presence.pause")
             assert viewers(camera) == 0
-            call(household, "presence.resume")
-            call(household, "enrolling.stop")
+            call(opened, "presence.resume")
+            call(opened, "enrolling.stop")
             with pytest.raises(RefusedError, match="paused"):
                 list(sitting)
-        assert not household.people
+        assert not opened.household.people
 
 
 def test_a_pause_ends_a_sitting_when_no_daemon_runs(kinfolk):
@@ -143,17 +144,17 @@ def test_a_pause_ends_a_sitting_when_no_daemon_runs(kinfolk):
 
 def test_a_pause_just_before_a_satellites_enrollment_ends_stores_nothing(tmp_path, networks):
     kitchen, port = proxied("kitchen")
-    with Recogniser() as it, running(tmp_path, kitchen + it.settings, networks) as household:
-        with closing(call(household, "satellites.enroll", name=THIRD)) as sitting:
+    with Recogniser() as it, running(tmp_path, kitchen + it.settings, networks) as opened:
+        with closing(call(opened, "satellites.enroll", name=THIRD)) as sitting:
             next(sitting)
             say(port, samples.speech(THIRD, seconds=8))
             wait_for(lambda: next(sitting)["speech_s"] > 5)
-            call(household, "presence.pause")
-            call(household, "presence.resume")
-            call(household, "enrolling.stop")
+            call(opened, "presence.pause")
+            call(opened, "presence.resume")
+            call(opened, "enrolling.stop")
             with pytest.raises(RefusedError, match="paused"):
                 list(sitting)
-        assert not household.people
+        assert not opened.household.people
 
 
 def test_a_pause_gets_through_a_bus_that_is_flooded(kinfolk):
@@ -199,15 +200,15 @@ def test_a_daemon_that_starts_while_the_command_runs_is_paused(kinfolk):
 def test_a_command_that_begins_while_the_models_load_keeps_the_camera_shut(
     kinfolk, networks, monkeypatch
 ):
-    opened = []
-    monkeypatch.setattr(runner, "Sensors", lambda *arguments: opened.append(arguments) or Mock())
-    with open_household(kinfolk.home.data_folder, room("hall", camera="a.mkv"), networks) as home:
-        home.switch.obey(kinfolk.home.pause_lock)
-        driver = runner.Runner(home)
+    begun = []
+    monkeypatch.setattr(sensors, "Sensors", lambda *arguments: begun.append(arguments) or Mock())
+    with opened_home(kinfolk.home.data_folder, room("hall", camera="a.mkv"), networks) as home:
+        home.control.obey(kinfolk.home.pause_lock)
+        driver = runner.Runner(home.household, home.control)
         with holding_pause(kinfolk.home.pause_lock):
             driver.start()
             driver.stop()
-    assert not opened
+    assert not begun
 
 
 def test_the_status_tells_of_a_sitting_that_has_the_camera_in_a_pause(tmp_path, networks):

@@ -14,7 +14,7 @@ from kinfolk.words import Modality
 from tests.support.commands import CommandRoom, two_seconds
 from tests.support.samples import video
 from tests.support.scenes import read_scene
-from tests.support.whole_home import FIRST, open_household, proxied
+from tests.support.whole_home import FIRST, opened_home, proxied
 
 # The sensors are never opened: the scenes take their place.
 ROOMS = (
@@ -36,12 +36,14 @@ def kitchen_of(name, data, networks, folder):
     at = [person.name for person in people].index(name)
     own, other, television = (sorted(people[(at + n) % len(people)].iterdir()) for n in range(3))
     folder.mkdir(exist_ok=True)
-    with open_household(folder, ROOMS, networks) as household:
+    with opened_home(folder, ROOMS, networks) as opened:
         for clips in (own, other):
-            enroll_files(household, clips[0].parent.name, find_files(map(str, clips[:3])), True)
+            enroll_files(
+                opened.household, clips[0].parent.name, find_files(map(str, clips[:3])), True
+            )
         scenes = [two_seconds(read_scene(clip)) for clip in own[3:]]
         yield SimpleNamespace(
-            household=household,
+            opened=opened,
             near=scenes[:3],
             far=lambda seed: [s.far_field(data, seed + n) for n, s in enumerate(scenes[3:])],
             false=lambda first: [
@@ -53,13 +55,13 @@ def kitchen_of(name, data, networks, folder):
 
 def learn_through_a_reconnection(name, kitchen):
     """Three commands from close by, then in turn a false one and a true one from across a room."""
-    room = CommandRoom(kitchen.household, LAGS_S[0] - EARLY_S)
+    room = CommandRoom(kitchen.opened, LAGS_S[0] - EARLY_S)
     for spell, lag_s in enumerate(LAGS_S):
         counts = Counter()
         for scene in kitchen.near:
             room.command(scene)
         room.learn()
-        counts["lag found"] = room.room.commands.offset.offset_s == pytest.approx(lag_s, abs=0.1)
+        counts["lag found"] = room.offset_s == pytest.approx(lag_s, abs=0.1)
         for pair in zip(kitchen.false(3 + 3 * spell), kitchen.far(10 * spell), strict=True):
             for kind, scene in zip(("false", "true"), pair, strict=True):
                 named = room.command(scene)
@@ -79,7 +81,7 @@ def test_true_lessons_are_learned_and_false_ones_refused_as_the_lag_changes(
             assert counts["lag found"]
             assert counts["true learned"] > 0
             assert counts["false learned"] == counts["false named"] == 0
-        learned = [s for s in kitchen.household.store.samples.all() if s.origin == "learned"]
+        learned = [s for s in kitchen.opened.household.store.samples.all() if s.origin == "learned"]
     assert {(s.person, s.modality, s.source, s.taught_by) for s in learned} == {
         ("mccs0", Modality.VOICE, "satellite in kitchen", Modality.FACE)
     }
@@ -103,7 +105,7 @@ def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_pat
 @pytest.mark.slow
 def test_a_camera_helps_and_teaches_only_in_its_own_room(data, networks, tmp_path):
     with kitchen_of("mccs0", data, networks, tmp_path) as kitchen:
-        room, far = CommandRoom(kitchen.household, 0), kitchen.far(0)
+        room, far = CommandRoom(kitchen.opened, 0), kitchen.far(0)
         for scene in kitchen.near[:2]:
             room.command(scene)
         room.learn()
@@ -115,29 +117,29 @@ def test_a_camera_helps_and_teaches_only_in_its_own_room(data, networks, tmp_pat
 
 
 def test_a_face_is_nothing_to_a_command_in_another_room(enrolled, networks):
-    with open_household(enrolled.home.data_folder, ROOMS, networks) as household:
-        room = CommandRoom(household, 0)
+    with opened_home(enrolled.home.data_folder, ROOMS, networks) as opened:
+        room = CommandRoom(opened, 0)
         room.command(read_scene(video(FIRST, seconds=2)), heard_in="study")
-        _, speech = household.live.rooms["study"].last_command
+        _, speech = opened.runner.rooms["study"].last_command
     assert [entry.person for entry in room.room.present] == [FIRST]
     assert (speech.modalities, room.outcome) == ((Modality.VOICE,), Reason.NO_FACE)
 
 
 def test_a_command_that_the_microphone_hears_too_is_told_once(enrolled, networks):
-    with open_household(enrolled.home.data_folder, ROOMS, networks) as household:
-        room, told = CommandRoom(household, 0), []
-        with household.news.listening(told.append):
+    with opened_home(enrolled.home.data_folder, ROOMS, networks) as opened:
+        room, told = CommandRoom(opened, 0), []
+        with opened.runner.events.listening(told.append):
             room.command(read_scene(video(FIRST, seconds=2)), also_overheard=True)
-    spoken = [news.subject for news in told if news.topic is Topic.SPOKE]
+    spoken = [event.subject for event in told if event.topic is Topic.SPOKE]
     assert [(speech.person, speech.command) for speech in spoken] == [(FIRST, True)]
     assert spoken[0].modalities == (Modality.FACE, Modality.VOICE)
 
 
 def test_a_satellites_lag_is_found_though_learning_is_off(enrolled, networks):
     toml = f"{ROOMS}[learning]\nenabled = false"
-    with open_household(enrolled.home.data_folder, toml, networks) as household:
-        room = CommandRoom(household, 0.6)
+    with opened_home(enrolled.home.data_folder, toml, networks) as opened:
+        room = CommandRoom(opened, 0.6)
         for take in range(3):
             room.command(read_scene(video(FIRST, take)).sized(320, 240))
-        assert room.room.commands.offset.offset_s == pytest.approx(0.6, abs=0.1)
-        assert not household.live.learner.waiting
+        assert room.offset_s == pytest.approx(0.6, abs=0.1)
+        assert not len(opened.runner.state.lessons)

@@ -15,8 +15,8 @@ from tests.support.turning import turned
 @contextmanager
 def telling(home):
     told = []
-    with home.household.news.listening(told.append):
-        yield lambda topic: [news.subject for news in told if news.topic == topic]
+    with home.runner.events.listening(told.append):
+        yield lambda topic: [event.subject for event in told if event.topic == topic]
 
 
 @pytest.fixture

@@ -54,8 +54,8 @@ def test_each_room_has_its_own_presence_whatever_ails_the_others(
             + "[presence]\nleave_after_s = 600\n"
             + broker.settings
         )
-        household = stack.enter_context(running(enrolled.home.data_folder, toml, networks))
-        live = household.live
+        opened = stack.enter_context(running(enrolled.home.data_folder, toml, networks))
+        live = opened.runner
 
         def present():
             return {(e.room, e.person, *e.modalities) for e in live.present() if e.person}
@@ -70,7 +70,7 @@ def test_each_room_has_its_own_presence_whatever_ails_the_others(
         watcher.until(f"{SECOND} room", "porch")
         watcher.until("cellar occupants", "(nobody)")
         watcher.until("cellar camera", "OFF")
-        status = find_operation("presence.status").run(household, Right.OWN, {})
+        status = find_operation("presence.status").run(opened, Right.OWN, {})
         told = json.dumps([status, watcher.messages, list(map(asdict, live.present()))])
     assert "rtsp://127.0.0.1" in told
     assert PASSWORD not in told + caplog.text

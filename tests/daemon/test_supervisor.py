@@ -15,20 +15,20 @@ from kinfolk.words import Modality
 from tests.support import samples
 from tests.support.breaking import Breakable
 from tests.support.scenes import empty_room, read_scene
-from tests.support.whole_home import FIRST, open_household, room
+from tests.support.whole_home import FIRST, opened_home, room
 
 WORKING, FAILING = SensorState.WORKING, SensorState.FAILING
 
 
 class Hall:
-    def __init__(self, household):
-        self.live, self.now_s = Runner(household).rooms["hall"], 0.0
-        self._supervisor = RoomSupervisor(self.live, household.networks, Attempts())
+    def __init__(self, opened):
+        self.live, self.now_s = Runner(opened.household, opened.control).rooms["hall"], 0.0
+        self._supervisor = RoomSupervisor(self.live, opened.household.networks, Attempts())
         for modality in Modality:
             self.step(SensorChange(0, modality, WORKING))
 
     def step(self, event):
-        self._supervisor.step(event, self.now_s)
+        self._supervisor.step(event)
 
     def show(self, pictures, every_s):
         for picture in pictures:
@@ -50,10 +50,10 @@ def hall(tmp_path, networks):
         Breakable(networks.voice_embedder, "embed"),
     )
     toml = room("hall", camera="unopened.mkv", microphone="unopened.mkv")
-    with open_household(
+    with opened_home(
         tmp_path, toml, replace(networks, face_embedder=face, voice_embedder=voice)
-    ) as household:
-        yield Hall(household), face, voice
+    ) as opened:
+        yield Hall(opened), face, voice
 
 
 def silence(seconds):

@@ -17,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinfolk.app.remote import Remote
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import BadInputError, DeniedError, NotFoundError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.frontends import api, control
@@ -39,7 +40,9 @@ def served(tmp_path, networks):
     stop = threading.Event()
 
     async def serve():
-        async with control.serve_control(api.Api(household), home.socket, shared=False):
+        async with control.serve_control(
+            api.Api(OpenHome.of(household)), home.socket, shared=False
+        ):
             await asyncio.to_thread(stop.wait)
 
     server = threading.Thread(target=asyncio.run, args=[serve()])

@@ -1,11 +1,10 @@
 """A room with a camera and a satellite, stepped on a constructed scene's own clock."""
 
-from unittest import mock
-
 import numpy as np
 
-from kinfolk.daemon import satellite, satellite_stream
 from kinfolk.daemon.runner import Runner
+from kinfolk.daemon.satellite import Command
+from kinfolk.daemon.satellite_stream import Chunk
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.values import SAMPLE_RATE_HZ
 from kinfolk.words import Modality
@@ -18,17 +17,16 @@ _PAUSE_S = 3.0
 class CommandRoom:
     """The household's first room. Nothing is dropped, and no result depends on the machine."""
 
-    def __init__(self, household, lag_s):
-        self._household = household
-        self._live = household.live = Runner(household)
-        self.room = self._live.rooms[household.settings.room().name]
+    def __init__(self, opened, lag_s):
+        self._runner = opened.runner = Runner(opened.household, opened.control)
+        self.room = self._runner.rooms[opened.household.settings.room().name]
+        self.outcome = None
+        """Why the latest command taught nothing, or None if it offered a lesson."""
         self._lag_s, self._now_s = lag_s, 1000.0
-        self._live.learner.take = self._take = mock.Mock(wraps=self._live.learner.take)
 
     @property
-    def outcome(self):
-        """Why the latest command taught nothing, or None if it offered a lesson."""
-        return self._take.call_args.args[0].reason
+    def offset_s(self):
+        return self.room.pipeline.perception.satellite_offset.offset_s
 
     def reconnect(self, lag_s):
         for state in (SensorState.UNAVAILABLE, SensorState.WORKING):
@@ -44,36 +42,33 @@ class CommandRoom:
         frames = (scene.frames[::-1] * 2)[-lead:] + scene.frames + (scene.frames[::-1] * 2)[:lead]
         shown = Scene(frames).events(self._now_s + self._lag_s)
         sounds = list(Scene([], scene.audio).events(self._now_s + _PAUSE_S))
-        with (
-            mock.patch.object(satellite_stream, "now_s", self._clock),
-            mock.patch.object(satellite, "now_s", self._clock),
-        ):
-            start_s, command = self._now_s, None
-            for event in sorted([*shown, *sounds], key=_arrival_s):
-                self._now_s = _arrival_s(event)
-                if isinstance(event, Frame) or also_overheard:
-                    self._step(event)
-                if isinstance(event, Sound):
-                    command = command or satellite.Command(self._household, heard_in)
-                    command.hear(satellite_stream.Chunk(pcm(event.audio)))
-                if event is sounds[-1]:
-                    command.end()
-                    command.settled.result(60)
-                    name = command.announce()
-            self._now_s = start_s + len(frames) / FPS
+        start_s, command = self._now_s, None
+        for event in sorted([*shown, *sounds], key=_arrival_s):
+            if isinstance(event, Frame) or also_overheard:
+                self._step(event)
+            if isinstance(event, Sound):
+                command = command or Command(self._runner, heard_in)
+                command.hear(Chunk(_arrival_s(event), pcm(event.audio)))
+            if event is sounds[-1]:
+                command.end()
+                command.settled.result(60)
+                name = command.announce()
+        self._now_s = start_s + len(frames) / FPS
         return name
 
     def learn(self):
         """Return the samples that the commands so far have added."""
-        return self._live.learner.evolve({})
-
-    def _clock(self):
-        return self._now_s
+        return self._runner.learning.learn()
 
     def _step(self, event):
-        with self._live.stepping():
-            for room in self._live.rooms.values():
-                room.step(event if room is self.room else Tick(event.at_s))
+        def step():
+            for room in self._runner.rooms.values():
+                for outcome in room.step(
+                    event if room is self.room else Tick(event.at_s)
+                ).outcomes.values():
+                    self.outcome = outcome.reason
+
+        self._runner.thread.call(step)
 
 
 def _arrival_s(event):

@@ -2,9 +2,9 @@
 
 from contextlib import closing, contextmanager
 from functools import cache
-from unittest import mock
 
 from kinfolk.clock import now_s
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.review.group import Group, GroupKind
 from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.api import Api
@@ -27,12 +27,12 @@ def running(networks, store_file, camera="no-such-camera.mkv"):
     room = Room(name="Kitchen", camera=str(camera), microphone="no-such-microphone.wav")
     store = Store(store_file)
     with closing(store.database):
-        household = Household(store, Settings(rooms=(room,)), lambda: networks)
-        live = Runner(household)
+        opened = OpenHome.of(Household(store, Settings(rooms=(room,)), lambda: networks))
+        live = opened.runner = Runner(opened.household, opened.control)
         live.start()
         try:
             wait_for(lambda: all(s.state is not SensorState.STARTING for s in live.sensors()))
-            yield Running(household)
+            yield Running(opened)
         finally:
             live.stop()
 
@@ -40,27 +40,30 @@ def running(networks, store_file, camera="no-such-camera.mkv"):
 @contextmanager
 def answering(home, kinfolk):
     """Put a running household behind a home's control socket, so that commands reach it."""
-    with entered(serve_control(Api(home.household), kinfolk.home.socket, shared=False)):
+    with entered(serve_control(Api(home.opened), kinfolk.home.socket, shared=False)):
         yield
 
 
 class Running:
-    def __init__(self, household):
-        self.household = household
+    def __init__(self, opened):
+        self.opened, self.household, self.runner = opened, opened.household, opened.runner
+        self.groups = self.runner.state.groups
 
     def call(self, name, arguments=None, files=None):
         operation = find_operation(name)
-        result = operation.run(self.household, Right.OWN, arguments or {}, files or ())
+        result = operation.run(self.opened, Right.OWN, arguments or {}, files or ())
         return result.contents if isinstance(result, Blob) else result
 
     def play(self, scene, ago_s=0):
         """As if the kitchen's sensors had delivered it, ending that long ago."""
-        room, clock = self.household.live.rooms["Kitchen"], mock.Mock(return_value=now_s())
-        with self.household.live.stepping(), mock.patch("kinfolk.daemon.room.now_s", clock):
+        room = self.runner.rooms["Kitchen"]
+
+        def play():
             room.restart()
             for event in scene.events(now_s() - ago_s - scene.duration_s):
-                clock.return_value = event.at_s
                 room.step(event)
+
+        self.runner.thread.submit(play).result()
 
     def visitor(self, face, voice=None, visits=2, seen_s=0):
         """Make a group of three faces, and return its id."""
@@ -71,7 +74,7 @@ class Running:
             group.take(face_of(face, take, self.household.networks))
         if voice:
             group.snippets.append(Snippet.of(voice_of(voice, 0, self.household.networks)))
-        self.household.groups.add(group)
+        self.runner.thread.call(lambda: self.groups.add(group))
         return group.id
 
 

@@ -57,7 +57,7 @@ def counted(networks):
 
     return calls, replace(
         networks,
-        faces=SimpleNamespace(detect=counting("detect", networks.face_detector.detect)),
-        face=model("face", networks.face_embedder),
-        voice=model("voice", networks.voice_embedder),
+        face_detector=SimpleNamespace(detect=counting("detect", networks.face_detector.detect)),
+        face_embedder=model("face", networks.face_embedder),
+        voice_embedder=model("voice", networks.voice_embedder),
     )

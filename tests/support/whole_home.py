@@ -5,6 +5,7 @@ import threading
 import tomllib
 from contextlib import closing, contextmanager, suppress
 
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.home_assistant import services
 from kinfolk.household.household import Household
@@ -28,26 +29,28 @@ def proxied(name, **keys):
 
 
 @contextmanager
-def open_household(folder, toml, networks):
+def opened_home(folder, toml, networks):
     store = Store(folder / "household.db")
     with closing(store.database):
-        yield Household(store, Settings.model_validate(tomllib.loads(toml)), lambda: networks)
+        settings = Settings.model_validate(tomllib.loads(toml))
+        yield OpenHome.of(Household(store, settings, lambda: networks))
 
 
 @contextmanager
 def running(folder, toml, networks):
-    """Give the household. The fixture `enrolled` puts FIRST and SECOND in `tmp_path / "home"`."""
+    """Give the open home. The fixture `enrolled` puts FIRST and SECOND in `tmp_path / "home"`."""
     folder.mkdir(exist_ok=True)
-    with open_household(folder, toml, networks) as household, asyncio.Runner() as runner:
-        live, loop = Runner(household), runner.get_loop()
-        started = services(household, live)
+    with opened_home(folder, toml, networks) as opened, asyncio.Runner() as runner:
+        live = opened.runner = Runner(opened.household, opened.control)
+        loop = runner.get_loop()
+        started = services(live)
         tasks = [loop.create_task(service.run()) for service in started]
         thread = threading.Thread(target=loop.run_forever, daemon=True)
         thread.start()
         try:
             wait_for(lambda: all(service.tried.is_set() for service in started), "the services")
             live.start()
-            yield household
+            yield opened
         finally:
             live.stop()
             loop.call_soon_threadsafe(loop.stop)

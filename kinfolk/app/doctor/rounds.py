@@ -27,6 +27,7 @@ _RESULTS = {
     SensorState.WORKING: Result.OK,
     SensorState.UNAVAILABLE: Result.FAILED,
     SensorState.FAILING: Result.FAILED,
+    SensorState.BEHIND: Result.FAILED,
 }
 _SWAPPED = (
     "The kernel may swap the daemon's memory to disk, visitors' pictures included. A service "
@@ -134,7 +135,7 @@ def _ask_about_rooms(facts: Facts) -> Iterator[Finding]:
     for room in facts["rooms"]:
         works = {}
         for sensor in (s for s in facts["sensors"] if s["room"] == room["room"]):
-            works[sensor["sensor"]] = sensor["state"] == SensorState.WORKING
+            works[sensor["sensor"]] = SensorState(sensor["state"]).delivers
             detail = f"{sensor['source']}: {sensor['state']}. {sensor['detail']}".rstrip()
             result = _RESULTS.get(sensor["state"], Result.NOTE)
             yield Finding(sensor["sensor"], result, detail, room["room"])
@@ -145,12 +146,11 @@ def _try_rooms(rooms: Sequence[Room], facts: Facts) -> Iterator[Finding]:
     trials = devices.try_sensors(rooms)
     for room in rooms:
         works = {}
-        for modality, source in zip(Modality, (room.camera, room.microphone), strict=True):
-            if source:
-                trial = trials[room.name, modality]
-                result, detail = trial.judge(room.rotate)
-                works[modality.sensor] = trial.works
-                yield Finding(modality.sensor, result, f"{describe(source)}: {detail}", room.name)
+        for modality, source in room.sources.items():
+            trial = trials[room.name, modality]
+            result, detail = trial.judge(room.rotate)
+            works[modality.sensor] = trial.works
+            yield Finding(modality.sensor, result, f"{describe(source)}: {detail}", room.name)
         yield _can_learn(facts, room.name, works, trials[room.name, Modality.FACE].frames_per_s)
 
 

@@ -32,6 +32,13 @@ class GalleryUpdate:
     """The ids of learned samples that make room."""
     refused: tuple[tuple[Lesson, Reason], ...] = ()
 
+    def applied_to(self, galleries: Galleries) -> Galleries:
+        """Return the galleries that storing it would give. New samples get ids of no store's."""
+        first_id = min([0, *(r.sample_id for r in galleries.references)]) - 1
+        references = [r for r in galleries.references if r.sample_id not in self.dropped]
+        references += [as_reference(x, first_id - i) for i, x in enumerate(self.learned)]
+        return Galleries.fit(references, galleries.rejections, galleries.calibrations)
+
 
 def plan_update(
     galleries: Galleries,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,7 +51,7 @@ def centroid(embeddings: Vector, speech_s: Sequence[float], calibration: Calibra
     """
     lengths_s = np.array([length_s or _TYPICAL_SPEECH_S for length_s in speech_s])
     scales = np.sqrt(_speaker_share(_TYPICAL_SPEECH_S) / _speaker_share(lengths_s))
-    shared = np.array(calibration.shared, np.float32).reshape(-1, embeddings.shape[1])
+    shared = _shared(calibration.shared, embeddings.shape[1])
     return np.asarray(
         (lengths_s * scales) @ without(shared, embeddings) / lengths_s.sum(), np.float32
     )
@@ -59,6 +60,17 @@ def centroid(embeddings: Vector, speech_s: Sequence[float], calibration: Calibra
 def centroid_of(captures: Sequence[Capture], calibration: Calibration) -> Vector:
     embeddings = np.array([capture.embedding for capture in captures])
     return centroid(embeddings, [speech_in([capture]) for capture in captures], calibration)
+
+
+def likeness(embeddings: Sequence[Vector], probe: Vector, calibration: Calibration) -> Vector:
+    """Return the probe's cosine to each, without what different people share, such as childhood."""
+    shared = _shared(calibration.shared, len(probe))
+    return without(shared, np.array(embeddings)) @ without(shared, probe)
+
+
+@cache
+def _shared(directions: tuple[tuple[float, ...], ...], size: int) -> Vector:
+    return np.array(directions, np.float32).reshape(-1, size)
 
 
 def speech_in(captures: Iterable[Capture]) -> float:

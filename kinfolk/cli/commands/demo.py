@@ -15,7 +15,7 @@ app = typer.Typer()
 
 
 @app.command()
-def demo(models: ModelsFolder = None) -> None:
+def demo(context: typer.Context, models: ModelsFolder = None) -> None:
     """Show enrollment, recognition, D-Bus and learning on a constructed household.
 
     It needs no camera or microphone, and leaves your own household alone.
@@ -23,7 +23,6 @@ def demo(models: ModelsFolder = None) -> None:
     Example: kinfolk demo
     """
     from kinfolk.app import wiring
-    from kinfolk.cli.main import build_app
     from kinfolk.demo.cast import Cast
     from kinfolk.demo.playhouse import enter_playhouse
     from kinfolk.demo.studio import Studio
@@ -35,7 +34,9 @@ def demo(models: ModelsFolder = None) -> None:
     home = Home.find()
     named = models or os.environ.get("KINFOLK_MODELS")
     folder = Path(named) if named else load_settings(home.settings_file).models.folder
-    kinfolk = functools.partial(build_app(), prog_name="kinfolk", standalone_mode=False)
+    kinfolk = functools.partial(
+        context.obj.build_app(), obj=context.obj, prog_name="kinfolk", standalone_mode=False
+    )
     with enter_playhouse(kinfolk, home.cache_folder, folder) as house:
         faces = wiring.load().face_detector
         Tour(house, Studio(Cast(home.cache_folder / "samples"), faces), say).give()

@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from kinfolk.app.client import Client
 from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, ModelsFolder, Paths
 from kinfolk.cli.output import emit, person, say
@@ -21,11 +22,10 @@ def identify(paths: Paths, json: Json = False, models: ModelsFolder = None) -> N
 
     Example: kinfolk identify party.jpg voicemail.m4a
     """
-    from kinfolk.app.wiring import load_snapshot
     from kinfolk.offline.identify import identify_file
 
     files = find_files(paths)
-    snapshot = load_snapshot(models)
+    snapshot = Client(models).snapshot()
     failed = False
     for file in files:
         try:

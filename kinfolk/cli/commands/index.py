@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from kinfolk.app.client import Client
 from kinfolk.app.notices import note
 from kinfolk.cli.options import Json, ModelsFolder
 from kinfolk.cli.output import emit, table
@@ -40,7 +41,6 @@ def index(
 
     Example: kinfolk index birthday.mp4 --output birthday.html
     """
-    from kinfolk.app.wiring import load_snapshot
     from kinfolk.offline.export.formats import FORMATS
     from kinfolk.offline.index import index_file
 
@@ -50,7 +50,7 @@ def index(
         if path.suffix.lower() not in FORMATS:
             raise typer.BadParameter(f"{path} must end in one of {', '.join(FORMATS)}.")
         _check_writable(path, Path(video))
-    snapshot = load_snapshot(models)
+    snapshot = Client(models).snapshot()
     with _progress() as show:
         found = index_file(find_files([video])[0], snapshot, show)
     for path in output or ():

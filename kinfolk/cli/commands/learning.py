@@ -11,7 +11,7 @@ from kinfolk.app.client import Client
 from kinfolk.app.notices import note, track
 from kinfolk.cli.commands.review import mention_unconfirmed
 from kinfolk.cli.options import Json, ModelsFolder, Paths, RoomName
-from kinfolk.cli.output import count, emit, listing, say, when
+from kinfolk.cli.output import count, emit, happening, listing, say, when
 from kinfolk.files import find_files
 
 app = typer.Typer()
@@ -19,17 +19,33 @@ app = typer.Typer()
 
 @app.command()
 def replay(
-    paths: Paths, room: RoomName = "", json: Json = False, models: ModelsFolder = None
+    context: typer.Context,
+    paths: Paths,
+    room: RoomName = "",
+    events: Annotated[
+        bool,
+        typer.Option(
+            "--events",
+            help="Also print what the daemon would have told. Add --debug for what it passed over.",
+        ),
+    ] = False,
+    no_learning: Annotated[bool, typer.Option("--no-learning", help="Store nothing.")] = False,
+    json: Json = False,
+    models: ModelsFolder = None,
 ) -> None:
     """Learn from recordings, as if a room's sensors had seen and heard them.
 
-    Example: kinfolk replay kitchen.mp4
+    Example: kinfolk replay kitchen.mp4 --events --no-learning
     """
-    files = track(find_files(paths), "Replaying")
-    result = Client(models).call("learning.replay", files, room=room)
+    files, debug = track(find_files(paths), "Replaying"), context.obj.debug
+    result = Client(models).call(
+        "learning.replay", files, room=room, learning=not no_learning, events=events, reasons=debug
+    )
     untaught: Counter[str] = Counter()
     for played in result["files"]:
         untaught.update(played["untaught"])
+        for row in played.pop("events"):
+            emit(row | {"file": played["file"]}) if json else say(_replayed(row))
         if json:
             emit({key: value for key, value in played.items() if value is not None})
         elif played["seen"] or played["utterances"] or not played["error"]:
@@ -157,6 +173,19 @@ def sightings(json: Json = False) -> None:
         lambda s: (s["id"], when(s["last_seen"]), s["person"], s["room"], s["modality"]),
         lambda: say("Nobody was named in the last hour."),
     )
+
+
+def _replayed(row: Mapping[str, Any]) -> str:
+    if row["event"] != "passed_over":
+        return f"{row['at']:8.2f} s  {happening(row)}"
+    text = (
+        "passed over a face at {}, {}".format(*row["box"]) if row["box"] else "passed over speech"
+    )
+    details = list(row.get("flaws", ()))
+    if row.get("most_like"):
+        details.insert(0, f"most like {row['most_like']}, at {row['confidence']:.0%}")
+    text += f": {row['reason']}" + f" ({'; '.join(details)})" * bool(details)
+    return f"{row['at']:8.2f} s  {row['room']}: {text}"
 
 
 def _say_change(change: Mapping[str, Any], remark: str) -> None:

@@ -14,7 +14,7 @@ from kinfolk.app.client import Client
 from kinfolk.app.notices import note
 from kinfolk.app.remote import DaemonGoneError, Remote
 from kinfolk.cli.options import Json, RoomName
-from kinfolk.cli.output import emit, listing, person, say, when
+from kinfolk.cli.output import emit, happening, listing, person, say, when
 from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import UnresponsiveError
 from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service
@@ -41,7 +41,7 @@ def who(
     """
     if follow:
         for event in _follow(room):
-            emit(event) if json else say(_tell(event))
+            emit(event) if json else say(f"{time.strftime('%H:%M:%S')}  {happening(event)}")
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
     headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
@@ -117,12 +117,6 @@ def _follow(room: str) -> Iterator[dict[str, Any]]:
             time.sleep(RETRY_S)
 
 
-def _tell(event: Mapping[str, Any]) -> str:
-    what = {"present": "is here"}.get(event["event"], event["event"])
-    reason = f" ({event['reason'].replace('_', ' ')})" if "reason" in event else ""
-    return f"{time.strftime('%H:%M:%S')}  {event['room']}: {person(event['person'])} {what}{reason}"
-
-
 def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
     return (
         person(entry["person"]) + (f" × {entry['count']}" if entry["count"] > 1 else ""),
@@ -149,7 +143,8 @@ def _say_nobody(room: str, status: Mapping[str, Any]) -> None:
 
 def _nobody_in(room: str, status: Mapping[str, Any]) -> str:
     """Only a room that is both watched and listened to can be called empty."""
-    works = {s["sensor"] for s in status["sensors"] if (s["room"], s["state"]) == (room, "working")}
+    own = (sensor for sensor in status["sensors"] if sensor["room"] == room)
+    works = {sensor["sensor"] for sensor in own if sensor["state"] in ("working", "behind")}
     if "camera" in works:
         return "Nobody is here." if "microphone" in works else "Nobody is in view."
     if works:

@@ -70,7 +70,7 @@ def calibrate(
         for modality in wanted:
             model = Path(getattr(chosen, modality))
             path = output or calibration_beside(model)
-            key = getattr(networks, modality).key if model.suffix else None
+            key = networks.of(modality).key if model.suffix else None
             replace(_fit_and_check(corpora, takes, modality), fitted_for=key).write(path)
             automatic = model.suffix and path == calibration_beside(model)
             advice = f" To use it, name it as {modality}_calibration under [models] in config.toml."

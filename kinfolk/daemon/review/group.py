@@ -6,13 +6,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cache
 
 import numpy as np
 
-from kinfolk.arbiter.vectors import unit, without
-from kinfolk.calibration import Calibration
+from kinfolk.arbiter.vectors import unit
 from kinfolk.clock import now_s
+from kinfolk.embeddings.interface import Networks
 from kinfolk.store.kept import KeptGroup, Snippet
 from kinfolk.values import Capture, Vector
 from kinfolk.words import Modality
@@ -36,6 +35,9 @@ class GroupKind(StrEnum):
     """A voice that spoke to the assistant, and was not named."""
     VOICE = "voice"
     """A voice in a room that has no camera."""
+
+
+MAX_GROUPS = {GroupKind.VISITOR: 20, GroupKind.VOICE: 4, GroupKind.COMMAND: 6, GroupKind.MEMBER: 3}
 
 
 @dataclass(eq=False)
@@ -118,21 +120,14 @@ class Group:
         self.taken_this_visit += 1
 
     def narrowed(self, snippets: Sequence[Snippet]) -> "Group":
-        """Return a copy with only these, not yet embedded. A visitor with no face is a voice."""
+        """Return a copy with only these, yet to be embedded. A visitor with no face is a voice."""
         has_lead = any(snippet.modality is self.modality for snippet in snippets)
         kind = self.kind if has_lead else GroupKind.VOICE
         return replace(self, kind=kind, snippets=list(snippets), embeddings=[])
 
+    def embedded(self, networks: Networks) -> "Group":
+        leading = (s.media() for s in self.snippets if s.modality is self.modality)
+        return replace(self, embeddings=[networks.embed(media) for media in leading])
+
     def centre(self) -> Vector:
         return unit(np.sum(self.embeddings, axis=0))
-
-
-def likeness(embeddings: Sequence[Vector], probe: Vector, calibration: Calibration) -> Vector:
-    """Return the probe's cosine to each, without what different people share, such as childhood."""
-    shared = _shared(calibration.shared, len(probe))
-    return without(shared, np.array(embeddings)) @ without(shared, probe)
-
-
-@cache
-def _shared(directions: tuple[tuple[float, ...], ...], size: int) -> Vector:
-    return np.array(directions, np.float32).reshape(-1, size)

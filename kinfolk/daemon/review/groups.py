@@ -1,18 +1,27 @@
 """Sorts unknown faces and voices into groups, one for each person. In memory, and bounded."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY
+from kinfolk.arbiter.recognition.likeness import likeness
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
-from kinfolk.daemon.review.group import CLIP_RANGE_S, KEEP_S, MAX_CLIPS, Group, GroupKind, likeness
+from kinfolk.daemon.review.group import (
+    CLIP_RANGE_S,
+    KEEP_S,
+    MAX_CLIPS,
+    MAX_GROUPS,
+    Group,
+    GroupKind,
+)
 from kinfolk.daemon.review.voices import VoiceSearch
+from kinfolk.pipeline.turns import SpeechTurn
+from kinfolk.settings import Room, satellite_in
+from kinfolk.sources.live.addresses import describe
 from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
 from kinfolk.words import Modality
 
-MAX_GROUPS = {GroupKind.VISITOR: 20, GroupKind.VOICE: 4, GroupKind.COMMAND: 6, GroupKind.MEMBER: 3}
 MAX_BYTES = 6_000_000
 MAX_FACES = 9
 FACES_A_VISIT = 3
@@ -37,49 +46,59 @@ class Groups:
     """Naming a group enrolls it, so two groups of one person are better than one of two."""
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self.asked: tuple[Group, ...] = ()
+        """Copies of those worth asking about, as of `publish`. Any thread may read them."""
         self._groups: list[Group] = []
         self._followed: dict[str, dict[int, _Followed]] = {}
         self._searches: dict[Group, VoiceSearch] = {}
 
     def all(self) -> list[Group]:
-        with self.lock:
-            return list(self._groups)
+        return list(self._groups)
+
+    def publish(self) -> None:
+        self.asked = tuple(
+            replace(g, snippets=list(g.snippets)) for g in self._groups if g.is_asked
+        )
 
     def add(self, group: Group) -> None:
-        with self.lock:
-            rivals = [g for g in self._groups if g.kind is group.kind and not g.kept]
-            if len(rivals) >= MAX_GROUPS[group.kind] and not group.kept:
-                self.remove(min(rivals, key=self._worth))
-            self._groups.append(group)
-            self._trim()
+        rivals = [g for g in self._groups if g.kind is group.kind and not g.kept]
+        if len(rivals) >= MAX_GROUPS[group.kind] and not group.kept:
+            self.remove(min(rivals, key=self._worth))
+        self._groups.append(group)
+        self._trim()
 
     def remove(self, group: Group) -> None:
-        with self.lock:
-            self._groups = [other for other in self._groups if other is not group]
-            self._searches.pop(group, None)
-            for room, followed in self._followed.items():
-                self._followed[room] = {i: f for i, f in followed.items() if f.group is not group}
+        self._groups = [other for other in self._groups if other is not group]
+        self._searches.pop(group, None)
+        for room, followed in self._followed.items():
+            self._followed[room] = {i: f for i, f in followed.items() if f.group is not group}
+
+    def find(self, id: str) -> list[Group]:
+        return [group for group in self._groups if group.id == id]
 
     def dismiss(self, group: Group) -> None:
         """Drop its faces and clips, and do not ask again while the person keeps coming."""
-        with self.lock:
-            group.snippets, group.dismissed, group.kept = [], True, False
-            self._searches.pop(group, None)
+        group.snippets, group.dismissed, group.kept = [], True, False
+        self._searches.pop(group, None)
 
     def keep(self, group: Group) -> None:
         """Hold it as it is, in place of the group that has its id, of which it may be a part."""
-        with self.lock:
-            for whole in [other for other in self._groups if other.id == group.id]:
-                self.remove(whole)
-            group.kept = True
-            self.add(group)
+        for whole in self.find(group.id):
+            self.remove(whole)
+        group.kept = True
+        self.add(group)
+
+    def replace_kept(self, kept: Sequence[Group]) -> None:
+        for group in [group for group in self._groups if group.kept]:
+            self.remove(group)
+        self._groups += kept
+        self.publish()
 
     def clear(self) -> None:
         """Drop everything but what a user chose to keep."""
-        with self.lock:
-            self._groups = [group for group in self._groups if group.kept]
-            self._followed, self._searches = {}, {}
+        self._groups = [group for group in self._groups if group.kept]
+        self._followed, self._searches = {}, {}
+        self.publish()
 
     def expire(self, now_s: float) -> None:
         for group in self.all():
@@ -87,10 +106,9 @@ class Groups:
                 self.remove(group)
 
     def size_bytes(self) -> int:
-        with self.lock:
-            holders: list[Group | VoiceSearch] = [g for g in self._groups if not g.kept]
-            holders += self._searches.values()
-            return sum(len(snippet.contents) for holder in holders for snippet in holder.snippets)
+        holders: list[Group | VoiceSearch] = [g for g in self._groups if not g.kept]
+        holders += self._searches.values()
+        return sum(len(snippet.contents) for holder in holders for snippet in holder.snippets)
 
     def see(
         self,
@@ -101,26 +119,35 @@ class Groups:
         now_s: float,
     ) -> None:
         """Take in the living faces in a room's view. Only a new look costs anything."""
-        with self.lock:
-            before = self._followed.get(room, {})
-            self._followed[room] = {t.id: before.get(t.id) or _Followed(now_s) for t, _ in faces}
-            for track, verdict in faces:
-                if (followed := self._followed[room].get(track.id)) is None:
-                    continue
-                if verdict.person_id is not None:
-                    # A member who walked in with their head turned is no visitor.
-                    if verdict.sure and followed.sure and followed.group and followed.group.is_open:
-                        self.remove(followed.group)
-                    continue
-                if followed.group:
-                    followed.group.meet(room, now_s)
-                    followed.group.seen_s += now_s - followed.seen_s
-                followed.seen_s = now_s
-                look = track.looks[-1]
-                if look is not followed.look and not look.flaws:
-                    followed.look = look
-                    capture = Capture(look.crop, look.embedding, source)
-                    self._place(room, track, followed, capture, calibration)
+        before = self._followed.get(room, {})
+        self._followed[room] = {t.id: before.get(t.id) or _Followed(now_s) for t, _ in faces}
+        for track, verdict in faces:
+            if (followed := self._followed[room].get(track.id)) is None:
+                continue
+            if verdict.person_id is not None:
+                # A member who walked in with their head turned is no visitor.
+                if verdict.sure and followed.sure and followed.group and followed.group.is_open:
+                    self.remove(followed.group)
+                continue
+            if followed.group:
+                followed.group.meet(room, now_s)
+                followed.group.seen_s += now_s - followed.seen_s
+            followed.seen_s = now_s
+            look = track.looks[-1]
+            if look is not followed.look and not look.flaws:
+                followed.look = look
+                capture = Capture(look.crop, look.embedding, source)
+                self._place(room, track, followed, capture, calibration)
+
+    def take_turn(self, turn: SpeechTurn, room: Room, voices: Calibration, now_s: float) -> None:
+        """Take in any speech. That of members is left out, bar a command that was not sure."""
+        encounter = turn.encounter
+        if encounter.command:
+            if not turn.speaker.voice.sure:
+                self.overhear(encounter, satellite_in(room.name), voices, now_s, GroupKind.COMMAND)
+        elif room.microphone and turn.speech.id is None:
+            hear = self.hear if room.camera else self.overhear
+            hear(encounter, describe(room.microphone), voices, now_s)
 
     def hear(
         self, encounter: Encounter, source: str, calibration: Calibration, now_s: float
@@ -132,24 +159,23 @@ class Groups:
         faces = sorted((t for t in encounter.tracks if t.alive), key=lambda t: -t.box.area)
         if len(faces) > _MAX_FACES_CHECKED:
             return
-        with self.lock:
-            for track in faces:
-                followed = self._followed.get(encounter.room, {}).get(track.id)
-                group = followed.group if followed and followed.sure else None
-                if group is None or not group.is_open or group.count(Modality.VOICE):
-                    continue
-                search = self._searches.setdefault(group, VoiceSearch())
-                if now_s < search.due_s:
-                    continue
-                if not encounter.is_talking(track):
-                    search.miss(capture, now_s)
-                    continue
-                alone = not any(encounter.is_talking(t) for t in faces if t is not track)
-                if alone and (clips := search.hit(capture, calibration)):
-                    group.snippets += clips
-                    del self._searches[group]
-                break
-            self._trim()
+        for track in faces:
+            followed = self._followed.get(encounter.room, {}).get(track.id)
+            group = followed.group if followed and followed.sure else None
+            if group is None or not group.is_open or group.count(Modality.VOICE):
+                continue
+            search = self._searches.setdefault(group, VoiceSearch())
+            if now_s < search.due_s:
+                continue
+            if not encounter.is_talking(track):
+                search.miss(capture, now_s)
+                continue
+            alone = not any(encounter.is_talking(t) for t in faces if t is not track)
+            if alone and (clips := search.hit(capture, calibration)):
+                group.snippets += clips
+                del self._searches[group]
+            break
+        self._trim()
 
     def overhear(
         self,
@@ -164,22 +190,21 @@ class Groups:
             return
         room = encounter.room
         capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
-        with self.lock:
-            fits = {
-                group: likeness(group.embeddings, capture.embedding, calibration)
-                for group in self._groups
-                if group.kind is kind
-            }
-            group = max(fits, key=lambda known: fits[known].mean(), default=None)
-            if group is None or fits[group].mean() < calibration.name_similarity:
-                self._found(kind, room, capture, now_s)
-                return
-            group.meet(room, now_s)
-            alike = fits[group]
-            is_new = alike.max() < DUPLICATE_SIMILARITY and len(alike) < MAX_CLIPS
-            if group.is_open and is_new and alike.min() >= calibration.sure.similarity:
-                group.take(capture)
-                self._trim()
+        fits = {
+            group: likeness(group.embeddings, capture.embedding, calibration)
+            for group in self._groups
+            if group.kind is kind
+        }
+        group = max(fits, key=lambda known: fits[known].mean(), default=None)
+        if group is None or fits[group].mean() < calibration.name_similarity:
+            self._found(kind, room, capture, now_s)
+            return
+        group.meet(room, now_s)
+        alike = fits[group]
+        is_new = alike.max() < DUPLICATE_SIMILARITY and len(alike) < MAX_CLIPS
+        if group.is_open and is_new and alike.min() >= calibration.sure.similarity:
+            group.take(capture)
+            self._trim()
 
     def _place(
         self,

@@ -3,8 +3,9 @@
 from collections import deque
 from itertools import compress
 
+from kinfolk.arbiter.recognition.likeness import likeness
 from kinfolk.calibration import Calibration
-from kinfolk.daemon.review.group import MAX_CLIPS, likeness
+from kinfolk.daemon.review.group import MAX_CLIPS
 from kinfolk.store.kept import Snippet
 from kinfolk.values import Capture, Vector
 

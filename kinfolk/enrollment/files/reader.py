@@ -11,8 +11,9 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.faces import NewLooks, main_box, main_track
 from kinfolk.enrollment.speech import pieces_of, tell_apart
 from kinfolk.files import MediaFile
+from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
-from kinfolk.sensing.perception import Percept, Perception
+from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, Recording, open_media
 from kinfolk.values import Box, Capture, Encounter, Look, Picture, Track
@@ -101,6 +102,9 @@ class _RecordingReader:
         self._finding = FileContents(name, "speech")
         self._networks = networks
         self._perception = Perception(networks, "", AvOffset.of_a_file())
+        self._pipeline = Pipeline.for_enrollment(
+            self._perception, lambda u: not u.flaws & _UNUSABLE
+        )
         self._new_looks = NewLooks()
         calibration = networks.face_embedder.calibration
         self._crowd = OnlineClustering(
@@ -115,8 +119,8 @@ class _RecordingReader:
             if event.at_s > MAX_READ_S:
                 finding.cut_short = True
                 break
-            self._take(self._perception.step(event))
-        self._take(self._perception.finish())
+            self._take(self._pipeline.step(event))
+        self._take(self._pipeline.finish())
         if recording.has_picture:
             finding.sought = "face or speech" if recording.has_sound else "face"
         finding.damage = recording.damage
@@ -133,10 +137,10 @@ class _RecordingReader:
         finding.talkers = {piece: face for piece, face in finding.talkers.items() if piece in held}
         return finding
 
-    def _take(self, percept: Percept) -> None:
-        if percept.tracks is not None:
-            self._see(percept.tracks)
-        for encounter in percept.complete:
+    def _take(self, result: StepResult) -> None:
+        if result.tracks is not None:
+            self._see([track.face for track in result.tracks])
+        for encounter in result.outcomes:
             if self._finding.admits(encounter.utterance.flaws):
                 self._hear(encounter)
 
@@ -155,5 +159,3 @@ class _RecordingReader:
         talking = [track for track in encounter.tracks if encounter.is_talking(track)]
         if len(talking) == 1 and (face := self._crowd.find(self._capture(talking[0].looks[-1]))):
             self._finding.talkers.update(dict.fromkeys(pieces, face))
-        if len(encounter.tracks) == 1:
-            self._perception.note_true_pair(encounter, encounter.tracks[0])

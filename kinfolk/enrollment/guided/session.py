@@ -15,8 +15,9 @@ from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.roster import Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError, UnavailableError
+from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound
-from kinfolk.sensing.perception import Percept, Perception
+from kinfolk.sensing.perception import Perception
 from kinfolk.values import Capture
 from kinfolk.words import Modality
 
@@ -53,6 +54,7 @@ class Sitting:
         self._faces = FaceCollector(roster, sources.get(Modality.FACE, ""))
         self._speech = SpeechCollector(networks, roster, sources.get(Modality.VOICE, ""))
         self._prompter = Prompter(self._speech)
+        self._pipeline = Pipeline.for_enrollment(perception, self._prompter.counted.__contains__)
         self._needs = Needs.of(roster.own, sources)
         self._now_s = 0.0
         self._waited_s = 0.0
@@ -64,23 +66,24 @@ class Sitting:
         """Raise a KinfolkError if there is no sensor, or nothing can be stored under this name."""
         passed_s = min(max(event.at_s - self._now_s, 0.0), _LONGEST_TICK_S)
         self._now_s = max(event.at_s, self._now_s)
-        percept = self._perception.step(event)
+        result = self._pipeline.step(event)
         match event:
             case SensorChange():
                 self._sensors.note(event)
             case Sound():
                 self._prompter.loudness.hear(event)
             case Frame():
-                if capture := self._faces.see(event, percept.tracks, self.step is Stage.POSES):
+                faces = None if result.tracks is None else [t.face for t in result.tracks]
+                if capture := self._faces.see(event, faces, self.step is Stage.POSES):
                     self.check.offer(capture)
-        self._hear(percept)
-        self._prompter.wait(passed_s, percept.speaking)
+        self._hear(result)
+        self._prompter.wait(passed_s, result.speaking)
         self._wait(passed_s)
         self._advance()
 
     def stop(self) -> None:
         """End now, keeping what there is."""
-        self._hear(self._perception.finish())
+        self._hear(self._pipeline.finish())
         if not self.kept:
             self._begin_check()
         self.check.end()
@@ -114,15 +117,12 @@ class Sitting:
             notes.append(f"Poses left for a later sitting: {', '.join(unmade)}.")
         return notes
 
-    def _hear(self, percept: Percept) -> None:
-        for utterance in (encounter.utterance for encounter in percept.heard):
+    def _hear(self, result: StepResult) -> None:
+        for utterance in (turn.encounter.utterance for turn in result.turns):
             if self.step not in (Stage.STARTING, Stage.SPEECH) or not self._needs.speech_s:
                 self.check.offer(Capture(utterance.clip, utterance.embedding, ""))
             elif self._prompter.hear(utterance) and self.step is Stage.SPEECH:
                 self._waited_s = 0.0
-        for encounter in percept.complete:
-            if encounter.utterance in self._prompter.counted and len(encounter.tracks) == 1:
-                self._perception.note_true_pair(encounter, encounter.tracks[0])
 
     def _wait(self, passed_s: float) -> None:
         self._waited_s += passed_s

@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 
 from kinfolk.daemon.runner import Runner
-from kinfolk.household.household import Household
 from kinfolk.names import name_key
 from kinfolk.pipeline.events import Event, Presence, Speech, Topic
-from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room
 from kinfolk.words import Modality
 
@@ -49,20 +47,20 @@ _EVENTS = (
 )
 
 
-def entities(household: Household, live: Runner) -> Iterator[Entity]:
+def entities(runner: Runner) -> Iterator[Entity]:
     yield from _EVENTS
-    paused = _switch(household.switch.paused)
+    paused = _switch(runner.control.paused)
     yield Entity(PAUSE, "switch", "Pause", {"icon": "mdi:eye-off"}, {"state": paused})
-    present = live.present()
-    for person_id, name in household.names().items():
+    present = runner.present()
+    for person_id, name in runner.household.names().items():
         yield from _person(person_id, name, [e for e in present if e.id == person_id])
-    for room in household.settings.rooms:
-        yield from _room(room, live)
+    for room in runner.household.settings.rooms:
+        yield from _room(room, runner)
 
 
-def event_for(news: Event) -> tuple[str, dict[str, object]] | None:
-    """Return the key of the entity that tells this news, and its message."""
-    match news:
+def event_for(event: Event) -> tuple[str, dict[str, object]] | None:
+    """Return the key of the entity that tells this event, and its message."""
+    match event:
         case Event(Topic.ARRIVED, Presence(id=None)):
             key = "unknown"
         case Event(Topic.ARRIVED):
@@ -71,7 +69,7 @@ def event_for(news: Event) -> tuple[str, dict[str, object]] | None:
             key = "speech"
         case _:
             return None
-    return key, {"event_type": news.topic} | news.fields()
+    return key, {"event_type": event.topic} | event.fields()
 
 
 def as_state(name: str) -> str:
@@ -104,21 +102,21 @@ def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[
     )
 
 
-def _room(room: Room, live: Runner) -> Iterator[Entity]:
+def _room(room: Room, runner: Runner) -> Iterator[Entity]:
     key = f"room_{hashlib.sha256(name_key(room.name).encode()).hexdigest()[:12]}"
     yield Entity(
         f"{key}_occupants",
         "sensor",
         f"{room.name} occupants",
         {"icon": "mdi:account-group"},
-        occupants(live.present(room.name)) | {"room": room.name},
+        occupants(runner.present(room.name)) | {"room": room.name},
     )
     yield Entity(
         f"{key}_last_speaker",
         "sensor",
         f"{room.name} last speaker",
         {"icon": "mdi:account-voice"},
-        _speaker(live.last_speech(room.name, inf)) | {"room": room.name},
+        _speaker(runner.last_speech(room.name, inf)) | {"room": room.name},
     )
     if room.wyoming_port:
         yield Entity(
@@ -126,16 +124,16 @@ def _room(room: Room, live: Runner) -> Iterator[Entity]:
             "sensor",
             f"{room.name} command speaker",
             {"icon": "mdi:microphone-message"},
-            _speaker(live.last_command(room.name)) | {"room": room.name},
+            _speaker(runner.last_command(room.name)) | {"room": room.name},
             fleeting=True,
         )
-    for sensor in live.sensors(room.name):
+    for sensor in runner.sensors(room.name):
         yield Entity(
             f"{key}_{sensor.sensor}",
             "binary_sensor",
             f"{room.name} {sensor.sensor}",
             {"device_class": "connectivity", "entity_category": "diagnostic"},
-            {"state": _switch(sensor.state is SensorState.WORKING), "status": sensor.state},
+            {"state": _switch(sensor.state.delivers), "status": sensor.state},
         )
 
 

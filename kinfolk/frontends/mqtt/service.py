@@ -14,7 +14,6 @@ from kinfolk.frontends.mqtt.device import Device, DeviceReplacedError
 from kinfolk.frontends.mqtt.login import Login
 from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
 from kinfolk.frontends.threads import in_thread
-from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Event
 
 log = logging.getLogger(__name__)
@@ -25,11 +24,11 @@ FAREWELL_S = 0.2
 
 
 class MqttService:
-    def __init__(self, household: Household, live: Runner) -> None:
+    def __init__(self, runner: Runner) -> None:
         self.tried = asyncio.Event()
         """Set once the broker has the entities, or the first attempt has failed."""
-        self._household, self._live = household, live
-        self._settings = household.settings.mqtt
+        self._runner = runner
+        self._settings = runner.household.settings.mqtt
         self._login = Login(self._settings)
         self._session: Session | None = None
         self._available: bool | None = None
@@ -37,7 +36,7 @@ class MqttService:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        with self._household.news.listening(lambda n: loop.call_soon_threadsafe(self._tell, n)):
+        with self._runner.events.listening(lambda n: loop.call_soon_threadsafe(self._tell, n)):
             wait_s = FIRST_RETRY_S
             while True:
                 began_s = loop.time()
@@ -49,7 +48,7 @@ class MqttService:
                     continue
                 except Exception as error:
                     heed_cancellation()
-                    self._live.health.report(fault := self._login.fault(error))
+                    self._runner.health.report(fault := self._login.fault(error))
                     if self._available is not False:
                         log.warning(
                             "%s %s Everything else works, and Kinfolk keeps trying.",
@@ -67,27 +66,27 @@ class MqttService:
         if self._session:
             await self._session.delivered()
 
-    def _tell(self, news: Event) -> None:
+    def _tell(self, event: Event) -> None:
         """Events are not kept for a broker that is away: a late greeting is worse than none."""
         if self._session:
-            self._session.tell(news)
+            self._session.tell(event)
 
     def _review(self, client: BrokerClient) -> None:
         """The connection is kept through a refusal, since the other topics may be in use."""
         if fault := self._login.refusal(client):
-            self._live.health.report(fault)
+            self._runner.health.report(fault)
             if not self._refused:
                 log.warning("%s %s", fault.text, fault.cure)
         else:
-            self._live.health.clear(Component.BROKER)
+            self._runner.health.clear(Component.BROKER)
         self._refused = fault is not None
 
     async def _connect(self) -> None:
-        device = await in_thread(lambda: Device(self._household.store, self._settings))
+        device = await in_thread(lambda: Device(self._runner.household.store, self._settings))
         will = aiomqtt.Will(device.status_topic, OFFLINE, qos=1, retain=True)
         async with self._login.client(device.id, ANSWER_WITHIN_S, will) as client:
             review = partial(self._review, client)
-            self._session = Session(client, device, self._household, self._live, review)
+            self._session = Session(client, device, self._runner, review)
             try:
                 await self._session.open()
                 log.info("Connected to the MQTT broker at %s.", self._login.where)

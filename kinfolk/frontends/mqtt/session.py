@@ -17,7 +17,6 @@ from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device
 from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
 from kinfolk.frontends.threads import in_thread
-from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Event
 
 log = logging.getLogger(__name__)
@@ -45,14 +44,13 @@ class Session:
         self,
         client: BrokerClient,
         device: Device,
-        household: Household,
-        live: Runner,
+        runner: Runner,
         review: Callable[[], None],
     ) -> None:
         """`review` is called after each round of messages, to look at what the broker refused."""
         self._review = review
         self._client, self._device = client, device
-        self._household, self._live = household, live
+        self._runner = runner
         self._sent: dict[str, object] = {}
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._strays: set[str] = set()
@@ -86,8 +84,8 @@ class Session:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    def tell(self, news: Event) -> None:
-        self._events.append(news)
+    def tell(self, event: Event) -> None:
+        self._events.append(event)
         self._changed.set()
 
     async def delivered(self) -> None:
@@ -120,7 +118,7 @@ class Session:
         if greet:
             self._sent.clear()
         events = [self._events.popleft() for _ in range(len(self._events))]
-        shown = list(entities(self._household, self._live))
+        shown = list(entities(self._runner))
         fleeting = {device.topic(e.key): e.state for e in shown if e.fleeting}
         kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
         if now_s() >= self._repeat_s:
@@ -212,7 +210,7 @@ class Session:
 
     async def _switch(self) -> None:
         """Of many quick orders the last is obeyed, so that a flood cannot wear out the disk."""
-        switch = self._household.switch
+        switch = self._runner.control
         while await self._switched.wait():
             self._switched.clear()
             try:

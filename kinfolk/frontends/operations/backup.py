@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from kinfolk.daemon.review.questions import recall_kept
-from kinfolk.errors import BadInputError, RefusedError
-from kinfolk.files import MediaFile, open_contents
+from kinfolk.errors import BadInputError
+from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Blob, Right, operation
-from kinfolk.household import zones
+from kinfolk.household.backup import restore as restore_household
 from kinfolk.household.household import Household
-from kinfolk.store.backup import check_header, make_backup, restore_backup
+from kinfolk.store.backup import make_backup
 from kinfolk.store.people import Person
 
 
@@ -23,18 +22,6 @@ def restore(
 ) -> list[Person]:
     if (file := next(iter(files), None)) is None:
         raise BadInputError("No backup was sent.")
-    with open_contents(file) as contents, household.lock:
-        check_header(contents, file.name)
-        if household.people and not replace:
-            raise RefusedError(
-                f"Restoring would delete those who are enrolled here "
-                f"({', '.join(household.names().values())}).",
-                "Add --replace to go ahead.",
-            )
-        restore_backup(household.store, contents.read(), file.name)
-        household.refresh()
-        zones.follow_store(household)
-        if household.live:
-            household.live.learner.drop_lessons()  # They rest on the galleries that were replaced.
-            recall_kept(household)
+    with household.lock:
+        restore_household(household, file, replace)
         return household.people

@@ -3,26 +3,29 @@
 import os
 import shutil
 
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.swap import can_be_swapped
 from kinfolk.frontends.examination import Examined, examine
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.frontends.operations.presence import status
-from kinfolk.household.household import Household
+from kinfolk.household.offsets import stored_offset
 
 
 @operation(Right.ASK, writes=False)
-def facts(household: Household) -> dict[str, object]:
-    database, live = household.store.database, household.live
+def facts(home: OpenHome) -> dict[str, object]:
+    household, runner, database = home.household, home.runner, home.household.store.database
     rooms = []
     for room in household.settings.rooms:
         if room.wyoming_port and not room.microphone:
-            offset = household.av_offset(room.through_satellite())
+            offset = stored_offset(household, room.through_satellite())
+        elif runner:
+            offset = runner.rooms[room.name].pipeline.perception.offset
         else:
-            offset = live.rooms[room.name].offset if live else household.av_offset(room)
+            offset = stored_offset(household, room)
         satellite = room.wyoming_port is not None
         rooms.append({"room": room.name, "satellite": satellite, "clock_offset_s": offset.offset_s})
     integrity = database.rows("PRAGMA quick_check(1)")[0]["quick_check"]
-    return status(household) | {
+    return status(home) | {
         "rooms": rooms,
         "bus": household.settings.dbus.bus,
         "people": len(household.people),
@@ -35,6 +38,6 @@ def facts(household: Household) -> dict[str, object]:
 
 
 @operation(Right.ASK, writes=False)
-def components(household: Household) -> list[Examined]:
+def components(home: OpenHome) -> list[Examined]:
     """How the broker, the recogniser and the rest are doing, by the settings that are in use."""
-    return examine(household)
+    return examine(home)

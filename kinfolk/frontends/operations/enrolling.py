@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable
 
 from kinfolk.daemon import guided_enrollment
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import DeniedError
 from kinfolk.files import MediaFile
@@ -21,7 +22,7 @@ def enroll(
 
 @operation(Right.MANAGE)
 def guide(
-    household: Household,
+    home: OpenHome,
     caller: Right,
     name: str,
     room: str = "",
@@ -29,7 +30,7 @@ def guide(
     microphone: str | None = None,
     twin: bool = False,
 ) -> Generator[Progress | enrollments.Enrolled]:
-    own = household.settings.room(room)
+    own = home.household.settings.room(room)
     chosen = with_sensors(own, camera, microphone)
     # A source is opened with the daemon's rights, and the preview would show what it holds.
     switched_off_at_most = chosen.camera in (own.camera, None) and chosen.microphone in (
@@ -40,9 +41,9 @@ def guide(
         raise DeniedError(
             "Only root and the daemon's own account may name a sensor. Choose a room with --room."
         )
-    yield from guided_enrollment.guide(household, name, chosen, twin)
+    yield from guided_enrollment.guide(home, name, chosen, twin)
 
 
 @operation(Right.MANAGE)
-def stop(household: Household, room: str = "") -> None:
-    guided_enrollment.stop_sitting(household.settings.room(room))
+def stop(home: OpenHome, room: str = "") -> None:
+    home.control.end_enrollment(home.household.settings.room(room))

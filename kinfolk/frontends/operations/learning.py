@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household import corrections
@@ -11,19 +12,28 @@ from kinfolk.store.history import UNDO_DAYS, Change
 
 
 @operation(Right.MANAGE)
-def replay(household: Household, files: Iterable[MediaFile], room: str = "") -> object:
-    from kinfolk.offline.replay import replay_files
+def replay(
+    household: Household,
+    files: Iterable[MediaFile],
+    room: str = "",
+    learning: bool = True,
+    events: bool = False,
+    reasons: bool = False,
+) -> object:
+    from kinfolk.offline.replay import ReplayOptions, replay_files
 
-    return replay_files(household, household.settings.room(room), files)
+    options = ReplayOptions(learning, events, reasons)
+    return replay_files(household, household.settings.room(room), files, options)
 
 
 @operation(Right.MANAGE, writes=False)
 def history(
-    household: Household, name: str | None = None, limit: int = 50, ids: bool = True
+    home: OpenHome, name: str | None = None, limit: int = 50, ids: bool = True
 ) -> dict[str, object]:
+    household = home.household
+    if home.runner:
+        home.runner.learning.store_tally()
     with household.lock:
-        if household.live:
-            household.live.learner.store_tally()
         changes = household.store.history.changes()
         if name is not None:
             person_id = household.require(name)

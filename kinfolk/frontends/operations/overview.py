@@ -3,31 +3,31 @@
 import math
 from collections.abc import Sequence
 
-from kinfolk.daemon.review import questions
+from kinfolk.daemon import questions
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.frontends.operation import Right, operation
-from kinfolk.frontends.operations import cameras, presence, review
+from kinfolk.frontends.operations import cameras, presence
 from kinfolk.household.household import Household
 from kinfolk.store.tallies import Day
 from kinfolk.words import Modality
 
 
 @operation(Right.MANAGE, writes=False)
-def now(household: Household, answering: Sequence[str] = ()) -> dict[str, object]:
+def now(home: OpenHome, answering: Sequence[str] = ()) -> dict[str, object]:
     """Return all that changes by itself. `revision` changes whenever the store does.
 
     `answering` has the ids of the questions that the user has begun to answer.
     """
-    questions.hold(household, answering)
-    live, store_file = household.live, household.store.database.path
-    rooms = live.rooms if live else {}
-    spoken = (live.last_speech(room, math.inf) for room in rooms) if live else ()
-    return presence.status(household) | {
+    runner, store_file = home.runner, home.household.store.database.path
+    rooms = runner.rooms if runner else {}
+    spoken = (runner.last_speech(room, math.inf) for room in rooms) if runner else ()
+    return presence.status(home) | {
         "revision": str(store_file.stat().st_mtime_ns) if store_file.exists() else "",
-        "present": live.present() if live else [],
+        "present": runner.present() if runner else [],
         "spoken": [speech for speech in spoken if speech],
         "hears_speech": [name for name, room in rooms.items() if room.hears_speech],
-        "regions": cameras.ignored(household),
-        "questions": review.waiting(household),
+        "regions": cameras.ignored(home.household),
+        "questions": questions.questions(home, answering),
     }
 
 
@@ -44,8 +44,8 @@ def confusions(household: Household) -> object:
 
 
 @operation(Right.MANAGE, writes=False)
-def recognition(household: Household, name: str) -> list[Day]:
+def recognition(home: OpenHome, name: str) -> list[Day]:
     """Return how confidently a person was recognised, day by day."""
-    if household.live:
-        household.live.learner.store_tally()
-    return household.store.tallies.days(household.require(name))
+    if home.runner:
+        home.runner.learning.store_tally()
+    return home.household.store.tallies.days(home.household.require(name))

@@ -1,5 +1,11 @@
 """The household's members and their samples."""
 
+from dataclasses import asdict
+
+from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.sighting_rejection import reject_sighting
+from kinfolk.daemon.sightings import PREFIX
+from kinfolk.errors import NotFoundError
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.household import corrections, erasure
 from kinfolk.household.household import Household
@@ -26,8 +32,9 @@ def rename(household: Household, old: str, new: str) -> Person:
 
 
 @operation(Right.MANAGE)
-def forget(household: Household, name: str) -> erasure.Forgotten:
-    return erasure.forget(household, name)
+def forget(home: OpenHome, name: str) -> dict[str, object]:
+    waits = bool(home.household.settings.mqtt.host and not home.runner)
+    return asdict(erasure.forget(home.household, name)) | {"broker_waits": waits}
 
 
 @operation(Right.MANAGE, writes=False)
@@ -52,9 +59,17 @@ def confirm(
 
 
 @operation(Right.MANAGE)
-def reject(household: Household, id: str, person_id: str | None = None) -> dict[str, object]:
+def reject(home: OpenHome, id: str, person_id: str | None = None) -> dict[str, object]:
+    household = home.household
     with household.lock:
-        rejections = corrections.reject(household, id, person_id)
+        if id.startswith(PREFIX):
+            rejections = reject_sighting(home, id)
+        elif id.isdecimal() and len(id) < 19:
+            rejections = [corrections.reject(household, int(id), person_id)]
+        else:
+            raise NotFoundError(
+                f"{id!r} is not an id.", "`kinfolk samples` and `kinfolk sightings` list them."
+            )
         name = household.names()[rejections[0].person_id]
     modalities = sorted({rejection.modality for rejection in rejections})
     return {"id": id, "person": name, "modality": rejections[0].modality, "modalities": modalities}

@@ -6,62 +6,62 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 
+from kinfolk.clock import calendar_time, now_s
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household.household import Household
 from kinfolk.pipeline.events import Event, Presence, Speech, Topic
 from kinfolk.settings import with_sensors
-from kinfolk.words import Modality
 
 HEARTBEAT_S = 0.25
 MAX_BACKLOG = 1000
 
 
 @operation(Right.ASK, writes=False)
-def who(household: Household, room: str = "") -> list[Presence]:
-    return household.require_live().present(room)
+def who(home: OpenHome, room: str = "") -> list[Presence]:
+    return home.require_runner().present(room)
 
 
 @operation(Right.ASK, writes=False)
-def spoke(household: Household, room: str = "", within_s: float = 10) -> Speech | None:
-    return household.require_live().last_speech(room, within_s)
+def spoke(home: OpenHome, room: str = "", within_s: float = 10) -> Speech | None:
+    return home.require_runner().last_speech(room, within_s)
 
 
 @operation(Right.ASK, writes=False)
-def follow(household: Household, room: str = "") -> Iterator[dict[str, object] | None]:
+def follow(home: OpenHome, room: str = "") -> Iterator[dict[str, object] | None]:
     """Give the present state, then each arrival, departure and utterance."""
-    live = household.require_live()
-    room = room and household.settings.room(room).name
+    runner = home.require_runner()
+    room = room and home.household.settings.room(room).name
     backlog: queue.Queue[Event] = queue.Queue(MAX_BACKLOG)
 
-    def hold(news: Event) -> None:
+    def hold(event: Event) -> None:
         with suppress(queue.Full):
-            backlog.put_nowait(news)
+            backlog.put_nowait(event)
 
-    with household.news.listening(hold):
-        known = {(entry.id, entry.room): entry for entry in live.present(room)}
+    with runner.events.listening(hold):
+        known = {(entry.id, entry.room): entry for entry in runner.present(room)}
         for entry in known.values():
             yield {"event": "present"} | asdict(entry)
         while not backlog.full():
             try:
-                news = backlog.get(timeout=HEARTBEAT_S)
+                event = backlog.get(timeout=HEARTBEAT_S)
             except queue.Empty:
                 yield None
                 continue
-            subject = news.subject
+            subject = event.subject
             if isinstance(subject, Presence | Speech) and room in ("", subject.room):
                 # An arrival between listening and reading the state would be told twice.
                 told = known.pop((subject.id, subject.room), None)
                 repeated = told and subject.last_seen <= told.last_seen
-                if not (repeated and news.topic is Topic.ARRIVED):
-                    yield {"event": news.topic} | news.fields()
+                if not (repeated and event.topic is Topic.ARRIVED):
+                    yield {"event": event.topic} | event.fields()
     raise RefusedError("The reader fell too far behind.")
 
 
 @operation(Right.MANAGE, writes=False)
-def sightings(household: Household) -> list[dict[str, object]]:
-    household.require_live()
-    names = household.names()
+def sightings(home: OpenHome) -> list[dict[str, object]]:
+    runner, names = home.require_runner(), home.household.names()
     return [
         {
             "id": sighting.id,
@@ -69,32 +69,32 @@ def sightings(household: Household) -> list[dict[str, object]]:
             "room": sighting.room,
             "modality": sighting.modality,
             "confidence": sighting.confidence,
-            "last_seen": sighting.at,
+            "last_seen": calendar_time(sighting.at_s),
         }
-        for sighting in household.sightings.all()
+        for sighting in runner.thread.call(lambda: runner.state.sightings.all(now_s()))
     ]
 
 
 @operation(Right.ASK, writes=False)
-def status(household: Household) -> dict[str, object]:
-    live = household.live
-    household.switch.poll()
+def status(home: OpenHome) -> dict[str, object]:
+    runner, settings = home.runner, home.household.settings
+    home.control.poll()
     return {
-        "running": live is not None,
-        "paused": household.switch.paused,
-        "paused_until": household.switch.paused_until,
-        "paused_for_command": household.switch.paused_for_command,
-        "sitting": household.switch.has_sitting,
-        "learning": household.settings.learning.enabled,
-        "sensors": live.sensors() if live else [],
-        "satellites": [room.name for room in household.settings.rooms if room.wyoming_port],
+        "running": runner is not None,
+        "paused": home.control.paused,
+        "paused_until": home.control.paused_until,
+        "paused_for_command": home.control.paused_for_command,
+        "sitting": home.control.has_sitting,
+        "learning": settings.learning.enabled,
+        "sensors": runner.sensors() if runner else [],
+        "satellites": [room.name for room in settings.rooms if room.wyoming_port],
         "problems": [
             {"room": fault.room, "text": fault.text}
-            for fault in (live.health.faults() if live else ())
+            for fault in (runner.health.faults() if runner else ())
         ],
         "rooms": [
-            {"room": name, "clock_offset_s": room.offset.offset_s}
-            for name, room in (live.rooms.items() if live else ())
+            {"room": name, "clock_offset_s": room.pipeline.perception.offset.offset_s}
+            for name, room in (runner.rooms.items() if runner else ())
         ],
     }
 
@@ -105,26 +105,26 @@ def sensors_of(
 ) -> list[str]:
     """Return the kinds of sensor that a room has, with those named in place of its own."""
     chosen = with_sensors(household.settings.room(room), camera, microphone)
-    return [modality.sensor for modality in Modality if getattr(chosen, modality.sensor)]
+    return [modality.sensor for modality in chosen.sources]
 
 
 @operation(Right.MANAGE)
-def pause(household: Household, seconds: float = 0) -> dict[str, object]:
-    household.switch.pause(seconds)
-    return status(household)
+def pause(home: OpenHome, seconds: float = 0) -> dict[str, object]:
+    home.control.pause(seconds)
+    return status(home)
 
 
 @operation(Right.MANAGE)
-def resume(household: Household) -> dict[str, object]:
-    household.switch.resume()
-    return status(household)
+def resume(home: OpenHome) -> dict[str, object]:
+    home.control.resume()
+    return status(home)
 
 
 @operation(Right.MANAGE, writes=False)
-def lend(household: Household) -> Iterator[None]:
+def lend(home: OpenHome) -> Iterator[None]:
     """Pause for as long as the client stays. The first item says that the devices are free."""
-    household.require_live()
-    with household.switch.lend(None):
+    home.require_runner()
+    with home.control.lend(None):
         while True:
             yield None
             time.sleep(HEARTBEAT_S)

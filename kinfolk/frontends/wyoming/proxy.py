@@ -10,11 +10,11 @@ from wyoming.error import Error
 from wyoming.event import async_write_event
 
 from kinfolk.daemon.health import Component, Fault, Health
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.satellite import Satellite
 from kinfolk.errors import UnavailableError
 from kinfolk.frontends.wyoming.recogniser import RecogniserError, fault_at
 from kinfolk.frontends.wyoming.relay import Relay
-from kinfolk.household.household import Household
 from kinfolk.settings import Room
 from kinfolk.sources.live.wyoming_events import MalformedEventError
 
@@ -37,7 +37,7 @@ def port_fault(room: Room, error: UnavailableError) -> Fault:
 class Proxy:
     def __init__(
         self,
-        household: Household,
+        home: OpenHome,
         room: Room,
         health: Health,
         published: Callable[[], Awaitable[None]] | None = None,
@@ -46,8 +46,8 @@ class Proxy:
         self.tried = asyncio.Event()
         """Set once the port is open, or the first attempt has failed."""
         self._room, self._health = room, health
-        self._settings = household.settings.wyoming
-        self._satellite = Satellite(household, room)
+        self._settings = home.household.settings.wyoming
+        self._satellite = Satellite(home, room)
         self._published = published or _at_once
         self._relays: dict[Relay, asyncio.Task[None]] = {}
         self._recogniser_works = True

@@ -9,6 +9,7 @@ from wyoming.asr import Transcript
 from wyoming.event import Event, async_write_event
 from wyoming.ping import Pong
 
+from kinfolk.clock import now_s
 from kinfolk.daemon.satellite import Command, Satellite
 from kinfolk.daemon.satellite_stream import Chunk, SatelliteStream
 from kinfolk.frontends.wyoming import wording
@@ -118,7 +119,7 @@ class Relay:
         if chunk and chunk.audio:
             self._use("seconds of sound", chunk.seconds)
             if listener:
-                listener.hear(Chunk(chunk.audio, chunk.rate, chunk.width, chunk.channels))
+                listener.hear(Chunk(now_s(), chunk.audio, chunk.rate, chunk.width, chunk.channels))
         if event.type == "audio-stop":
             self._in_sound = False
             if listener:
@@ -141,8 +142,8 @@ class Relay:
             self._turn_ended = True
             await self._reply(Transcript("").event())
 
-    def _leave_enrolling(self, ear: SatelliteStream) -> None:
-        ear.end()
+    def _leave_enrolling(self, stream: SatelliteStream) -> None:
+        stream.end()
         self._enrolling, self._in_sound = None, False
         self._rest()
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from kinfolk.daemon.runner import Runner
+from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.household.household import Household
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.figures import Figure
@@ -15,17 +16,16 @@ TALK_S_AN_HOUR = 300
 
 class _Feeder:
     def __init__(self, household: Household) -> None:
-        self.live = Runner(household)
+        self.runner = Runner(household, SensorControl(household.store))
         self.at_s = 0.0
 
     def play(self, scene: Scene, seconds: float = 0) -> None:
         """Play the scene once, or in a loop for so long."""
-        (room,) = self.live.rooms.values()
+        (room,) = self.runner.rooms.values()
         end_s = self.at_s + seconds
         while True:
             for event in events(scene, self.at_s):
-                with self.live.stepping():
-                    room.step(event)
+                room.step(event)
             self.at_s += len(scene) / FRAMES_PER_S
             if self.at_s >= end_s:
                 return
@@ -49,7 +49,7 @@ def soak(
     for hour in range(1, hours + 1):
         for scene in scenes:
             feeder.play(scene, TALK_S_AN_HOUR / len(scenes))
-            feeder.live.evolve()
+            feeder.runner.learning.learn()
         feeder.play(room, hour * 3600 - feeder.at_s)
         sizes_mb.append(usage.resident_mb(os.getpid()))
         descriptors.append(len(os.listdir("/proc/self/fd")))  # noqa: PTH208

@@ -6,6 +6,7 @@ every lag that a camera may have. `kinfolk lab talking` fits the mixtures and me
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -65,6 +66,8 @@ class SynchronyCheck:
         self, segment: Segment, patches: Mapping[int, Sequence[FacePatch]], offset: AvOffset
     ) -> None:
         self._segment, self._patches, self._offset = segment, patches, offset
+        self._prior = copy(offset)
+        """The offset as it was, or a pair would be judged by the lag that it has just taught."""
         self._found: dict[int, Evidence] = {}
 
     def __call__(self, track: Track) -> bool:
@@ -75,10 +78,10 @@ class SynchronyCheck:
         return self._leads(track, 0.0)
 
     def _leads(self, track: Track, least_log_odds: float) -> bool:
-        odds = self._offset.weigh(self._evidence(track.id))
+        odds = self._prior.weigh(self._evidence(track.id))
         rivals = (self._evidence(other) for other in self._patches if other != track.id)
         return odds > least_log_odds and all(
-            self._offset.weigh(rival) < odds - _LEAD_LOG_ODDS for rival in rivals
+            self._prior.weigh(rival) < odds - _LEAD_LOG_ODDS for rival in rivals
         )
 
     def note_true(self, track: Track) -> None:

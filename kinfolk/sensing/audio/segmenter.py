@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Vad
 from kinfolk.sensing.audio.vad import WINDOW_S, GatedVad
 from kinfolk.sensing.events import Sound
+from kinfolk.sensing.skips import Skip, SkipReason
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 MAX_SEGMENT_S = 6.0
@@ -66,6 +67,8 @@ class Segment:
 
 class Segmenter:
     def __init__(self, detector: Vad) -> None:
+        self.skips: list[Skip] = []
+        """For the owner to take and clear."""
         self._detector = detector
         self._restart()
 
@@ -174,4 +177,7 @@ class Segmenter:
         del self._windows[:count], self._chances[:count]
         if not self._windows:
             self._pause_windows = 0
-        return [segment] if segment.speech_s >= MIN_SPEECH_S and segment.clear_s else []
+        if segment.speech_s >= MIN_SPEECH_S and segment.clear_s:
+            return [segment]
+        self.skips.append(Skip(segment.start_s, SkipReason.BRIEF))
+        return []

@@ -1,5 +1,8 @@
 """From a segment of speech to utterances: one speaker each, embedded, with their flaws."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from kinfolk.embeddings.interface import Model
@@ -16,9 +19,23 @@ _SPLIT_BELOW, _MIXED_BELOW = 0.7, 0.9
 """Times the model's threshold for different people. Halves are short, so they match less well."""
 
 
+class Spoken(NamedTuple):
+    """An utterance, with the sound round it that the synchrony check needs."""
+
+    utterance: Utterance
+    segment: Segment
+
+    def later(self, by_s: float) -> "Spoken":
+        said = self.utterance
+        return Spoken(
+            replace(said, start_s=said.start_s + by_s, end_s=said.end_s + by_s),
+            replace(self.segment, start_s=self.segment.start_s + by_s),
+        )
+
+
 def make_utterances(
     segment: Segment, voice: Model[Clip], embedding: Vector | None = None
-) -> list[tuple[Utterance, Segment]]:
+) -> list[Spoken]:
     """Return each speaker's turn with its part of the segment, whose embedding may be known."""
     clip = speech_of(segment)
     flaws = _flaws(segment, clip)
@@ -33,7 +50,7 @@ def make_utterances(
         if likeness < _MIXED_BELOW:
             flaws |= {Flaw.MIXED}
     embedding = voice.embed(clip) if embedding is None else embedding
-    return [(Utterance(*segment.span_s, clip, embedding, flaws), segment)]
+    return [Spoken(Utterance(*segment.span_s, clip, embedding, flaws), segment)]
 
 
 def speech_of(segment: Segment) -> Clip:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.events import Frame
+from kinfolk.sensing.skips import Skip, SkipReason
 from kinfolk.sensing.vision.detection import find_again
 from kinfolk.sensing.vision.face_quality import align, clearer, examine, look_closely, take_look
 from kinfolk.sensing.vision.geometry import centre, overlap, side, square_around, whole
@@ -55,6 +56,8 @@ class Tracker:
         self._search: MotionSearch
         self.faces: list[Tracklet] = []
         self.gone: deque[Tracklet] = deque(maxlen=MAX_FACES)
+        self.skips: list[Skip] = []
+        """For the owner to take and clear."""
         self._candidates: list[_Candidate] = []
         self._ignored: list[Box] = []
         self._allowance: float = _LOOKS_AT_ONCE
@@ -163,6 +166,8 @@ class Tracker:
             self._candidates = sorted(new, key=lambda c: -c.box.area)[: 2 * MAX_FACES]
         while self._candidates and self._allowance >= 1 and len(self.faces) < MAX_FACES:
             candidate = self._candidates.pop(0)
+            if _is_inside(candidate.box, self._ignored):
+                self.skips.append(Skip(self._at_s, SkipReason.IGNORED, candidate.box))
             if not self._is_new(candidate.box):
                 continue
             face = self._examine(colour(), candidate)
@@ -173,6 +178,8 @@ class Tracker:
                 self._allowance -= _FAILED_LOOK
                 if candidate.lost:
                     self._search.hurry()
+                elif not face:
+                    self.skips.append(Skip(self._at_s, SkipReason.UNREADABLE, candidate.box))
 
     def _examine(self, picture: Picture, candidate: _Candidate) -> Detection | None:
         box, angle, lost = candidate

@@ -3,14 +3,16 @@ from unittest import mock
 import pytest
 
 from kinfolk.arbiter.arbiter import Arbiter
-from kinfolk.daemon.review.questions import MAX_KEPT, MAX_NEWCOMERS, offer_command
+from kinfolk.clock import now_s
+from kinfolk.daemon.questions import MAX_KEPT, MAX_NEWCOMERS
+from kinfolk.daemon.satellite import Command
+from kinfolk.daemon.satellite_stream import Chunk
 from kinfolk.errors import BadInputError, NotFoundError, RefusedError
-from kinfolk.values import Utterance
 from kinfolk.words import Origin
 from tests.support import samples
 from tests.support.reviewing import face_of, running, voice_of
+from tests.support.satellite import pcm
 from tests.support.scenes import joined, read_scene, still
-from tests.support.vectors import encounter
 
 
 @pytest.fixture
@@ -32,9 +34,10 @@ def recognised(home, capture):
 
 
 def command(home, speaker):
-    capture = voice_of(speaker, 0, home.household.networks)
-    heard = encounter(Utterance(0, 3, capture.media, capture.embedding))
-    offer_command(home.household, heard, "satellite")
+    command, audio = Command(home.runner, "Kitchen"), samples.speech(speaker, 0, 3)
+    command.hear(Chunk(now_s(), pcm(audio)))
+    command.end()
+    command.settled.result(60)
 
 
 def test_a_talking_visitor_is_grouped_in_memory_and_enrolled_in_one_step(home, kinfolk, networks):
@@ -55,15 +58,15 @@ def test_a_portrait_a_member_and_a_television_raise_no_question(home):
     for ago_s in (1000, 0):
         home.play(still(samples.picture("Eli"), 5).with_audio(television), ago_s + 10)
         home.play(read_scene(samples.video("Ada", voice="Finn", talking=False)), ago_s)
-    assert not home.household.groups.all()
+    assert not home.groups.all()
 
 
 def test_only_a_few_of_those_who_came_once_are_listed(home):
     for _ in range(MAX_NEWCOMERS + 2):
         home.visitor("Eli")
-    for seconds, group in enumerate(home.household.groups.all(), 20):
+    for seconds, group in enumerate(home.groups.all(), 20):
         group.visits, group.seen_s = 1, seconds
-    longest = [group.id for group in reversed(home.household.groups.all())][:MAX_NEWCOMERS]
+    longest = [group.id for group in reversed(home.groups.all())][:MAX_NEWCOMERS]
     assert [question["id"] for question in waiting(home)] == longest
 
 
@@ -127,7 +130,7 @@ def test_pausing_clears_everyone_unknown_but_those_kept(home):
     command(home, "Finn")
     home.call("presence.pause")
     command(home, "Finn")
-    assert [group.id for group in home.household.groups.all()] == [kept]
+    assert [group.id for group in home.groups.all()] == [kept]
 
 
 def test_forgetting_a_member_clears_the_groups_that_may_be_them(home):
@@ -143,7 +146,7 @@ def test_a_kept_visitor_is_known_again_after_a_restart(kinfolk, networks):
         home.visitor("Finn")
     with running(networks, kinfolk.home.store_file) as home:
         home.play(read_scene(samples.video("Eli", 3)))
-        assert [group.id for group in home.household.groups.all()] == [id]
+        assert [group.id for group in home.groups.all()] == [id]
 
 
 def test_dismissing_a_kept_visitor_leaves_nothing_on_disk(home, kinfolk):

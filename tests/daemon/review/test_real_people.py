@@ -108,9 +108,9 @@ def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, n
             # Everybody's first two sentences are the same, so the other's come in reverse.
             dubbed = own.with_audio(joined(*map(read_scene, other.files[:2:-1])))
             for sound, scene in ("own", own), ("television", dubbed):
-                home.household.groups.clear()
+                home.groups.clear()
                 home.play(scene)
-                groups = home.household.groups.all()
+                groups = home.groups.all()
                 assert groups
                 voiced[sound] += any(group.count(Modality.VOICE) for group in groups)
     print(f"\nOf {len(people[::6])} visitors, these got a voice: {voiced}")

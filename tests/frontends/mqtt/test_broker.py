@@ -13,10 +13,11 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.mqtt import service, session
 from kinfolk.frontends.operations import backup as backups
+from kinfolk.household.erasure import forget
 from tests.support.broker import Broker
 from tests.support.samples import recording, video
 from tests.support.servers import wait_for
-from tests.support.whole_home import FIRST, SECOND, VISITOR, open_household, proxied, room, running
+from tests.support.whole_home import FIRST, SECOND, VISITOR, opened_home, proxied, room, running
 
 KITCHEN = room("kitchen")
 
@@ -90,11 +91,11 @@ def test_everything_is_sent_again_when_home_assistant_or_the_broker_restarts(sta
 
 
 def test_renaming_keeps_the_entities_and_no_name_is_ever_in_a_topic(start, broker, watcher):
-    with start() as household:
+    with start() as opened:
         before, old = watcher.component(FIRST), FIRST
         topics = set(wait_for(lambda: "online" in (kept := broker.retained()).values() and kept))
         for name in ("a/b", "#1", "+", "{{ x }}", "None"):
-            household.rename(old, old := name)
+            opened.household.rename(old, old := name)
             renamed = {"name": name, "default_entity_id": f"binary_sensor.Kinfolk {name}"}
             assert watcher.component(name) == before | renamed
             assert watcher.states(name)[-1]["person"] == name
@@ -105,16 +106,16 @@ def test_renaming_keeps_the_entities_and_no_name_is_ever_in_a_topic(start, broke
 
 @pytest.mark.parametrize("down", ["nothing", "the broker", "the daemon", "a broker that forgets"])
 def test_forgetting_removes_entities_and_retained_messages(start, broker, tmp_path, networks, down):
-    with start(room("kitchen", microphone=recording(FIRST, seconds=2))) as household:
+    with start(room("kitchen", microphone=recording(FIRST, seconds=2))) as opened:
         with broker.watch() as watcher:
             watcher.until("kitchen last speaker", FIRST)
-        person_id = household.require(FIRST)
+        person_id = opened.household.require(FIRST)
         if down == "the broker":
             broker.stop()
         elif down == "a broker that forgets":
             broker.kill()
         if down != "the daemon":
-            household.forget(FIRST)
+            forget(opened.household, FIRST)
         if down == "the broker":
             broker.start()
         if down in ("nothing", "the broker"):
@@ -122,8 +123,8 @@ def test_forgetting_removes_entities_and_retained_messages(start, broker, tmp_pa
             assert FIRST not in json.dumps(broker.retained())
             return
     if down == "the daemon":
-        with open_household(tmp_path / "home", "", networks) as household:
-            household.forget(FIRST)
+        with opened_home(tmp_path / "home", "", networks) as opened:
+            forget(opened.household, FIRST)
     else:
         broker.start()
     with broker.watch() as watcher, start(room("hall")):
@@ -136,12 +137,12 @@ def test_forgetting_removes_entities_and_retained_messages(start, broker, tmp_pa
 
 
 def test_a_removal_that_home_assistant_slept_through_is_repeated_namelessly(start, watcher):
-    with start() as household:
+    with start() as opened:
         watcher.until_status("online")
         watcher.publish("homeassistant/status", "offline")
         watcher.publish(watcher.component("Pause")["command_topic"], "ON")
         watcher.until("Pause", "ON")
-        household.forget(FIRST)
+        forget(opened.household, FIRST)
         keys = wait_for(lambda: removed(watcher))
         wait_for(lambda: len(watcher.configs()) == 3)
         watcher.messages.clear()
@@ -158,29 +159,29 @@ def test_a_removal_that_home_assistant_slept_through_is_repeated_namelessly(star
 
 
 def test_the_switch_pauses_and_resumes_but_a_retained_order_does_neither(start, broker, watcher):
-    with start() as household:
+    with start() as opened:
         topic = watcher.component("Pause")["command_topic"]
         watcher.publish(topic, "ON")
         watcher.until("Pause", "ON")
-        assert household.switch.paused
+        assert opened.control.paused
     watcher.publish(topic, "OFF", retain=True)
-    with start() as household:
+    with start() as opened:
         wait_for(lambda: topic not in broker.retained(), "the retained order to be cleared")
         watcher.publish(topic, "OFF", retain=True)
         wait_for(lambda: topic not in broker.retained(), "the retained order to be cleared")
-        assert household.switch.paused
+        assert opened.control.paused
         watcher.publish(topic, "OFF")
         watcher.until("Pause", "OFF")
-        assert not household.switch.paused
+        assert not opened.control.paused
 
 
 def test_nonsense_on_the_command_topic_costs_one_line(start, watcher, caplog):
-    with start() as household:
+    with start() as opened:
         topic = watcher.component("Pause")["command_topic"]
         for payload in (b"\xff\xfe", b"{}", b"", b"ON" * 5_000_000, b"maybe"):
             watcher.publish(topic, payload)
         wait_for(lambda: logged(caplog))
-        assert not household.switch.paused
+        assert not opened.control.paused
         watcher.publish(topic, "on")
         watcher.until("Pause", "ON")
         assert len(logged(caplog)) == 1
@@ -204,8 +205,8 @@ def test_two_households_on_one_broker_do_not_collide(tmp_path, broker, watcher, 
         ids = [{e["unique_id"] for e in config["components"].values()} for config in configs]
         assert not ids[0] & ids[1]
         watcher.publish(configs[0]["components"]["pause"]["command_topic"], "ON")
-        wait_for(lambda: one.switch.paused)
-        assert not other.switch.paused
+        wait_for(lambda: one.control.paused)
+        assert not other.control.paused
         wait_for(lambda: list(broker.retained().values()).count("online") == 2)
 
 
@@ -223,10 +224,10 @@ def test_login_and_tls_work_or_say_why_and_no_password_is_logged(
     caplog.set_level(logging.DEBUG)
     with Broker(tmp_path / "broker", "s3cr3t", tls=True) as broker:
         login = f'username = "kinfolk"\n{settings}'.replace("CA", str(broker.ca_file))
-        with running(tmp_path / "home", KITCHEN + broker.settings + login, networks) as household:
+        with running(tmp_path / "home", KITCHEN + broker.settings + login, networks) as opened:
             (line,) = logged(caplog)
     assert outcome in line
-    assert "s3cr3t" not in caplog.text + repr(household.settings)
+    assert "s3cr3t" not in caplog.text + repr(opened.household.settings)
 
 
 def test_a_certificate_that_cannot_be_read_is_named(start, tmp_path, broker):
@@ -285,9 +286,9 @@ def test_states_follow_each_new_configuration(tmp_path, broker, watcher, network
         wait_for(lambda: states <= since(), "the states", 20)
 
     toml = proxied("study")[0] + broker.settings + '[wyoming]\nrecogniser = "127.0.0.1:1"'
-    with running(tmp_path / "home", toml, networks) as household:
+    with running(tmp_path / "home", toml, networks) as opened:
         follow_configuration(1)
-        household.add(FIRST, [])
+        opened.household.add(FIRST, [])
         follow_configuration(2)
 
 
@@ -296,28 +297,28 @@ def test_states_follow_each_new_configuration(tmp_path, broker, watcher, network
 def test_forgetting_after_a_restore_leaves_no_retained_message(
     start, broker, tmp_path, networks, backup_is, restored
 ):
-    def restore_and_forget(household):
+    def restore_and_forget(opened):
         files = [MediaFile("backup", io.BytesIO(backup.contents))]
-        backups.restore(household, files, replace=True)
-        household.forget(FIRST)
+        backups.restore(opened.household, files, replace=True)
+        forget(opened.household, FIRST)
 
     def devices():
         return list(broker.retained().values()).count("online")
 
     other = shutil.copytree(tmp_path / "home", tmp_path / "other", symlinks=True)
     toml = KITCHEN + broker.settings * (backup_is == "from another machine")
-    with running(other, toml, networks) as household:
-        wait_for(lambda: devices() == bool(household.settings.mqtt.host))
-        backup = backups.backup(household)
+    with running(other, toml, networks) as opened:
+        wait_for(lambda: devices() == bool(opened.household.settings.mqtt.host))
+        backup = backups.backup(opened.household)
     with ExitStack() as daemon:
-        household = daemon.enter_context(start())
+        opened = daemon.enter_context(start())
         wait_for(lambda: devices() == 1)
         if restored == "while it runs":
-            restore_and_forget(household)
+            restore_and_forget(opened)
         else:
             daemon.close()
-            with open_household(tmp_path / "home", "", networks) as household:
-                restore_and_forget(household)
+            with opened_home(tmp_path / "home", "", networks) as opened:
+                restore_and_forget(opened)
             daemon.enter_context(start())
 
         def is_clean():

@@ -11,7 +11,7 @@ import pytest
 from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.mqtt import service, session
 from tests.support.broker import Broker
-from tests.support.whole_home import open_household, room
+from tests.support.whole_home import opened_home, room
 
 ANSWERS = range(20)
 """To connecting, to subscribing, to the first messages, and then to some heartbeats."""
@@ -23,9 +23,9 @@ def mqtt(tmp_path, networks, monkeypatch):
     monkeypatch.setattr(session, "LOOK_EVERY_S", 0.001)
     with (
         Broker(tmp_path / "broker") as broker,
-        open_household(tmp_path, room("kitchen") + broker.settings, networks) as household,
+        opened_home(tmp_path, room("kitchen") + broker.settings, networks) as opened,
     ):
-        yield service.MqttService(household, Runner(household))
+        yield service.MqttService(Runner(opened.household, opened.control))
 
 
 async def ends_if_cancelled(mqtt, answer, turns):

@@ -3,9 +3,9 @@
 import pytest
 from selenium.webdriver import Keys
 
+from kinfolk.daemon.questions import MAX_NEWCOMERS
 from kinfolk.daemon.review.group import GroupKind
 from kinfolk.daemon.review.groups import MAX_GROUPS
-from kinfolk.daemon.review.questions import MAX_NEWCOMERS
 from tests.support import samples
 from tests.support.scenes import read_scene
 from tests.support.servers import wait_for

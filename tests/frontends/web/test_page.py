@@ -120,7 +120,7 @@ def test_a_sample_is_confirmed_moved_taken_back_and_rejected(browser, home, netw
 @pytest.mark.slow
 def test_it_shows_recognition_and_who_is_easily_confused(browser, home):
     ada, ben = map(home.household.require, ("Ada", "Ben"))
-    home.household.live.learner.recognised(ada, Modality.VOICE, 0.87)
+    home.runner.state.tally.recognised(ada, Modality.VOICE, 0.87)
     alike = [Confusion(ben, ada, modality, 0.6) for modality in Modality]
     with mock.patch.object(Galleries, "confusions", return_value=alike):
         browser.open(f"{home.url}#people")

@@ -16,7 +16,7 @@ from wyoming.event import Event, read_event, write_event
 from wyoming.info import Describe, Info, SelectProgram
 
 from kinfolk.daemon import runner, satellite, satellite_stream
-from kinfolk.daemon.review.questions import questions
+from kinfolk.daemon.questions import questions
 from kinfolk.frontends.wyoming import proxy, relay
 from kinfolk.pipeline.events import Topic
 from tests.support.broker import Broker
@@ -50,9 +50,9 @@ def start(tmp_path, networks, enrolled):
                 broker=broker, recogniser=recogniser, port=port, other_port=other_port, spoken=[]
             )
             home.watcher = stack.enter_context(broker.watch())
-            home.household = stack.enter_context(running(tmp_path / "home", toml, networks))
-            note = lambda news: news.topic is Topic.SPOKE and home.spoken.append(news.subject)  # noqa: E731
-            stack.enter_context(home.household.news.listening(note))
+            home.opened = stack.enter_context(running(tmp_path / "home", toml, networks))
+            note = lambda event: event.topic is Topic.SPOKE and home.spoken.append(event.subject)  # noqa: E731
+            stack.enter_context(home.opened.runner.events.listening(note))
             home.watcher.until_status("online")
             return home
 
@@ -147,7 +147,9 @@ def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
 
 def test_an_arming_whose_client_hangs_runs_out(start):
     home = start()
-    with satellite.armed(home.household.settings.room(), arming := satellite.Arming(id, math.inf)):
+    with satellite.armed(
+        home.opened.household.settings.room(), arming := satellite.Arming(id, math.inf)
+    ):
         assert say(home.port, SILENCE) == ""
         arming.until_s = 0
         assert say(home.port, SILENCE) == TEXT
@@ -181,7 +183,7 @@ def test_the_television_never_overwrites_the_speaker(start, patient):
     wait_for(lambda: not home.spoken[-1].command, "the television")
     home.watcher.until("kitchen last speaker", UNKNOWN)
     assert home.watcher.states(SPEAKER)[-1]["state"] == FIRST
-    assert home.household.live.last_command("kitchen").person == FIRST
+    assert home.opened.runner.last_command("kitchen").person == FIRST
 
 
 def test_sound_at_48_khz_in_stereo_is_identified(start, patient):
@@ -214,22 +216,25 @@ def test_transcript_does_not_wait_for_a_stuck_network_or_a_frozen_broker(start, 
 
 
 def test_the_voice_alone_names_a_command_while_the_pipeline_is_busy(start, monkeypatch):
-    home, judged, by_voice = start("prefix = true"), threading.Event(), satellite.by_voice
+    home, embedded, free = start("prefix = true"), threading.Event(), threading.Event()
+    pool = satellite.as_command
     monkeypatch.setattr(relay, "IDENTIFY_WITHIN_S", 1.0)
-    monkeypatch.setattr(satellite, "by_voice", lambda *given: (by_voice(*given), judged.set())[0])
-    home.recogniser.answer = lambda writer: judged.wait(30) and transcript(writer)
-    with home.household.live.stepping():
-        assert say(home.port, speech(FIRST, seconds=2)) == f"[{FIRST}] {TEXT}"
+    monkeypatch.setattr(satellite, "as_command", lambda *given: (pool(*given), embedded.set())[0])
+    home.recogniser.answer = lambda writer: embedded.wait(30) and transcript(writer)
+    busy = home.opened.runner.thread.submit(free.wait)
+    assert say(home.port, speech(FIRST, seconds=2)) == f"[{FIRST}] {TEXT}"
+    assert not busy.done()
+    free.set()
 
 
 def test_while_paused_transcripts_pass_and_nobody_is_identified(start, patient, monkeypatch):
     home = start("prefix = true")
-    home.household.switch.pause(0)
-    monkeypatch.setattr(satellite, "Ear", lambda *_: pytest.fail("it listened"))
+    home.opened.control.pause(0)
+    monkeypatch.setattr(satellite, "SatelliteStream", lambda *_: pytest.fail("it listened"))
     assert say(home.port, speech(FIRST, seconds=2)) == TEXT
     home.watcher.until(SPEAKER, UNKNOWN)
     assert not home.spoken
-    assert not home.household.live.present()
+    assert not home.opened.runner.present()
 
 
 def test_describe_offers_only_speech_to_text_under_the_rooms_name(start):
@@ -373,5 +378,5 @@ def test_an_unsure_command_is_offered_for_review(start, patient):
     home = start()
     for name in (FIRST, VISITOR):
         say(home.port, speech(name, seconds=3))
-    (question,) = questions(home.household)
+    (question,) = questions(home.opened)
     assert question.kind == "command"

@@ -38,8 +38,8 @@ def test_a_stream_that_nobody_else_ends_is_answered_once_the_speaker_stops(tmp_p
     kitchen, port = proxied("kitchen")
     with (
         Recogniser() as recogniser,
-        running(tmp_path, kitchen + recogniser.settings, networks) as household,
-        closing(satellites.enroll(household, THIRD, "kitchen")) as items,
+        running(tmp_path, kitchen + recogniser.settings, networks) as opened,
+        closing(satellites.enroll(opened, THIRD, "kitchen")) as items,
     ):
         next(items)
         assert asyncio.run(stream_until_answered(port, speech(THIRD, seconds=5))) == ""

@@ -45,7 +45,7 @@ def test_an_event_from_another_thread_ends_the_wait():
 
 def test_sound_that_may_wait_ends_no_wait_but_comes_with_the_next_frame():
     inbox, taken = Inbox(), []
-    inbox.let_sound_wait("hall", math.inf)
+    inbox.charge("hall", 0, sound_due_s=math.inf)
     waiting = threading.Thread(target=lambda: taken.append(inbox.get(60)))
     waiting.start()
     while not inbox._arrival._waiters:

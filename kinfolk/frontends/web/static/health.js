@@ -5,6 +5,7 @@ import { capital, isolated } from "./words.js";
 /** Each state's tone, and how it is said. */
 const SENSOR_STATES = {
   working: ["good", "working"],
+  behind: ["wait", "behind"],
   starting: ["wait", "starting"],
   unavailable: ["bad", "unavailable"],
   failing: ["bad", "failing"],
@@ -13,13 +14,14 @@ const SENSOR_STATES = {
   paused: ["wait", "paused"],
 };
 
+export const delivers = ({ state }) => state === "working" || state === "behind";
 export const toneOf = (sensor) => SENSOR_STATES[sensor.state][0];
 export const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[sensor.state][1]}`;
 
 /** The ways in which Kinfolk can notice somebody in a room just now. */
 export function senses(room, { sensors, satellites, problems, paused }) {
   const works = (kind) =>
-    sensors.some((s) => s.room === room && s.sensor === kind && s.state === "working");
+    sensors.some((s) => s.room === room && s.sensor === kind && delivers(s));
   const commands = satellites.includes(room) && !paused && !problems.some((p) => p.room === room);
   const [sees, hears] = [works("camera"), works("microphone")];
   return { sees, hears, commands, any: sees || hears || commands };
@@ -32,7 +34,8 @@ export function troubles({ running, rooms, sensors, satellites, problems }) {
   const bare = rooms.filter(
     ({ room }) => !satellites.includes(room) && !sensors.some((sensor) => sensor.room === room),
   );
-  function loss({ sensor, room }) {
+  function loss({ sensor, room, state, detail }) {
+    if (state === "behind") return detail;
     if (sensor === "camera") return "Nobody is seen there.";
     return satellites.includes(room) ? "Only voice commands are heard." : "Nobody is heard there.";
   }

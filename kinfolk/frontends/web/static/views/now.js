@@ -2,7 +2,7 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { senses, stateOf, toneOf } from "../health.js";
+import { delivers, senses, stateOf, toneOf } from "../health.js";
 import {
   avatar,
   button,
@@ -94,7 +94,7 @@ function roomCard(room, now) {
   return h(
     "section.room.card",
     { key: room, class: eye && "has-camera", "aria-label": room },
-    eye && camera(room, eye.state === "working" ? null : stateOf(eye), here(now.regions)),
+    eye && camera(room, delivers(eye) ? null : stateOf(eye), here(now.regions)),
     h(
       ".room-side",
       h("h2", named(room)),

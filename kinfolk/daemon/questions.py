@@ -4,16 +4,22 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from kinfolk.clock import now_s
-from kinfolk.daemon.review.group import KEEP_S, Group, GroupKind
-from kinfolk.daemon.review.groups import MAX_GROUPS
-from kinfolk.errors import BadInputError, NotFoundError, RefusedError
+from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.review.group import KEEP_S, MAX_GROUPS, Group, GroupKind
+from kinfolk.errors import BadInputError, NotFoundError, RefusedError, UnresponsiveError
 from kinfolk.household.corrections import confirm_captures
+from kinfolk.household.gallery_cache import embed_kept
 from kinfolk.household.household import Household
 from kinfolk.store.kept import Snippet
-from kinfolk.values import Capture, Encounter
+from kinfolk.values import Capture
 from kinfolk.words import Modality
+
+if TYPE_CHECKING:
+    from kinfolk.arbiter.arbiter import Arbiter
+    from kinfolk.daemon.review.groups import Groups
 
 MAX_KEPT = 10
 MAX_NEWCOMERS = 4
@@ -54,53 +60,29 @@ class Named:
     notes: Sequence[str]
 
 
-def offer_command(household: Household, encounter: Encounter, source: str) -> None:
-    """Ask who spoke a voice command that was not named."""
-    groups, calibration = household.groups, household.networks.voice_embedder.calibration
-    with groups.lock:
-        if not household.switch.paused:
-            groups.overhear(encounter, source, calibration, now_s(), GroupKind.COMMAND)
+def questions(home: OpenHome, answering: Collection[str] = ()) -> list[Question]:
+    """Return members first, then those who come most often.
 
-
-def recall_kept(household: Household) -> None:
-    """Have the daemon know the kept people again, so that they get no second group."""
-    for group in household.groups.all():
-        if group.kept:
-            household.groups.remove(group)
-    for group in map(Group.from_store, household.store.kept.all()):
-        _embed(household, group)
-        household.groups.add(group)
-
-
-def hold(household: Household, ids: Collection[str]) -> None:
-    """Go on asking these questions, however many newer ones come."""
-    for group in household.groups.all():
-        if group.id in ids:
-            group.held_until_s = now_s() + HOLD_S
-
-
-def questions(household: Household) -> list[Question]:
-    """Return members first, then those who come most often."""
-    _update(household)
+    Those that a user is `answering` go on being asked, however many newer ones come.
+    """
     order = list(GroupKind).index
-    groups = sorted(_asked(household), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
+    groups = sorted(_asked(home, answering), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
     newcomers = [g for g in groups if g.kind is GroupKind.VISITOR and g.visits == 1 and not g.kept]
     surplus = newcomers[MAX_NEWCOMERS:]
-    return [_question(household, g) for g in groups if g.is_held or g not in surplus]
+    return [_question(home.household, g) for g in groups if g.is_held or g not in surplus]
 
 
-def snippet(household: Household, id: str, number: int) -> Snippet:
-    return _numbered(_find(household, id), [number])[0]
+def snippet(home: OpenHome, id: str, number: int) -> Snippet:
+    return _numbered(_find(home, id), [number])[0]
 
 
-def name(
-    household: Household, id: str, typed: str, only: Collection[int] | None, twin: bool
-) -> Named:
+def name(home: OpenHome, id: str, typed: str, only: Collection[int] | None, twin: bool) -> Named:
     """Give a group's snippets to a person, new or enrolled, if enrollment would take them."""
+    household = home.household
     with household.lock:
-        group = _find(household, id)
+        group = _find(home, id)
         captures = []
-        for chosen in list(group.snippets) if only is None else _numbered(group, only):
+        for chosen in _numbered(group, only):
             media = chosen.media()
             captures.append(Capture(media, household.networks.embed(media), chosen.source))
         person, captures, notes = _checked(household, typed, captures, twin)
@@ -109,74 +91,74 @@ def name(
             household.add(person, captures)
         else:
             confirm_captures(household, person, captures)
-        _settle(household, group)
-        household.groups.remove(group)
+        _settle(home, group, dismissed=False)
     faces = sum(capture.modality is Modality.FACE for capture in captures)
     return Named(id, person, is_new, faces, len(captures) - faces, notes)
 
 
-def dismiss(household: Household, id: str) -> None:
-    with household.lock:
-        group = _find(household, id)
-        _settle(household, group)
-        household.groups.dismiss(group)
+def dismiss(home: OpenHome, id: str) -> None:
+    with home.household.lock:
+        _settle(home, _find(home, id), dismissed=True)
 
 
-def keep(household: Household, id: str, only: Collection[int] | None) -> Question:
+def keep(home: OpenHome, id: str, only: Collection[int] | None) -> Question:
     """Write a group or a part of it to the store, where it stays until it is named or dismissed."""
+    household = home.household
     with household.lock:
-        group = _find(household, id)
+        group = _find(home, id)
         if group.kind is GroupKind.MEMBER:
             raise RefusedError("Only unknown people can be kept. Confirm this one, or dismiss it.")
-        chosen = list(group.snippets) if only is None else _numbered(group, only)
+        chosen = _numbered(group, only)
         if group.kept:
             if chosen != group.snippets:
                 raise RefusedError("They are kept already. Leave some out when you name them.")
             return _question(household, group)
-        if sum(other.kept for other in _asked(household)) >= MAX_KEPT:
+        if len(household.store.kept.all()) >= MAX_KEPT:
             raise RefusedError(f"At most {MAX_KEPT} can be kept. Name or dismiss one first.")
-        kept = group.narrowed(chosen)
-        _embed(household, kept)
+        kept, runner = group.narrowed(chosen).embedded(household.networks), home.require_runner()
         household.store.kept.add(kept.for_store())
-        household.groups.keep(kept)
-        household.embed_kept()
+        embed_kept(household.store, household.networks)
+        runner.thread.call(lambda: runner.state.groups.keep(kept))
         return _question(household, kept)
 
 
-def _embed(household: Household, group: Group) -> None:
-    leading = (s.media() for s in group.snippets if s.modality is group.modality)
-    group.embeddings = [household.networks.embed(media) for media in leading]
+def _asked(home: OpenHome, answering: Collection[str] = (), update: bool = True) -> Sequence[Group]:
+    if (runner := home.runner) is None:
+        return [Group.from_store(kept) for kept in home.household.store.kept.all()]
+    groups = runner.state.groups
+
+    def publish() -> None:
+        for group in (group for id in answering for group in groups.find(id)):
+            group.held_until_s = now_s() + HOLD_S
+        if update:
+            _update(groups, runner.state.arbiter, home.control.paused)
+        groups.publish()
+
+    # The questions are still shown, as they stood, while the pipeline is stuck.
+    with suppress(UnresponsiveError):
+        runner.thread.call(publish, patient=False)
+    return groups.asked
 
 
-def _asked(household: Household) -> list[Group]:
-    if household.live is None:
-        return [Group.from_store(kept) for kept in household.store.kept.all()]
-    return [group for group in household.groups.all() if group.is_asked]
-
-
-def _update(household: Household) -> None:
+def _update(groups: "Groups", arbiter: "Arbiter", paused: bool) -> None:
     """Ask about the members who drift, and no longer about someone who has since enrolled."""
-    if household.live is None:
-        return
-    groups = household.groups
-    # The questions are still shown, as they stand, while the pipeline is stuck.
-    with suppress(TimeoutError), household.live.stepping(patient=False) as arbiter, groups.lock:
-        groups.expire(now_s())
-        at_once = 0 if household.switch.paused else MAX_GROUPS[GroupKind.MEMBER]
-        drifting = dict(islice(arbiter.drifting().items(), at_once))
-        for group in groups.all():
-            if group.person_id is not None:
-                if drifting.pop(group.person_id, None) is None:
-                    groups.remove(group)
-            elif group.is_open and group.is_asked:
-                verdict = arbiter.galleries.judge_embedding(group.modality, group.centre())
-                if verdict.sure:
-                    groups.remove(group)
-        for person_id, captures in drifting.items():
-            snippets = [Snippet.of(capture) for capture in captures]
-            groups.add(
-                Group(GroupKind.MEMBER, now_s(), now_s(), snippets=snippets, person_id=person_id)
-            )
+    groups.expire(now_s())
+    drifting = dict(
+        islice(arbiter.drifting().items(), 0 if paused else MAX_GROUPS[GroupKind.MEMBER])
+    )
+    for group in groups.all():
+        if group.person_id is not None:
+            if drifting.pop(group.person_id, None) is None:
+                groups.remove(group)
+        elif group.is_open and group.is_asked:
+            verdict = arbiter.galleries.judge_embedding(group.modality, group.centre())
+            if verdict.sure:
+                groups.remove(group)
+    for person_id, captures in drifting.items():
+        snippets = [Snippet.of(capture) for capture in captures]
+        groups.add(
+            Group(GroupKind.MEMBER, now_s(), now_s(), snippets=snippets, person_id=person_id)
+        )
 
 
 def _question(household: Household, group: Group) -> Question:
@@ -196,8 +178,8 @@ def _question(household: Household, group: Group) -> Question:
     )
 
 
-def _find(household: Household, id: str) -> Group:
-    for group in _asked(household):
+def _find(home: OpenHome, id: str) -> Group:
+    for group in _asked(home, update=False):
         if group.id == id:
             return group
     raise NotFoundError(
@@ -206,8 +188,10 @@ def _find(household: Household, id: str) -> Group:
     )
 
 
-def _numbered(group: Group, numbers: Collection[int]) -> list[Snippet]:
-    snippets = list(group.snippets)
+def _numbered(group: Group, numbers: Collection[int] | None) -> list[Snippet]:
+    snippets = group.snippets
+    if numbers is None:
+        return snippets
     if not numbers or not all(1 <= number <= len(snippets) for number in numbers):
         raise BadInputError(f"Choose among the faces and clips numbered 1 to {len(snippets)}.")
     return [snippets[number - 1] for number in sorted(set(numbers))]
@@ -235,11 +219,18 @@ def _checked(
     return roster.name, passed, notes
 
 
-def _settle(household: Household, group: Group) -> None:
+def _settle(home: OpenHome, group: Group, dismissed: bool) -> None:
     """Clear what lies behind a question that has been answered."""
     if group.kept:
-        household.store.kept.delete(group.id)
-    if group.person_id is not None:
-        with household.require_live().stepping() as arbiter:
-            arbiter.forget(group.person_id)
-            household.groups.remove(group)
+        home.household.store.kept.delete(group.id)
+    if (runner := home.runner) is None:
+        return
+    groups = runner.state.groups
+
+    def clear() -> None:
+        if group.person_id is not None:
+            runner.state.arbiter.forget(group.person_id)
+        for own in groups.find(group.id):
+            (groups.dismiss if dismissed and own.person_id is None else groups.remove)(own)
+
+    runner.thread.call(clear)

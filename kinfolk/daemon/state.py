@@ -1,0 +1,43 @@
+"""The live state that all rooms share. Only the pipeline's thread touches it."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.daemon.review.groups import Groups
+from kinfolk.daemon.sightings import Sightings
+from kinfolk.household.lessons import MAX_LESSONS
+from kinfolk.store.tallies import Tally
+from kinfolk.values import Lesson
+
+
+@dataclass
+class LiveState:
+    arbiter: Arbiter
+    sightings: Sightings = field(default_factory=Sightings)
+    groups: Groups = field(default_factory=Groups)
+    lessons: deque[Lesson] = field(default_factory=lambda: deque(maxlen=MAX_LESSONS))
+    """They wait here for the learning worker."""
+    tally: Tally = field(default_factory=Tally)
+
+    def take_lessons(self) -> list[Lesson]:
+        lessons = list(self.lessons)
+        self.lessons.clear()
+        return lessons
+
+    def take_tally(self) -> Tally:
+        tally, self.tally = self.tally, Tally()
+        return tally
+
+    def doubt(self, person_id: str) -> None:
+        """A user said that a name was wrong, so what rested on it must be shown again."""
+        self.lessons += [x for x in self.take_lessons() if x.person_id != person_id]
+        self.arbiter.forget(person_id)
+
+    def forget(self, person_id: str) -> None:
+        self.doubt(person_id)
+        self.arbiter.own_again(person_id)
+        self.sightings.discard(person_id)
+        # One of the unknown people may be that person, on a bad day or before they enrolled.
+        self.arbiter.forget_visitors()
+        self.groups.clear()

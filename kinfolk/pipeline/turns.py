@@ -1,0 +1,71 @@
+"""Speech turns: who said an utterance, or a whole voice command."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.speaker import Speaker
+from kinfolk.arbiter.vectors import unit
+from kinfolk.pipeline.events import Speech
+from kinfolk.sensing.audio.utterances import Spoken
+from kinfolk.sensing.commands import VoiceCommand
+from kinfolk.values import Clip, Encounter, Utterance, Verdict
+from kinfolk.words import Flaw, Modality
+
+
+@dataclass(frozen=True, eq=False)
+class SpeechTurn:
+    encounter: Encounter
+    speaker: Speaker
+    speech: Speech
+    """As it is told."""
+
+    @classmethod
+    def of(cls, encounter: Encounter, speaker: Speaker, names: Mapping[str, str]) -> "SpeechTurn":
+        utterance, verdict = encounter.utterance, speaker.verdict
+        name = names.get(verdict.person_id or "")
+        speech = Speech(
+            id=name and verdict.person_id,
+            person=name,
+            room=encounter.room,
+            confidence=round(verdict.confidence, 4) if name else 0.0,
+            modalities=(Modality.VOICE,) if speaker.track_id is None else tuple(Modality),
+            last_seen=utterance.end_s,
+            speech_s=round(utterance.clip.speech_s, 2),
+            command=encounter.command,
+        )
+        return cls(encounter, speaker, speech)
+
+
+def by_voice(command: Utterance, galleries: Galleries) -> Speaker:
+    """Of two who speak in one command, nobody can say which gave it."""
+    verdict = Verdict() if Flaw.MIXED in command.flaws else galleries.judge_voice(command)
+    return Speaker(verdict, verdict)
+
+
+def as_command(parts: Sequence[Spoken], galleries: Galleries) -> VoiceCommand:
+    """Only the whole command has a speaker: its last part may be somebody else's."""
+    spoken = [part.utterance for part in parts]
+    longest = max(parts, key=lambda part: part.utterance.clip.speech_s)
+    mixed = any(Flaw.MIXED in u.flaws for u in spoken) or any(
+        _are_two(one, other, galleries) for one, other in combinations(spoken, 2)
+    )
+    whole = replace(
+        longest.utterance,
+        clip=Clip(np.concatenate([u.clip.audio for u in spoken])),
+        embedding=unit(np.sum([u.clip.speech_s * u.embedding for u in spoken], axis=0)),
+        flaws=longest.utterance.flaws | ({Flaw.MIXED} if mixed else set()),
+    )
+    return VoiceCommand(spoken[-1].end_s, Spoken(whole, longest.segment), tuple(parts))
+
+
+def _are_two(one: Utterance, other: Utterance, galleries: Galleries) -> bool:
+    names = {galleries.judge_voice(spoken).person_id for spoken in (one, other)}
+    if None not in names:
+        return len(names) > 1
+    telling = Flaw.SHORT not in one.flaws | other.flaws
+    same = galleries.calibrations[Modality.VOICE].same_similarity
+    return telling and bool(one.embedding @ other.embedding < same)
