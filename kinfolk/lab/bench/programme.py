@@ -39,7 +39,7 @@ def empty_room(size: tuple[int, int], seconds: float) -> list[Moment]:
     rng = np.random.default_rng(0)
     wall = np.asarray(cv2.resize(rng.integers(60, 200, (12, 16, 3), np.uint8), size), np.uint8)
     return [
-        Moment(_jpeg(sensor_noise(wall, rng)), _hiss(rng, _SAMPLES_A_FRAME))
+        Moment(jpeg_of(sensor_noise(wall, rng)), _hiss(rng, _SAMPLES_A_FRAME))
         for _ in range(round(seconds * FRAMES_PER_S))
     ]
 
@@ -51,7 +51,7 @@ def talking(path: Path, size: tuple[int, int], networks: Networks) -> list[Momen
         if not (isinstance(media, Recording) and media.has_picture and media.has_sound):
             raise BadInputError(f"{path} is not a video with sound, which the benchmark needs.")
         frames = (event.pixels.bgr() for event in media.events() if isinstance(event, Frame))
-        jpegs = [_jpeg(sensor_noise(_fitted(picture, size), rng)) for picture in frames]
+        jpegs = [jpeg_of(sensor_noise(_fitted(picture, size), rng)) for picture in frames]
     audio = _hiss(rng, len(jpegs) * _SAMPLES_A_FRAME)
     sound = read_sound(path)[: len(audio)]
     audio[: len(sound)] += sound
@@ -84,8 +84,12 @@ def _fitted(picture: Picture, size: tuple[int, int]) -> Picture:
     )
 
 
-def _jpeg(picture: Picture) -> bytes:
+def jpeg_of(picture: Picture) -> bytes:
     return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
+
+
+def picture_of(jpeg: bytes) -> Picture:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
 
 
 def _hiss(rng: np.random.Generator, samples: int) -> Audio:

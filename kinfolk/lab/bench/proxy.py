@@ -35,16 +35,16 @@ class Spoken:
 
 
 @dataclass(frozen=True)
-class _Delivery:
+class Delivery:
     words: str
     silence_s: float
     in_real_time: bool
 
 
-_DELIVERIES = (
-    _Delivery("as Home Assistant sends it", 0.7, True),
-    _Delivery("cut off at the last word", 0.0, True),
-    _Delivery("sent all at once", 0.0, False),
+DELIVERIES = (
+    Delivery("as Home Assistant sends it", 0.7, True),
+    Delivery("cut off at the last word", 0.0, True),
+    Delivery("sent all at once", 0.0, False),
 )
 
 
@@ -52,12 +52,12 @@ def proxy_delay(home: Path, commands: Sequence[Spoken]) -> Iterator[Figure]:
     """Time the end of the sound to the transcript, less the same without the proxy."""
     with ExitStack() as stack:
         run = stack.enter_context(asyncio.Runner()).run
-        recogniser = run(asyncio.start_server(_recognise, "127.0.0.1", 0))
+        recogniser = run(asyncio.start_server(recognise, "127.0.0.1", 0))
         direct_port = stack.enter_context(closing(recogniser)).sockets[0].getsockname()[1]
         port = stack.enter_context(_proxy(home, direct_port))
-        direct_s = min(run(_say(direct_port, c, _DELIVERIES[0]))[0] for c in commands[:3])
-        for delivery in _DELIVERIES:
-            answers = [run(_say(port, command, delivery)) for command in commands]
+        direct_s = min(run(say(direct_port, c, DELIVERIES[0]))[0] for c in commands[:3])
+        for delivery in DELIVERIES:
+            answers = [run(say(port, command, delivery)) for command in commands]
             yield from _figures(delivery.words, commands, answers, direct_s)
 
 
@@ -103,14 +103,14 @@ def _proxy(home: Path, recogniser_port: int) -> Iterator[int]:
         yield port
 
 
-async def _recognise(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def recognise(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with closing(writer), suppress(asyncio.CancelledError):
         while event := await async_read_event(reader):
             if AudioStop.is_type(event.type):
                 await async_write_event(Transcript("lights on").event(), writer)
 
 
-async def _say(port: int, command: Spoken, delivery: _Delivery) -> tuple[float, str]:
+async def say(port: int, command: Spoken, delivery: Delivery) -> tuple[float, str]:
     audio = np.pad(command.audio, (0, round(delivery.silence_s * SAMPLE_RATE_HZ)))
     samples = (audio.clip(-1, 1) * 32_767).astype("<i2")
     async with AsyncTcpClient("127.0.0.1", port) as client:

@@ -10,12 +10,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from dbus_fast import Message, MessageType
 from dbus_fast.aio import MessageBus
 
+from kinfolk.app.remote import Remote
 from kinfolk.errors import UnavailableError
+from kinfolk.home import Home
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
@@ -36,6 +39,11 @@ class Running:
     bus_address: str
     environment: dict[str, str]
 
+    def ask(self, operation: str, **arguments: object) -> Any:
+        return Remote.require(Home.at(Path(self.environment["KINFOLK_HOME"]))).call(
+            operation, arguments
+        )
+
     def command(self, *words: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [*_COMMAND, *words], env=self.environment, capture_output=True, text=True
@@ -43,19 +51,26 @@ class Running:
 
 
 @contextmanager
-def run_daemon(home: Path, programme: Sequence[Moment], rooms: int = 1) -> Iterator[Running]:
-    """People leave after a second, so that each appearance is an arrival."""
+def run_daemon(
+    home: Path,
+    programme: Sequence[Moment],
+    rooms: int = 1,
+    settings: str = "",
+    one_core: bool = False,
+) -> Iterator[Running]:
+    """With no other settings, people leave after a second, so each appearance is an arrival."""
     with ExitStack() as stack:
         stage = stack.enter_context(closing(Stage(programme)))
         address = stack.enter_context(private_bus())
-        sensors = f'camera = "{stage.camera}"\nmicrophone = "{stage.microphone}"\n'
-        settings = [f'[[rooms]]\nname = "room {n}"\n{sensors}' for n in range(rooms)]
-        (home / "config.toml").write_text("".join(settings) + "[presence]\nleave_after_s = 1\n")
+        own = "".join(f'[[rooms]]\nname = "room {n}"\n{stage.settings}' for n in range(rooms))
+        (home / "config.toml").write_text(own + (settings or "[presence]\nleave_after_s = 1\n"))
         environment = os.environ | {"KINFOLK_HOME": str(home), "DBUS_SESSION_BUS_ADDRESS": address}
         process = stack.enter_context(
             subprocess.Popen([*_COMMAND, "run"], env=environment, stderr=subprocess.PIPE, text=True)
         )
         stack.callback(process.terminate)
+        if one_core:  # Before it has begun any thread or child, so they all inherit this.
+            os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
         running = Running(process, stage, address, environment)
         deadline_s = time.monotonic() + _START_S
         while running.command("who").returncode:

@@ -45,8 +45,8 @@ class Stage:
 
     def __init__(self, programme: Sequence[Moment]) -> None:
         self._camera, self._microphone = _Outlet(_HTTP_HEAD), _Outlet(b"")
-        self.camera = f"http://127.0.0.1:{self._camera.port}/video"
-        self.microphone = f"tcp://127.0.0.1:{self._microphone.port}"
+        self.settings = f'camera = "http://127.0.0.1:{self._camera.port}/video"\n'
+        self.settings += f'microphone = "tcp://127.0.0.1:{self._microphone.port}"\n'
         self.play(programme)
         self._open = True
         threading.Thread(target=self._run, daemon=True).start()
