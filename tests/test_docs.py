@@ -11,7 +11,7 @@ from kinfolk.frontends.dbus import Identity
 from kinfolk.settings import load_settings
 
 CHECKOUT = Path(__file__).parent.parent
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 
 def commands(group=None, prefix=""):
