@@ -1,14 +1,25 @@
 """The household in both modalities. Immutable: a refit gives a new one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
+from weakref import WeakKeyDictionary
 
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import MIN_LEAD, RULED_OUT
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
-from kinfolk.values import Capture, Clip, Reference, Rejection, Track, Utterance, Vector, Verdict
+from kinfolk.values import (
+    Capture,
+    Clip,
+    Look,
+    Reference,
+    Rejection,
+    Track,
+    Utterance,
+    Vector,
+    Verdict,
+)
 from kinfolk.words import Modality
 
 
@@ -29,6 +40,8 @@ class Galleries:
     calibrations: Mapping[Modality, Calibration]
     fitted: Mapping[Modality, Gallery]
     """Lacks a modality of which there is no sample."""
+    _judged: WeakKeyDictionary[Look, Verdict] = field(default_factory=WeakKeyDictionary)
+    """Tracks by their latest look. A crowd would otherwise be judged afresh on every frame."""
 
     @classmethod
     def fit(
@@ -69,7 +82,7 @@ class Galleries:
         `denied` says, by a track's id, whom a user has said that it is not. In a `still` picture,
         which may be a collage, two faces need to be less alike to be one person's.
         """
-        alone = {t.id: self.judge_embedding(Modality.FACE, pooled(t)) for t in tracks}
+        alone = {t.id: self._judge_track(t) for t in tracks}
         for id, disowned in (denied or {}).items():
             alone[id] = unnamed(alone[id], disowned)
         calibration = self.calibrations[Modality.FACE]
@@ -95,6 +108,11 @@ class Galleries:
             for person_id, other_id, similarity in gallery.confusions()
         ]
         return sorted(found, key=lambda confusion: -confusion.similarity)
+
+    def _judge_track(self, track: Track) -> Verdict:
+        if (latest := track.looks[-1]) not in self._judged:
+            self._judged[latest] = self.judge_embedding(Modality.FACE, pooled(track))
+        return self._judged[latest]
 
 
 def _among_others(
