@@ -12,6 +12,12 @@ ModelsFolder = Annotated[
     Path | None,
     typer.Option("--models", metavar="DIR", help="A folder of model files, not a download."),
 ]
+Docs = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", exists=True, file_okay=False, help="Also write the tables into these docs."
+    ),
+]
 Camera = Annotated[
     str | None, typer.Option(metavar="SRC", help="A device, a URL, a file, or none.")
 ]

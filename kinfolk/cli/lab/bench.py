@@ -1,10 +1,7 @@
 """The command that measures what Kinfolk costs."""
 
 import os
-import tempfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import closing
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,8 +10,8 @@ import typer
 
 from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
-from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, say
+from kinfolk.cli.measuring import household_in, show_figures, temporary_home
+from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.errors import BadInputError
 from kinfolk.home import Home
 
@@ -40,20 +37,16 @@ def bench(
     ] = None,
     hours: Annotated[int, typer.Option(min=0, help="Also replay so many hours.")] = 0,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure CPU, memory and delays on the real daemon, in a temporary home.
 
     Example: kinfolk lab bench videos --hours 24
     """
-    if models is not None:
-        os.environ["KINFOLK_MODELS"] = str(models.absolute())
-    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
-        for figure in _measure(
-            data, Home.at(Path(folder)), only or list(BenchPart), seconds, peers, hours
-        ):
-            text = f"{figure.value:9.2f} {figure.unit:<12} {figure.measure}"
-            emit(asdict(figure)) if json else say(text)
+    with temporary_home(models) as home:
+        for table, figures in _measure(data, home, only or list(BenchPart), seconds, peers, hours):
+            show_figures(table, figures, docs, json)
 
 
 def _measure(
@@ -63,40 +56,36 @@ def _measure(
     seconds: float,
     peers: Path | None,
     hours: int,
-) -> Iterator["Figure"]:
+) -> Iterator[tuple[str, Iterable["Figure"]]]:
+    """Yield the name of each table with its figures, which must be read before the next."""
     from kinfolk.app import wiring
-    from kinfolk.household.household import Household
     from kinfolk.lab.bench import offline, programme, running, training
     from kinfolk.lab.bench.peers import run_peers
     from kinfolk.lab.corpus.people import find_people
-    from kinfolk.settings import Settings
-    from kinfolk.store.store import Store
 
     people = find_people(data)
     if len(people) < 2:
         raise BadInputError(f"{data} holds one person, and the benchmark needs two or more.")
     networks, cache = wiring.load(), Home.find().cache_folder
-    home.cache_folder.symlink_to(cache)
     note("Enrolling, and constructing the scenes...")
     unseen = people[0].files[len(people[0].files) // 2 :]
     clips = [programme.talking(file, programme.VGA, networks) for file in unseen]
     talk = [moment for clip in clips for moment in clip]
     empty = programme.empty_room(programme.VGA, 3)
-    store = Store(home.store_file)
-    with closing(store.database):
-        household = Household(store, Settings(), lambda: networks)
-        yield from training.enroll(household, people[: training.PEOPLE])
+    with household_in(home, networks) as household:
+        yield "training", training.enroll(household, people[: training.PEOPLE])
         if BenchPart.PIPELINE in parts:
-            yield from offline.pipeline_cost(household, "empty room", empty)
-            yield from offline.pipeline_cost(household, "one person talking", talk)
+            scenes = ("empty room", empty), ("one person talking", talk)
+            yield "pipeline", (f for s in scenes for f in offline.pipeline_cost(household, *s))
         if peers:
             folder = Path(os.environ.get("KINFOLK_MODELS") or cache / "models")
-            yield from run_peers(peers, talk, folder, cache)
+            yield "peers", run_peers(peers, talk, folder, cache)
         if hours:
             others = (programme.talking(p.files[-1], programme.VGA, networks) for p in people[1::3])
-            yield from offline.soak(household, empty, [talk, *others], hours)
-        retrain = _retrainer(home, store.samples.all()[-1].id, people[0].name)
-    if BenchPart.DAEMON in parts:
+            yield "soak", offline.soak(household, empty, [talk, *others], hours)
+        retrain = _retrainer(home, household.store.samples.all()[-1].id, people[0].name)
+
+    def one_room() -> Iterator["Figure"]:
         with running.run_daemon(home.data_folder, empty) as daemon:
             yield from running.cost(daemon, "empty room", seconds)
             visits = [moment for clip in clips for moment in (*clip, *empty)]
@@ -106,12 +95,17 @@ def _measure(
             yield from running.who(daemon)
             yield from running.queries(daemon, retrain, seconds)
             yield from running.stop(daemon)
-    if BenchPart.SCALE in parts:
+
+    def at_scale() -> Iterator["Figure"]:
         with running.run_daemon(home.data_folder, talk, rooms=4) as daemon:
             yield from running.cost(daemon, "four rooms, one person talking in each", seconds)
         large = [m for file in unseen for m in programme.talking(file, programme.FULL_HD, networks)]
         with running.run_daemon(home.data_folder, large) as daemon:
             yield from running.cost(daemon, "1080p, one person talking", seconds)
+
+    for part, measure in (BenchPart.DAEMON, one_room), (BenchPart.SCALE, at_scale):
+        if part in parts:
+            yield part, measure()
 
 
 def _retrainer(home: Home, sample_id: int, name: str) -> Callable[[], None]:

@@ -1,20 +1,15 @@
 """The command that measures the delay of the speech-to-text proxy."""
 
-import os
-import tempfile
-from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kinfolk.app.notices import track
-from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, say
+from kinfolk.cli.measuring import household_in, show_figures, temporary_home
+from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.files import MediaFile
-from kinfolk.home import Home
 
 app = typer.Typer()
 
@@ -26,6 +21,7 @@ def bench_proxy(
     data: Annotated[Path, typer.Argument(help="A sub-folder of recordings for each person.")],
     seconds: Annotated[float, typer.Option(min=0.5, max=30, help="A command's speech.")] = 2,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure the delay that the speech-to-text proxy adds, in a temporary home.
@@ -36,32 +32,22 @@ def bench_proxy(
     """
     from kinfolk.app import wiring
     from kinfolk.household.enrollments import enroll_files
-    from kinfolk.household.household import Household
     from kinfolk.lab.corpus.people import find_people
     from kinfolk.lab.corpus.reading import read_speech
-    from kinfolk.settings import Settings
-    from kinfolk.store.store import Store
     from kinfolk.values import SAMPLE_RATE_HZ
 
     with needs_extra("home", "The proxy's benchmark"):
         from kinfolk.lab.bench.proxy import Spoken, proxy_delay
-    if models is not None:
-        os.environ["KINFOLK_MODELS"] = str(models.absolute())
     people = [p for p in find_people(data) if p.may_enroll and len(p.files) > 1][:_PEOPLE]
     if not people:
         raise BadInputError(f"{data} holds nobody with two recordings or more.")
-    networks, commands = wiring.load(), []
-    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
-        home = Home.at(Path(folder))
-        home.cache_folder.symlink_to(Home.find().cache_folder)
-        with closing((store := Store(home.store_file)).database):
-            household = Household(store, Settings(), lambda: networks)
+    with temporary_home(models) as home:
+        networks, commands = wiring.load(), []
+        with household_in(home, networks) as household:
             for number, person in enumerate(track(people, "Enrolling")):
                 name, half = f"Person {number}", len(person.files) // 2
                 files = [MediaFile(file.name, file) for file in person.files[:half]]
                 enroll_files(household, name, files, twin=False)
                 speech = (read_speech(file, networks).audio for file in person.files[half:])
                 commands += [Spoken(name, a[: round(seconds * SAMPLE_RATE_HZ)]) for a in speech]
-        for figure in proxy_delay(home.data_folder, commands):
-            text = f"{figure.value:6.0f} {figure.unit:<6} {figure.measure}"
-            emit(asdict(figure)) if json else say(text)
+        show_figures("proxy", proxy_delay(home.data_folder, commands), docs, json)

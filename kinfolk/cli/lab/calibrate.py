@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import say, table
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, ModelsFolder
+from kinfolk.cli.output import say
 from kinfolk.errors import BadInputError
 from kinfolk.home import Home
 from kinfolk.words import Modality
@@ -36,6 +37,7 @@ def calibrate(
         Path | None,
         typer.Option(metavar="FILE", help="By default MODEL.calibration.json, beside the model."),
     ] = None,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Fit a face or voice model's thresholds, and check them on people they were not fitted on.
@@ -71,7 +73,7 @@ def calibrate(
             model = Path(getattr(chosen, modality))
             path = output or calibration_beside(model)
             key = networks.of(modality).key if model.suffix else None
-            replace(_fit_and_check(corpora, takes, modality), fitted_for=key).write(path)
+            replace(_fit_and_check(corpora, takes, modality, docs), fitted_for=key).write(path)
             automatic = model.suffix and path == calibration_beside(model)
             advice = f" To use it, name it as {modality}_calibration under [models] in config.toml."
             say(f"Wrote {path}.{'' if automatic else advice}")
@@ -80,7 +82,10 @@ def calibrate(
 
 
 def _fit_and_check(
-    corpora: Mapping[Path, Sequence["Person"]], takes: "Takes", modality: Modality
+    corpora: Mapping[Path, Sequence["Person"]],
+    takes: "Takes",
+    modality: Modality,
+    docs: Path | None,
 ) -> "Calibration":
     from kinfolk.lab.calibrate.checking import cross_check
     from kinfolk.lab.calibrate.fitting import fit
@@ -94,10 +99,12 @@ def _fit_and_check(
         for folder, people in corpora.items()
     ]
     calibration = fit(subjects, modality, lives)
-    if results := cross_check({str(f): p for f, p in corpora.items()}, lives, takes, modality):
-        checked = recognition_table("Fitted on half of the people, tried on the others", results)
-        say(checked.title)
-        table(checked.headings, checked.rows)
+    names = [folder.resolve().name for folder in corpora]
+    labels = names if len(set(names)) == len(names) else map(str, corpora)
+    named = dict(zip(labels, corpora.values(), strict=True))
+    if results := cross_check(named, lives, takes, modality):
+        title = "Fitted on half of the people, tried on the others"
+        show(recognition_table("-".join(["calibrate", *names]), title, results), docs)
         if all(2 * result.figures.right < result.figures.members for result in results):
             note(
                 "This model recognises too few people for a home. If it is your own file, check "

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import ModelsFolder
-from kinfolk.cli.output import say, table
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, ModelsFolder
+from kinfolk.cli.output import say
 from kinfolk.errors import BadInputError
 
 app = typer.Typer()
@@ -39,6 +40,7 @@ def compare(
             "By default the first 5 to 10 enroll, as in a home.",
         ),
     ] = None,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure the published methods and Kinfolk's on the same people.
@@ -52,6 +54,7 @@ def compare(
     from kinfolk.lab.comparison import corpora, report
     from kinfolk.lab.comparison.results import CorpusResult
     from kinfolk.lab.methods.catalogue import choose
+    from kinfolk.lab.tables import Table
 
     chosen = choose(",".join(methods or ()).replace(",", " ").split())
     if not data.is_dir():
@@ -67,7 +70,8 @@ def compare(
                 report.write_json(results, output / "comparison.json")
             say(f"{result.name}: {result.skipped or report.summary(result)}")
             if measured := [method for method in result.methods if not method.skipped]:
-                table(report.HEADINGS, map(report.cells, measured))
+                name = f"compare-{result.name}{'-at-random' * bool(enroll_at_random)}"
+                show(Table(name, report.HEADINGS, list(map(report.cells, measured))), docs)
             for line in report.draws(measured) + report.reasons(result):
                 say(line)
     finally:

@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, say, table
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, Json, ModelsFolder
+from kinfolk.cli.output import emit
 from kinfolk.errors import needs_extra
 from kinfolk.home import Home
 
@@ -28,6 +29,7 @@ def evaluate(
     turns: Annotated[int, typer.Option(min=1, max=100, help="The most in a conversation.")] = 8,
     seed: Annotated[int, typer.Option(min=0, help="Chooses households and encounters.")] = 0,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure recognition, and five rules of learning over months of constructed encounters.
@@ -53,14 +55,13 @@ def evaluate(
     with closing(Takes(networks, Home.find().cache_folder, acoustics_beside(data))) as takes:
         result = evaluate(people, lives, takes, Plan(households, months, turns, seed), track)
     (output / "evaluation.json").write_text(dumps(asdict(result), indent=1))
-    pages = [*(part.markdown() for part in tables(result)), *(f"{n}\n" for n in result.notes)]
+    parts = list(tables(data.resolve().name, result))
+    pages = [*(f"## {t.title}\n\n{t.markdown()}" for t in parts), *(f"{n}\n" for n in result.notes)]
     (output / "evaluation.md").write_text("\n".join(pages), encoding="utf-8")
     if result.learning:
         write_plots(result.learning, output)
     if json:
         emit(asdict(result))
-    else:
-        for part in tables(result):
-            say(f"\n{part.title}")
-            table(part.headings, part.rows)
+    for part in parts:
+        show(part, docs, quietly=json)
     note("\n".join(["", *result.notes, f"The results are in {output}."]))

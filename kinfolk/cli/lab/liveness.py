@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, table
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, Json, ModelsFolder
+from kinfolk.cli.output import emit
 from kinfolk.files import find_files
 
 app = typer.Typer()
@@ -22,6 +23,7 @@ def liveness(
         bool, typer.Option("--fitting", help="Use the half of the people that is kept for tuning.")
     ] = False,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Measure how soon a person counts as present, and how often a picture of them does.
@@ -30,6 +32,7 @@ def liveness(
     """
     from kinfolk.app.wiring import load
     from kinfolk.lab import liveness as lab
+    from kinfolk.lab.tables import Table
 
     networks = load(models)
     clips = lab.read_clips(track(find_files([str(data)]), "Filming"), networks, fitting)
@@ -38,18 +41,13 @@ def liveness(
     if json:
         for row in tallies:
             emit(asdict(row))
-        return
-    table(
-        ["Scene", "Scenes", "Taken for a person", "Still so at the end", "Median wait"],
-        [
-            (
-                t.scene,
-                str(t.scenes),
-                str(t.ever_alive),
-                str(t.alive_at_end),
-                "" if t.median_wait_s is None else f"{1000 * t.median_wait_s:.0f} ms",
-            )
-            for t in tallies
-        ],
-    )
+    headings = "Scene", "Scenes", "Taken for a person", "Still so at the end", "Median wait"
+    rows = [
+        (t.scene, t.scenes, t.ever_alive, t.alive_at_end, _wait(t.median_wait_s)) for t in tallies
+    ]
+    show(Table("liveness", headings, rows), docs, quietly=json)
     note("All but the people as recorded are constructed.")
+
+
+def _wait(wait_s: float | None) -> str:
+    return "" if wait_s is None else f"{1000 * wait_s:.0f} ms"

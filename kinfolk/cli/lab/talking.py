@@ -1,4 +1,4 @@
-"""The command that measures the talking check."""
+"""The command that measures active speaker detection."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import Json, ModelsFolder
-from kinfolk.cli.output import emit, table
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, Json, ModelsFolder
+from kinfolk.cli.output import emit
 from kinfolk.errors import BadInputError
 from kinfolk.files import find_files
 
@@ -23,9 +24,10 @@ def talking(
         typer.Option(metavar="FILE", help="Fit new mixtures, write them here and measure them."),
     ] = None,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
-    """Measure how many true and false pairs of a face and a voice pass the talking check.
+    """Measure how many true and false pairs of a face and a voice pass the lip-sync check.
 
     Half of the people, chosen by their folder's name, are kept for fitting and never reported on.
     Folders called rooms and noise, in DATA or beside it, add far-field sound.
@@ -35,6 +37,7 @@ def talking(
     from kinfolk.app.wiring import load
     from kinfolk.lab import talking as lab
     from kinfolk.lab.degrade import Acoustics
+    from kinfolk.lab.tables import Table, share
     from kinfolk.sensing.active_speaker.synchrony import Mixtures
 
     if not data.is_dir():
@@ -51,23 +54,11 @@ def talking(
     if json:
         for row in rates:
             emit(asdict(row))
-        return
-    table(
-        ["Condition", "Speech", "Clock offset", "True pairs passed", "False pairs passed"],
-        [
-            (
-                r.condition,
-                r.speech,
-                r.offset,
-                _share(r.true_passed, r.true_pairs),
-                _share(r.false_passed, r.false_pairs),
-            )
-            for r in rates
-        ],
-    )
+    headings = "Condition", "Speech", "Clock offset", "True pairs passed", "False pairs passed"
+    rows = []
+    for r in rates:
+        true, false = share(r.true_passed, r.true_pairs), share(r.false_passed, r.false_pairs)
+        rows.append((r.condition, r.speech, r.offset, true, false))
+    show(Table("talking", headings, rows), docs, quietly=json)
     people = len({pair.person for pair in held_out[lab.CLEAN]})
     note(f"{people} people. Fixed lengths and hard conditions are constructed.")
-
-
-def _share(passed: int, pairs: int) -> str:
-    return f"{passed / pairs:.1%} of {pairs}" if pairs else "none tried"

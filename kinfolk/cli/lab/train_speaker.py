@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.options import Json, ModelsFolder
+from kinfolk.cli.measuring import show
+from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import count, emit, say
 from kinfolk.home import Home
 
@@ -28,6 +29,7 @@ def train_speaker(
     width: Annotated[int, typer.Option(min=1, max=128, help="Deep Speaker has 64.")] = 16,
     blocks: Annotated[int, typer.Option(min=1, max=8, help="Deep Speaker has 3.")] = 1,
     json: Json = False,
+    docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
     """Train a SpeakerNet, and export it as ONNX with its thresholds.
@@ -40,6 +42,7 @@ def train_speaker(
     from kinfolk.embeddings.registry import load_networks
     from kinfolk.lab.speakernet.speakers import Reader, find_speakers, hold_out
     from kinfolk.lab.speakernet.validation import cut_pieces
+    from kinfolk.lab.tables import Table
     from kinfolk.settings import Models, load_settings
 
     seen, unseen = hold_out(find_speakers(data))
@@ -73,10 +76,12 @@ def train_speaker(
     write_thresholds(model, unseen, networks, home.cache_folder)
     if trained > _USABLE_ERROR_RATE:
         note("This network will give wrong names in a home. It needs more speakers, or more steps.")
+    headings = "Speakers", "Steps", "Unseen speakers", "Equal error rate on them", "Untrained"
+    row = len(seen), training.steps_done, len(unseen), f"{trained:.1%}", f"{untrained:.1%}"
+    show(Table("speakernet", headings, [row]), docs, quietly=json)
     if json:
         rates = {"equal_error_rate": trained, "untrained_equal_error_rate": untrained}
         people = {"speakers": len(seen), "unseen_speakers": len(unseen)}
         emit({"model": str(model), "steps": training.steps_done, **people, **rates})
     else:
-        say(f"Equal error rate on unseen speakers: {trained:.1%}. Untrained: {untrained:.1%}.")
         say(f"Wrote {model}. To use it, name it as voice under [models] in config.toml.")

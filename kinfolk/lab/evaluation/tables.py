@@ -1,7 +1,6 @@
 """An evaluation as tables of text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from kinfolk.lab.evaluation.evaluate import Evaluation
 from kinfolk.lab.evaluation.exam import SEEN, SPEAKING
@@ -9,34 +8,24 @@ from kinfolk.lab.evaluation.learning import Course
 from kinfolk.lab.evaluation.recognition import Recognition
 from kinfolk.lab.evaluation.rules import Rule
 from kinfolk.lab.evaluation.scores import Figures
+from kinfolk.lab.tables import Table, share
 from kinfolk.words import Modality
 
 _NAMES = ("Right", "Wrong name", "Strangers named")
+_LEARNING = ("Rule", "Wrong samples", *_NAMES, "Right at 1%", "Misses removed", "Confidence")
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def markdown(self) -> str:
-        lines = (self.headings, ["---"] * len(self.headings), *self.rows)
-        return f"## {self.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
-def tables(evaluation: Evaluation) -> Iterator[Table]:
-    yield recognition_table("As enrolled", evaluation.recognition)
+def tables(corpus: str, evaluation: Evaluation) -> Iterator[Table]:
+    yield recognition_table(f"{corpus}-enrolled", "As enrolled", evaluation.recognition)
     if courses := evaluation.learning:
         after = f"after {evaluation.plan.months} months"
-        headings = "Rule", "Wrong samples", *_NAMES, "Right at 1%", "Misses removed", "Confidence"
         for modality in Modality:
             rows = [_learning_row(course, modality) for course in courses]
-            yield Table(f"{modality.title()} {after}", headings, rows)
+            yield Table(f"{corpus}-{modality}", _LEARNING, rows, f"{modality.title()} {after}")
         for question in SEEN, SPEAKING:
             rows = [[c.rule, *_names(c.months[-1].overall[question])] for c in courses]
             title = f"{question.capitalize()} {after}, by face and voice, one of them changed"
-            yield Table(title, ("Rule", *_NAMES), rows)
+            yield Table(f"{corpus}-{question.split()[-1]}", ("Rule", *_NAMES), rows, title)
         [ours] = (course.months for course in courses if course.rule is Rule.KINFOLK)
         rows = [
             [condition, str(month.month), *_names(f), f"{f.mean_confidence:.2f}"]
@@ -44,20 +33,19 @@ def tables(evaluation: Evaluation) -> Iterator[Table]:
             for month in (ours[0], ours[-1])
             for f in [month.by_condition[condition]]
         ]
-        yield Table(
-            "Kinfolk in each condition", ("Condition", "Month", *_NAMES, "Confidence"), rows
-        )
+        headings = "Condition", "Month", *_NAMES, "Confidence"
+        yield Table(f"{corpus}-conditions", headings, rows, "Kinfolk in each condition")
     if evaluation.ageing:
         rows = [
             [rule, *_names(figures), f"{figures.recognised_at_1_percent:.1%}"]
             for rule, figures in evaluation.ageing.items()
         ]
-        yield Table("Growing older", ("Rule", *_NAMES, "Right at 1%"), rows)
+        yield Table("ageing", ("Rule", *_NAMES, "Right at 1%"), rows, "Growing older")
 
 
-def recognition_table(title: str, results: Sequence[Recognition]) -> Table:
-    rows = [[r.subject, str(r.household), *_names(r.figures)] for r in results]
-    return Table(title, ("By", "Members", *_NAMES), rows)
+def recognition_table(name: str, title: str, results: Sequence[Recognition]) -> Table:
+    rows = [[r.subject, r.household, *_names(r.figures)] for r in results]
+    return Table(name, ("By", "Members", *_NAMES), rows, title)
 
 
 def _learning_row(course: Course, modality: Modality) -> list[str]:
@@ -66,7 +54,7 @@ def _learning_row(course: Course, modality: Modality) -> list[str]:
     was, now = (month.changed[modality].mean_confidence for month in (first, last))
     return [
         course.rule,
-        _share(last.learned_wrongly[modality], last.learned[modality]),
+        share(last.learned_wrongly[modality], last.learned[modality]),
         *_names(last.overall[modality]),
         f"{after:.1%}",
         f"{(after - before) / (1 - before):.0%}" if before < 1 else "-",
@@ -76,11 +64,7 @@ def _learning_row(course: Course, modality: Modality) -> list[str]:
 
 def _names(figures: Figures) -> list[str]:
     return [
-        _share(figures.right, figures.members),
-        _share(figures.wrong, figures.members),
-        _share(figures.strangers_named, figures.strangers),
+        share(figures.right, figures.members),
+        share(figures.wrong, figures.members),
+        share(figures.strangers_named, figures.strangers),
     ]
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{part / whole:.2%} ({part}/{whole})" if whole else "-"

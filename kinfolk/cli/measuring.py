@@ -1,0 +1,64 @@
+"""What the lab's commands share: showing results, and a home to measure in."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinfolk.app.notices import note
+from kinfolk.cli import output
+from kinfolk.home import Home
+
+if TYPE_CHECKING:
+    from kinfolk.embeddings.interface import Networks
+    from kinfolk.household.household import Household
+    from kinfolk.lab.bench.figures import Figure
+    from kinfolk.lab.tables import Table
+
+
+def show(table: "Table", docs: Path | None, quietly: bool = False) -> None:
+    """Print the table, and write it into the docs if they are named."""
+    if not quietly:
+        if table.title:
+            output.say(f"\n{table.title}")
+        output.table(table.headings, table.rows)
+    if docs:
+        page = table.write_into(docs)
+        note(f"Wrote the table {table.name} to {page}." if page else f"No page has {table.name}.")
+
+
+def show_figures(name: str, figures: Iterable["Figure"], docs: Path | None, json: bool) -> None:
+    """Print each figure as it comes, because a benchmark takes minutes."""
+    from kinfolk.lab.tables import Table
+
+    rows = []
+    for figure in figures:
+        value = f"{figure.value:.3g}" if abs(figure.value) < 100 else f"{figure.value:.0f}"
+        rows.append((figure.measure, f"{value} {figure.unit}"))
+        text = f"{value:>9} {figure.unit:<12} {figure.measure}"
+        output.emit(asdict(figure)) if json else output.say(text)
+    show(Table(name, ("Measure", "Result"), rows), docs, quietly=True)
+
+
+@contextmanager
+def temporary_home(models: Path | None) -> Iterator[Home]:
+    """It shares this account's models. The variable also reaches the daemons that are started."""
+    if models is not None:
+        os.environ["KINFOLK_MODELS"] = str(models.absolute())
+    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
+        home = Home.at(Path(folder))
+        home.cache_folder.symlink_to(Home.find().cache_folder)
+        yield home
+
+
+@contextmanager
+def household_in(home: Home, networks: "Networks") -> Iterator["Household"]:
+    from kinfolk.household.household import Household
+    from kinfolk.settings import Settings
+    from kinfolk.store.store import Store
+
+    with closing((store := Store(home.store_file)).database):
+        yield Household(store, Settings(), lambda: networks)
