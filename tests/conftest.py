@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from kinfolk.settings import Models
 from tests.support.command import CACHE, Kinfolk
 
-pytest_plugins = ["tests.support.households"]
+pytest_plugins = ["tests.support.figures", "tests.support.households"]
 
 settings.register_profile(
     "seeded",

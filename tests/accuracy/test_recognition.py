@@ -14,6 +14,7 @@ from kinfolk.lab.corpus.people import find_people
 from kinfolk.lab.corpus.takes import FIRST, Takes
 from kinfolk.lab.evaluation.recognition import as_recorded, recognise
 from kinfolk.lab.evaluation.scores import Figures, Mark
+from kinfolk.lab.tables import share
 from tests.support.command import CACHE
 from tests.support.vectors import FACE, VOICE
 
@@ -62,7 +63,7 @@ def test_unknown_children_are_not_taken_for_an_enrolled_child(data, networks):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_later_sessions_among_strangers_from_the_same_room(data, takes):
+def test_later_sessions_among_strangers_from_the_same_room(data, takes, report):
     enrolled, later = {}, []
     for person in find_people(data / "deepfaketimit"):
         first = [file for file in person.files if file.name.startswith("session1")]
@@ -81,6 +82,9 @@ def test_later_sessions_among_strangers_from_the_same_room(data, takes):
             member = name if name in names else None
             by_voice.append(Mark.of(voice, member))
             by_both.append(Mark.of(main_person(face, voice), member))
-    print(f"\nBy voice: {Figures.of(by_voice)}\nBy both: {Figures.of(by_both)}")
+    for by, marks in ("voice", by_voice), ("face and voice", by_both):
+        f = Figures.of(marks)
+        cells = {"By": by, "Right": share(f.right, f.members), "Wrong name": f.wrong}
+        report("later-sessions", cells | {"Strangers named": share(f.strangers_named, f.strangers)})
     assert_within(Figures.of(by_both), right=0.99, strangers_named=0.003)
     assert_within(Figures.of(by_voice), right=0.9, strangers_named=0.015)

@@ -42,7 +42,7 @@ def later(person):
 @pytest.mark.parametrize("members", [slice(7, 8), pytest.param(slice(2, 24, 5), marks=SLOW)])
 @pytest.mark.parametrize("pupil", ["voice", "face"])
 def test_a_changed_modality_is_taught_by_the_other(
-    kinfolk, data, networks, tmp_path, members, pupil
+    kinfolk, data, networks, tmp_path, members, pupil, report
 ):
     stage = Stage(kinfolk, data, tmp_path, members)
     files = []
@@ -55,7 +55,8 @@ def test_a_changed_modality_is_taught_by_the_other(
             files.append(stage.write(scene, member, clip.stem))
     learned = stage.learned(files)
     taught = [sample for sample in learned if sample["modality"] == pupil]
-    print(f"\n{len(files)} clips taught {len(taught)} {pupil}s")
+    change = "Far-field sound" if pupil == "voice" else "Eyes and brow covered"
+    report("replay-true", {"Change": change, "Clips": len(files), "Samples learned": len(taught)})
     assert len(taught) >= len(files) / 5
     assert all(f"{sample['person']}-" in sample["source"] for sample in learned)
 
@@ -69,7 +70,7 @@ def test_a_changed_modality_is_taught_by_the_other(
     ],
 )
 def test_a_member_paired_with_a_stranger_teaches_next_to_nothing(
-    kinfolk, data, tmp_path, members, clips
+    kinfolk, data, tmp_path, members, clips, report
 ):
     """The strangers are the member's neighbours in the corpus, of one sex, and they come again."""
     stage = Stage(kinfolk, data, tmp_path, members)
@@ -82,7 +83,8 @@ def test_a_member_paired_with_a_stranger_teaches_next_to_nothing(
         files.append(stage.write(own.with_audio(other), member, f"{turn}-seen"))
         files.append(stage.write(other.with_audio(own), member, f"{turn}-heard"))
     taught = {sample["source"] for sample in stage.learned(files)}
-    print(f"\n{len(taught)} of {len(files)} false pairs taught something")
+    cells = {"Members": str(len(stage.members)), "False pairs": len(files)}
+    report("replay-false", cells | {"Pairs that taught something": len(taught)})
     assert len(taught) <= 0.005 * len(files)
 
 
@@ -123,15 +125,27 @@ def live_and_examine(stage, change, alone):
     return marks + Counter(learned=len(learned))
 
 
-def assert_gain(marks):
-    print(f"\n{dict(marks)}")
+def assert_gain(marks, change, report):
+    def before_and_after(group, how):
+        before, after = (marks[f"{group} {how} {when}"] for when in ("before", "after"))
+        return f"{before} → {after} of {marks[group]}"
+
+    cells = {
+        "Change": change,
+        "Samples learned": marks["learned"],
+        "Members named": before_and_after("members", "right"),
+        "Strangers named": before_and_after("others", "wrong"),
+    }
+    report("replay-gain", cells)
     assert marks["members right after"] > marks["members right before"]
     assert marks["members wrong after"] == 0
     assert marks["others wrong after"] <= 0.01 * marks["others"]
 
 
 @pytest.mark.slow
-def test_replay_wins_faces_behind_dark_glasses_in_dim_light(kinfolk, data, networks, tmp_path):
+def test_replay_wins_faces_behind_dark_glasses_in_dim_light(
+    kinfolk, data, networks, tmp_path, report
+):
     covered = lru_cache(1)(lambda clip: read_scene(clip).eyes_covered(networks))
 
     def photos(scene, stem):
@@ -139,7 +153,8 @@ def test_replay_wins_faces_behind_dark_glasses_in_dim_light(kinfolk, data, netwo
         return [path for path, frame in frames.items() if cv2.imwrite(path, frame)]
 
     stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
-    assert_gain(live_and_examine(stage, lambda clip, seed: covered(clip).dim(seed), photos))
+    marks = live_and_examine(stage, lambda clip, seed: covered(clip).dim(seed), photos)
+    assert_gain(marks, "Dark glasses in dim light", report)
 
 
 def sound(scene, stem):
@@ -147,7 +162,7 @@ def sound(scene, stem):
 
 
 @pytest.mark.slow
-def test_replay_wins_voices_with_a_cold(kinfolk, data, tmp_path):
+def test_replay_wins_voices_with_a_cold(kinfolk, data, tmp_path, report):
     """Lower, muffled, and slower by 12 to 20%. The lips slow down with the voice."""
 
     def with_a_cold(clip, seed):
@@ -156,11 +171,11 @@ def test_replay_wins_voices_with_a_cold(kinfolk, data, tmp_path):
         return Scene(frames, resample_poly(scene.audio, percent, 100)).narrow_band()
 
     stage = Stage(kinfolk, data, tmp_path, slice(2, 24, 5), enrolled=3)
-    assert_gain(live_and_examine(stage, with_a_cold, sound))
+    assert_gain(live_and_examine(stage, with_a_cold, sound), "A cold", report)
 
 
 @pytest.mark.slow
-def test_replay_wins_voices_from_across_a_room(data, tmp_path):
+def test_replay_wins_voices_from_across_a_room(data, tmp_path, report):
     """Four households are tried afresh in each of the rooms, with rain as its steady noise."""
     rain = [read_scene(file).audio for file in sorted((data / "noise/rain").iterdir())]
 
@@ -177,4 +192,4 @@ def test_replay_wins_voices_from_across_a_room(data, tmp_path):
             own += live_and_examine(stage, partial(in_room, response), sound)
         print(f"\nHousehold {first}: {dict(own)}")
         marks += own
-    assert_gain(marks)
+    assert_gain(marks, "Across a room, with rain outside", report)

@@ -6,6 +6,7 @@ from itertools import cycle, islice
 import numpy as np
 import pytest
 
+from kinfolk.lab.tables import share
 from tests.support.command import Kinfolk
 from tests.support.turning import turned_photo
 
@@ -20,7 +21,7 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(3600)]
         pytest.param(False, 17, 120, marks=SLOW),
     ],
 )
-def test_photos_at_any_angle(data, tmp_path, turning, households, strangers_each):
+def test_photos_at_any_angle(data, tmp_path, turning, households, strangers_each, report):
     rng = np.random.default_rng(0)
 
     def prepared(files):
@@ -40,7 +41,14 @@ def test_photos_at_any_angle(data, tmp_path, turning, households, strangers_each
                 counts[{name: "right", None: "unknown"}.get(line["person"], "wrong")] += 1
         for line in kinfolk.json("identify", *prepared(islice(strangers, strangers_each))):
             counts["strangers named"] += any(face["person"] for face in line["faces"])
-    print(f"\n{dict(counts)} of {25 * households} and {strangers_each * households} strangers")
+    cells = {
+        "Photos": "Turned by any angle" if turning else "Upright",
+        "Right": share(counts["right"], 25 * households),
+        "Wrong name": counts["wrong"],
+        "Strangers named": share(counts["strangers named"], strangers_each * households),
+        "Left out of enrollment": f"{counts['photos left out']} of {25 * households}",
+    }
+    report("turned", cells)
     assert counts["right"] >= 0.95 * 25 * households
     assert counts["wrong"] == 0
     assert counts["strangers named"] <= 0.003 * strangers_each * households

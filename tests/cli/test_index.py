@@ -105,8 +105,17 @@ def _grid(data, _):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize(("cast", "half"), [(_deepfaketimit, 0), (_deepfaketimit, 1), (_grid, 0)])
-def test_constructed_programmes_get_the_right_names(kinfolk, data, tmp_path, cast, half):
+@pytest.mark.parametrize(
+    ("programme", "cast", "half"),
+    [
+        ("DeepfakeTIMIT", _deepfaketimit, 0),
+        ("The same, with other members", _deepfaketimit, 1),
+        ("GRID", _grid, 0),
+    ],
+)
+def test_constructed_programmes_get_the_right_names(
+    kinfolk, data, tmp_path, report, programme, cast, half
+):
     members, clips = cast(data, half)
     for name, files in members.items():
         kinfolk("enroll", name, *files)
@@ -115,7 +124,11 @@ def test_constructed_programmes_get_the_right_names(kinfolk, data, tmp_path, cas
     frames = score(shots, rows, members)
     strangers = {name for name, _ in clips} - members.keys()
     labels = {row["label"] for row in rows if row["person"] is None}
-    print(f"{shots[-1].end_s:.0f} s, {len(strangers)} strangers as {len(labels)}:", dict(frames))
+    cells = {"Programme": programme, "Length": f"{shots[-1].end_s:.0f} s"}
+    for key, heading in ("seen", "On screen"), ("speaking", "Speaking"):
+        right, wrong = (frames[key, mark] / frames[key, "all"] for mark in ("right", "wrong"))
+        cells[f"{heading}: right, wrong"] = f"{right:.1%}, {wrong:.1%}"
+    report("index", cells | {"Strangers, and labels given": f"{len(strangers)}, {len(labels)}"})
     for key, least in ("seen", 0.95), ("speaking", 0.9):
         assert frames[key, "right"] >= least * frames[key, "all"]
         assert frames[key, "wrong"] <= 0.01 * frames[key, "all"]

@@ -26,7 +26,7 @@ ROOMS = (
 EARLY_S = 0.1
 LAGS_S = (1.5, 0.6)
 CLAIMED = ((18, 4), (20, 5))
-"""True commands that are named, and learned, at each lag in the table of docs/rooms.md."""
+"""True commands that are named, and learned, at each lag in the table of docs/accuracy.md."""
 
 
 @contextmanager
@@ -88,14 +88,24 @@ def test_true_lessons_are_learned_and_false_ones_refused_as_the_lag_changes(
 
 
 @pytest.mark.slow
-def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_path):
+def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_path, report):
     totals = [Counter() for _ in LAGS_S]
     for name in ("fcft0", "fedw0", "fjre0", "mdbb0", "mmdb1", "mrgg0"):
         with kitchen_of(name, data, networks, tmp_path / name) as kitchen:
             for spell, counts in enumerate(learn_through_a_reconnection(name, kitchen)):
                 totals[spell].update(counts)
     for lag_s, total, (named, learned) in zip(LAGS_S, totals, CLAIMED, strict=True):
-        print(f"{lag_s} s late: {dict(total)}")
+        cells = {
+            "Picture late by": f"{lag_s} s",
+            "Lag found to within 0.1 s": f"{total['lag found']} of 6",
+            "False commands named, learned": f"{total['false named']}, {total['false learned']} "
+            f"of {total['false commands']}",
+            "True commands named": f"{total['true named']} of {total['true commands']}",
+            "Voice sure already": total[f"true: {Reason.BOTH_SURE}"],
+            "Learned": total["true learned"],
+            "Failed the lip-sync check": total[f"true: {Reason.NOT_TALKING}"],
+        }
+        report("commands", cells)
         assert total["lag found"] == 6
         assert total["true named"] >= named
         assert total["true learned"] >= learned

@@ -159,7 +159,7 @@ def test_press_photos_with_bystanders_enroll_even_alone(harvest, networks, data)
     assert all(len(harvest(photo).captures) == 1 for photo in crowded)
 
 
-def tally(harvest, people):
+def tally(harvest, people, report, label):
     """Enroll each from five files, and count what is refused rightly and wrongly."""
 
     def refuses(*paths, **known):
@@ -178,16 +178,16 @@ def tally(harvest, people):
         counts["later own file refused"] += refuses(files[-1], own=result.captures)
         counts["another's file refused"] += refuses(others[-1], own=result.captures)
         members[str(files[0])] = result.captures
-    print(dict(counts))
+    report("enrollment", {"From": label} | {key.capitalize(): n for key, n in counts.items()})
     return counts
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_real_photos_are_told_apart(harvest, data):
+def test_real_photos_are_told_apart(harvest, data, report):
     """The bars were set on the first 43 people."""
     people = [sorted(folder.iterdir()) for folder in sorted(data.glob("lfw/members/*"))[43:]]
-    counts = tally(harvest, people)
+    counts = tally(harvest, people, report, "Photos")
     assert counts["own files left out, of five each"] <= 0.01 * 5 * len(people)
     assert counts["another's file left out"] == counts["second name refused"] == len(people)
     assert counts["another's file refused"] == len(people)
@@ -195,7 +195,7 @@ def test_real_photos_are_told_apart(harvest, data):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data, tmp_path):
+def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data, tmp_path, report):
     people = [
         [
             Scene(audio=read_sound(clip)).write(tmp_path / f"{folder.name}-{clip.stem}.wav")
@@ -203,7 +203,7 @@ def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data,
         ]
         for folder in sorted(data.glob("deepfaketimit/*"))
     ]
-    counts = tally(harvest, people)
+    counts = tally(harvest, people, report, "Recordings")
     assert counts["own files left out, of five each"] == 0
     assert counts["second name refused"] >= 17  # Of 24, like the next: the figures in the docs.
     assert counts["another's file left out"] >= 23

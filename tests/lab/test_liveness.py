@@ -7,7 +7,7 @@ from kinfolk.lab.liveness import read_clips, tally, try_clip
 
 @pytest.mark.slow
 def test_people_are_present_and_pictures_of_them_are_not(networks, data):
-    """The scenes and the bounds are those of the table in docs/internals/sensing.md."""
+    """The scenes and the bounds are those of the table in docs/accuracy.md."""
     folders = [str(data / name) for name in ("deepfaketimit", "grid", "vidtimit")]
     clips = read_clips(find_files(folders), networks, fitting=False)
     trials = (t for n, clip in enumerate(clips) for t in try_clip(clip, networks, 5, n))

@@ -33,7 +33,7 @@ def hear(groups, name, embedding, calibration, now_s):
     groups.overhear(encounter(Utterance(0, 3, CLIP, embedding)), name, calibration, now_s)
 
 
-def mixed_share(label, people, meet, calibration, guests):
+def mixed_share(report, label, people, meet, calibration, guests):
     """In each home a few people come in a random order, with another sample each time."""
     rng = np.random.default_rng(0)
     names = [name for name, embeddings in people.items() if len(embeddings) >= VISITS]
@@ -49,11 +49,13 @@ def mixed_share(label, people, meet, calibration, guests):
             meet(groups, *visits[index], calibration, turn * VISIT_GAP_S)
         made += [group for group in groups.all() if group.is_asked]
     mixed = sum(len({snippet.source for snippet in group.snippets}) > 1 for group in made)
-    print(
-        f"\n{label}: {len(names)} people, {mixed} of {len(made)} groups mixed, "
-        f"{len(made) / HOMES / guests:.2f} groups a person, "
-        f"{np.mean([len(group.snippets) for group in made]):.1f} samples a group"
-    )
+    cells = {
+        "People": f"{label}, {len(names)} people",
+        "Guests a home": guests,
+        "Groups that mixed two people": f"{mixed} of {len(made)}",
+        "Groups a person": f"{len(made) / HOMES / guests:.2f}",
+    }
+    report("groups", cells)
     assert len(made) > HOMES * guests / 3
     return mixed / len(made)
 
@@ -64,7 +66,7 @@ def takes(networks):
         yield takes
 
 
-def test_adults_faces_are_not_mixed(data, networks, takes):
+def test_adults_faces_are_not_mixed(data, networks, takes, report):
     people = {
         person.name: [
             t.embedding for file in person.files for t in takes.faces(file) if not t.flaws
@@ -72,33 +74,46 @@ def test_adults_faces_are_not_mixed(data, networks, takes):
         for person in find_people(data / "lfw")
         if person.may_enroll
     }
-    assert mixed_share("LFW", people, see, networks.face_embedder.calibration, 10) <= 0.002
+    assert (
+        mixed_share(report, "LFW faces", people, see, networks.face_embedder.calibration, 10)
+        <= 0.002
+    )
 
 
-def test_childrens_faces_are_not_mixed(data, networks):
+def test_childrens_faces_are_not_mixed(data, networks, report):
     fgnet = np.load(data / "fgnet-sface.npz")
     people = {
         str(person): fgnet["embedding"][(fgnet["person"] == person) & (fgnet["age"] <= 12)]
         for person in np.unique(fgnet["person"])
     }
     assert (
-        mixed_share("FG-NET children", people, see, networks.face_embedder.calibration, 10) <= 0.01
+        mixed_share(
+            report, "FG-NET children's faces", people, see, networks.face_embedder.calibration, 10
+        )
+        <= 0.01
     )
 
 
-def test_voices_from_one_room_are_not_mixed(data, networks, takes):
+def test_voices_from_one_room_are_not_mixed(data, networks, takes, report):
     people = {
         person.name: [take.embedding for file in person.files for take in takes.voices(file)[:1]]
         for person in find_people(data / "deepfaketimit")
     }
     guests = MAX_GROUPS[GroupKind.VOICE]
     assert (
-        mixed_share("DeepfakeTIMIT", people, hear, networks.voice_embedder.calibration, guests)
+        mixed_share(
+            report,
+            "DeepfakeTIMIT voices",
+            people,
+            hear,
+            networks.voice_embedder.calibration,
+            guests,
+        )
         <= 0.01
     )
 
 
-def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, networks):
+def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, networks, report):
     """Constructed: seven sentences, with their own sound, and then with another person's."""
     people = find_people(data / "deepfaketimit")
     voiced = {"own": 0, "television": 0}
@@ -113,6 +128,8 @@ def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, n
                 groups = home.groups.all()
                 assert groups
                 voiced[sound] += any(group.count(Modality.VOICE) for group in groups)
-    print(f"\nOf {len(people[::6])} visitors, these got a voice: {voiced}")
+    for sound, label in ("own", "Their own"), ("television", "Somebody else's"):
+        got = f"{voiced[sound]} of {len(people[::6])}"
+        report("group-voices", {"Sound": label, "Visitors whose group got a voice": got})
     assert voiced["television"] == 0
     assert voiced["own"] >= len(people[::6]) / 2
