@@ -26,7 +26,8 @@ from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
 from kinfolk.pipeline.events import Departure, Event, Presence, Speech, Topic
 from kinfolk.sensing.events import SensorEvent, SensorState, Tick
-from kinfolk.sources.live.inbox import Inbox
+from kinfolk.sources.live.children.pace import Attention
+from kinfolk.sources.live.inbox import CAUGHT_UP_AFTER_S, Inbox
 from kinfolk.sources.live.sensors import Sensors
 from kinfolk.words import Modality
 
@@ -164,7 +165,9 @@ class Runner:
         self._supervisors[name].step(event)
         self._inbox.charge(name, time.thread_time() - began_s, room.pipeline.perception.sound_due_s)
         if feed := self._feeds.get(name):
-            feed.attend(room.attention)
+            # Thinning stops before the state is cleared, to find out whether it is still needed.
+            thinned = self._inbox.is_behind(name, Modality.FACE, now_s() + CAUGHT_UP_AFTER_S / 2)
+            feed.attend(Attention.REST if thinned else room.attention)
 
     def _nothing_works(self) -> bool:
         """Whether errors leave no sense working, so that a restart has nothing to interrupt."""

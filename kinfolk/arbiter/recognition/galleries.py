@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import MIN_LEAD, RULED_OUT
@@ -40,7 +40,9 @@ class Galleries:
     calibrations: Mapping[Modality, Calibration]
     fitted: Mapping[Modality, Gallery]
     """Lacks a modality of which there is no sample."""
-    _judged: WeakKeyDictionary[Look, Verdict] = field(default_factory=WeakKeyDictionary)
+    _judged: WeakKeyDictionary[Look, tuple[list[ref[Look]], Verdict]] = field(
+        default_factory=WeakKeyDictionary
+    )
     """Tracks by their latest look. A crowd would otherwise be judged afresh on every frame."""
 
     @classmethod
@@ -110,9 +112,11 @@ class Galleries:
         return sorted(found, key=lambda confusion: -confusion.similarity)
 
     def _judge_track(self, track: Track) -> Verdict:
-        if (latest := track.looks[-1]) not in self._judged:
-            self._judged[latest] = self.judge_embedding(Modality.FACE, pooled(track))
-        return self._judged[latest]
+        looks, known = [*map(ref, track.looks)], self._judged.get(track.looks[-1])
+        if known is None or known[0] != looks:
+            known = looks, self.judge_embedding(Modality.FACE, pooled(track))
+            self._judged[track.looks[-1]] = known
+        return known[1]
 
 
 def _among_others(

@@ -20,7 +20,7 @@ class Attention(IntEnum):
     FOLLOW = 1
     """Every frame, in bunches: there are lips to follow, but nobody waits for a name."""
     REST = 2
-    """A third of the frames, because no face is in view."""
+    """A third of the frames, because no face is in view or the machine is behind."""
 
 
 class Pace:
