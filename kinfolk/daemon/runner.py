@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -13,7 +12,7 @@ from kinfolk.clock import now_s
 from kinfolk.daemon.attempts import Attempts
 from kinfolk.daemon.health import Component, Fault, Health
 from kinfolk.daemon.learning_worker import LearningWorker
-from kinfolk.daemon.pipeline_thread import PipelineThread
+from kinfolk.daemon.pipeline_thread import STEP_WITHIN_S, PipelineThread
 from kinfolk.daemon.review.group import Group
 from kinfolk.daemon.room import LiveRoom, Sensor
 from kinfolk.daemon.sensor_control import SensorControl
@@ -158,12 +157,13 @@ class Runner:
             release_memory()
 
     def _step_room(self, name: str, event: SensorEvent) -> None:
-        room, began_s = self.rooms[name], time.thread_time()
+        room = self.rooms[name]
         if not (self.control.is_open(name) or isinstance(event, Tick)):
             return  # Captured just before the sensors closed.
-        self._stepped_s[name] = now_s()
+        self._stepped_s[name] = began_s = now_s()
         self._supervisors[name].step(event)
-        self._inbox.charge(name, time.thread_time() - began_s, room.pipeline.perception.sound_due_s)
+        spent_s = min(now_s() - began_s, STEP_WITHIN_S)  # A suspend is no room's doing.
+        self._inbox.charge(name, spent_s, room.pipeline.perception.sound_due_s)
         if feed := self._feeds.get(name):
             # Thinning stops before the state is cleared, to find out whether it is still needed.
             thinned = self._inbox.is_behind(name, Modality.FACE, now_s() + CAUGHT_UP_AFTER_S / 2)
