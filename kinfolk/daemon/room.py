@@ -120,17 +120,19 @@ class LiveRoom:
             self.last_speech = None
         if self.last_command and self.last_command[1].id in person_ids:
             self.last_command = None
-        self._publish(self.pipeline.drop(person_ids, Departure.GONE))
+        self._publish(self.pipeline.drop(person_ids))
 
     def empty(self) -> None:
-        """Everyone leaves, unless that has been told already."""
-        self._publish(self.pipeline.drop(list(self.pipeline.presence.stays), Departure.PAUSED))
+        """Have the pipeline follow a `withdraw`. Everyone must then be sensed afresh."""
+        self.pipeline.drop(list(self.pipeline.presence.stays))
         self._withdrawn = False
 
     def withdraw(self, reason: Departure) -> None:
-        """For another thread: take back what is published, because the pipeline is stuck."""
+        """Tell that everyone has left. It needs no pipeline, which may be stuck."""
         self._withdrawn = True
         gone, self.present, self.tracks, self.hears_speech = self.present, (), (), False
+        if reason is Departure.PAUSED:
+            self.last_speech = self.last_command = None
         for entry in gone:
             self._events.tell(Event(Topic.LEFT, entry, reason))
 

@@ -190,8 +190,8 @@ class Runner:
             if closed or pausing or opening:  # An enrollment may have found the offset meanwhile.
                 self._attempt(f"Restarting {name}", live.restart)
             if pausing or control.paused:
+                live.withdraw(Departure.PAUSED)
                 live.empty()
-                live.last_speech = live.last_command = None
             if name not in self._feeds:
                 state = SensorState.STARTING if opening else self._resting_state()
                 self._supervisors[name].show(state, now_s())
@@ -211,7 +211,6 @@ class Runner:
         except UnresponsiveError:
             if self.control.paused:
                 for live in self.rooms.values():
-                    live.last_speech = live.last_command = None
                     live.withdraw(Departure.PAUSED)
         self.events.tell(Event(Topic.CHANGED))
 

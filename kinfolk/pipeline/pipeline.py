@@ -100,12 +100,12 @@ class Pipeline:
         yield from map(self.step, events)
         yield self.finish()
 
-    def drop(self, person_ids: Collection[str | None], reason: Departure) -> StepResult:
+    def drop(self, person_ids: Collection[str | None]) -> StepResult:
         """End these stays at once. It takes fresh evidence to begin them again."""
         for person_id in person_ids:
             self.presence.drop(person_id)
         self._namer.names = {id: n for id, n in self._namer.names.items() if n not in person_ids}
-        return StepResult(self._at_s, moves=tuple(self.presence.report(self.names, reason)))
+        return StepResult(self._at_s, moves=tuple(self.presence.report(self.names, Departure.GONE)))
 
     def _judge(self, percept: Percept) -> StepResult:
         presence, at_s = self.presence, self._at_s

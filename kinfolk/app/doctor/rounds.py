@@ -1,6 +1,5 @@
 """Runs the checks in turn. Only the settings, the daemon or the store can cut the round short."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -39,8 +38,6 @@ _SWAPPED = (
 def check_all(
     camera: str | None, microphone: str | None, room: str, models: Path | None
 ) -> Iterator[Finding]:
-    # With no handler, a sensor's warning would be printed on top of the finding that says it.
-    logging.getLogger("kinfolk.sources.live").addHandler(logging.NullHandler())
     home = Home.find()
     settings = None
     try:

@@ -1,6 +1,5 @@
 """The command that enrolls a person."""
 
-import logging
 import os
 import textwrap
 from collections.abc import Mapping
@@ -80,8 +79,6 @@ def guided(
     from kinfolk.cli.sitting_view import sitting_view
 
     name = clean_name(name)
-    # The view says what becomes of the sensors, so their log must not fall through to stderr.
-    logging.getLogger("kinfolk.sources.live").addHandler(logging.NullHandler())
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
     satellite = satellite and microphone is None and camera in (None, "none")

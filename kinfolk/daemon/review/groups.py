@@ -70,6 +70,7 @@ class Groups:
     def remove(self, group: Group) -> None:
         self._groups = [other for other in self._groups if other is not group]
         self._searches.pop(group, None)
+        self.asked = tuple(copy for copy in self.asked if copy.id != group.id)
         for room, followed in self._followed.items():
             self._followed[room] = {i: f for i, f in followed.items() if f.group is not group}
 
@@ -80,6 +81,7 @@ class Groups:
         """Drop its faces and clips, and do not ask again while the person keeps coming."""
         group.snippets, group.dismissed, group.kept = [], True, False
         self._searches.pop(group, None)
+        self.asked = tuple(copy for copy in self.asked if copy.id != group.id)
 
     def keep(self, group: Group) -> None:
         """Hold it as it is, in place of the group that has its id, of which it may be a part."""

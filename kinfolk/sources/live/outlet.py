@@ -15,6 +15,7 @@ _FLAPS, _FLAPS_WITHIN_S = 20, 600
 """A sensor that changes this often would fill the log."""
 
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # Outside the daemon, a command says this in its own way.
 
 
 class Outlet:

@@ -28,14 +28,11 @@ class Sensors:
     def __init__(self, room: Room, inbox: Inbox) -> None:
         self._stop = Stop()
         feeds: dict[tuple[str, SourceKind, Modality | None], dict[Modality, Outlet]] = {}
-        for modality, source in ((Modality.FACE, room.camera), (Modality.VOICE, room.microphone)):
-            if source is not None:
-                kind = kind_of(source, modality)
-                # A stream or a file that is named twice is opened once, and so stays in step.
-                outlets = feeds.setdefault(
-                    (source, kind, modality if kind is SourceKind.DEVICE else None), {}
-                )
-                outlets[modality] = Outlet(room.name, modality, source, inbox)
+        for modality, source in room.sources.items():
+            kind = kind_of(source, modality)
+            # A stream or a file that is named twice is opened once, and so stays in step.
+            feed = source, kind, modality if kind is SourceKind.DEVICE else None
+            feeds.setdefault(feed, {})[modality] = Outlet(room.name, modality, source, inbox)
         self._outlets = [outlet for outlets in feeds.values() for outlet in outlets.values()]
         self._threads = [
             threading.Thread(
