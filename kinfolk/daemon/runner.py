@@ -38,6 +38,7 @@ RELEASE_EVERY_S = 8
 EXPIRES_AFTER_S = 30.0
 """A command's speaker. A slow conversation agent may read it again after each tool."""
 
+_COMMAND_OVER_S = 1.0
 _BEHIND = "The machine cannot keep up. Use fewer rooms, or a smaller picture or frame rate."
 _STUCK = Fault(
     Component.PIPELINE,
@@ -162,12 +163,15 @@ class Runner:
             return  # Captured just before the sensors closed.
         self._stepped_s[name] = began_s = now_s()
         self._supervisors[name].step(event)
-        spent_s = min(now_s() - began_s, STEP_WITHIN_S)  # A suspend is no room's doing.
-        self._inbox.charge(name, spent_s, room.pipeline.perception.sound_due_s)
+        now, perception = now_s(), room.pipeline.perception
+        # The lips may name a command, so until it ends its room goes first, and with every frame.
+        urgent = now - perception.command.at_s < _COMMAND_OVER_S
+        spent_s = min(now - began_s, STEP_WITHIN_S)  # A suspend is no room's doing.
+        self._inbox.charge(name, 0.0 if urgent else spent_s, perception.sound_due_s)
         if feed := self._feeds.get(name):
             # Thinning stops before the state is cleared, to find out whether it is still needed.
-            thinned = self._inbox.is_behind(name, Modality.FACE, now_s() + CAUGHT_UP_AFTER_S / 2)
-            feed.attend(Attention.REST if thinned else room.attention)
+            thinned = self._inbox.is_behind(name, Modality.FACE, now + CAUGHT_UP_AFTER_S / 2)
+            feed.attend(Attention.REST if thinned and not urgent else room.attention)
 
     def _nothing_works(self) -> bool:
         """Whether errors leave no sense working, so that a restart has nothing to interrupt."""

@@ -62,7 +62,8 @@ class Perception:
         self.networks, self.room, self.offset = networks, room, offset
         self.satellite_offset = satellite_offset or AvOffset()
         """A satellite has its own clock, and so its own offset."""
-        self._command = CommandUnderWay(-math.inf, -math.inf)
+        self.command = CommandUnderWay(-math.inf, -math.inf)
+        """The latest."""
         self._tracker, self._segmenter = Tracker(networks), Segmenter(networks.vad)
         self._waiting: list[tuple[Spoken, bool]] = []
         """For the camera to catch up. The flag marks a command."""
@@ -81,7 +82,7 @@ class Perception:
             case SensorChange():
                 return self._change(event.modality)
             case CommandUnderWay():
-                self._command = event
+                self.command = event
                 return Percept(None, self._segmenter.speaking)
             case VoiceCommand():
                 return self._hear_command(event)
@@ -168,7 +169,7 @@ class Perception:
 
     def _utterances(self, segment: Segment) -> list[Spoken]:
         """A command that two microphones hear must be told once, and vouch for a lesson once."""
-        middle_s, command = sum(segment.span_s) / 2, self._command
+        middle_s, command = sum(segment.span_s) / 2, self.command
         is_echo = command.began_s - _ECHO_S <= middle_s <= command.at_s + _ECHO_S
         return [] if is_echo else make_utterances(segment, self.networks.voice_embedder)
 

@@ -12,7 +12,7 @@ from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
 from kinfolk.cli.measuring import household_in, show_figures, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
-from kinfolk.errors import BadInputError
+from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.home import Home
 
 if TYPE_CHECKING:
@@ -25,12 +25,18 @@ class BenchPart(StrEnum):
     PIPELINE = "pipeline"
     DAEMON = "daemon"
     SCALE = "scale"
+    OVERLOAD = "overload"
 
 
 @app.command()
 def bench(
     data: Annotated[Path, typer.Argument(help="A sub-folder of talking videos for each person.")],
-    only: Annotated[list[BenchPart] | None, typer.Option(help="Measure only these parts.")] = None,
+    only: Annotated[
+        list[BenchPart] | None,
+        typer.Option(
+            help="Measure only these parts. Overload takes long, so it runs only if named."
+        ),
+    ] = None,
     seconds: Annotated[float, typer.Option(min=1, help="How long each scene is watched.")] = 30,
     peers: Annotated[
         Path | None, typer.Option(metavar="PYTHON", help="An environment with the peers in it.")
@@ -44,8 +50,9 @@ def bench(
 
     Example: kinfolk lab bench videos --hours 24
     """
+    parts = only or [part for part in BenchPart if part is not BenchPart.OVERLOAD]
     with temporary_home(models) as home:
-        for table, figures in _measure(data, home, only or list(BenchPart), seconds, peers, hours):
+        for table, figures in _measure(data, home, parts, seconds, peers, hours):
             show_figures(table, figures, docs, json)
 
 
@@ -103,7 +110,13 @@ def _measure(
         with running.run_daemon(home.data_folder, large) as daemon:
             yield from running.cost(daemon, "1080p, one person talking", seconds)
 
-    for part, measure in (BenchPart.DAEMON, one_room), (BenchPart.SCALE, at_scale):
+    def overloaded() -> Iterator["Figure"]:
+        with needs_extra("home", "The overload benchmark"):
+            from kinfolk.lab.bench.overload import overloads
+        yield from overloads(home.data_folder, people, talk, networks)
+
+    measures = one_room, at_scale, overloaded
+    for part, measure in zip(list(BenchPart)[1:], measures, strict=True):
         if part in parts:
             yield part, measure()
 

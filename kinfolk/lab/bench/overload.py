@@ -5,22 +5,43 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
-from kinfolk.lab.bench import programme, proxy, usage
+from kinfolk.embeddings.interface import Networks
+from kinfolk.lab.bench import programme, proxy, training, usage
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import Moment
 from kinfolk.lab.bench.running import Running, run_daemon
 from kinfolk.lab.bench.stage import Stage
+from kinfolk.lab.corpus.people import Person
+from kinfolk.lab.corpus.reading import read_speech
+from kinfolk.values import SAMPLE_RATE_HZ
 
 CROWD = 20
 _COLUMNS, _TILE = 5, (256, 180)
 _SETTLE_S, _RECOVER_WITHIN_S = 15, 60
 _STUDY = "room 0"
+
+
+def overloads(
+    home: Path, people: Sequence[Person], talk: Sequence[Moment], networks: Networks
+) -> Iterator[Figure]:
+    """Commands are the first two seconds of speech in the members' last files."""
+    others = islice(cycle(people[1:]), CROWD)
+    crowd = crowd_of([programme.talking(p.files[-1], programme.VGA, networks) for p in others])
+    commands = [
+        proxy.Spoken(person.name, read_speech(file, networks).audio[: 2 * SAMPLE_RATE_HZ])
+        for person in people[: training.PEOPLE]
+        for file in person.files[-2:]
+    ]
+    yield from overload(home, f"{CROWD} faces next door", talk, crowd, 1, commands)
+    yield from overload(home, "8 rooms, one face in each", talk, talk, 7, commands)
+    yield from overload(home, f"8 rooms, {CROWD} faces in 7", talk, crowd, 7, commands)
 
 
 def crowd_of(talkers: Sequence[Sequence[Moment]]) -> list[Moment]:
