@@ -68,7 +68,7 @@ def test_a_folder_of_too_few_speakers_is_refused_before_anything_is_written(kinf
 def test_training_on_real_speech_lowers_the_error_and_gives_a_network_that_runs(
     kinfolk, data, tmp_path
 ):
-    """The run and the bounds are those of docs/own-models.md."""
+    """The run and the bounds are those of docs/internals/networks.md."""
     words = "lab", "train-speaker", data / "librispeech" / "strangers", "--output", tmp_path
     (result,) = kinfolk.json(*words, "--steps", 1500)
     assert result["equal_error_rate"] < 0.15
