@@ -1,5 +1,6 @@
 """Keeps the docs true to the product."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -8,10 +9,18 @@ import typer
 
 from kinfolk.cli.main import build_app
 from kinfolk.frontends.dbus import Identity
+from kinfolk.lab.tables import find_table
 from kinfolk.settings import load_settings
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+INTERNALS = [page for page in PAGES if page.parent.name == "internals"]
+PACKAGE = CHECKOUT / "kinfolk"
+PACKAGES = [file.parent.name for file in PACKAGE.glob("*/__init__.py")]
+
+
+def name_of(page):
+    return str(page.relative_to(CHECKOUT))
 
 
 def commands(group=None, prefix=""):
@@ -42,7 +51,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"{page.relative_to(CHECKOUT)})" not in readme] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere_and_settings_load(page, tmp_path):
     text = page.read_text()
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)(?:#([^)]+))?\)", text):
@@ -54,3 +63,110 @@ def test_links_lead_somewhere_and_settings_load(page, tmp_path):
     for settings in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         (path := tmp_path / "config.toml").write_text(settings)
         load_settings(path)
+
+
+def code_in(page):
+    """Yield each line of a block of code, and each span between backticks."""
+    for number, part in enumerate(page.read_text().split("```")):
+        if number % 2:
+            yield from part.replace("\\\n", " ").splitlines()[1:]
+        else:
+            yield from (" ".join(span.split()) for span in re.findall(r"`([^`]+)`", part))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_commands_and_options_that_are_shown_exist(page):
+    known = dict(commands())
+    groups = {"lab", "service", "ARGS"}
+    for code in code_in(page):
+        typed = re.search(r"(?:^|^\$ |sudo )(?:kinfolk|\./run) +(\w.*)", code)
+        words = re.split(" # | -- ", typed[1] if typed else code)[0]
+        name = next((name for name in known if f"{words} ".startswith(f"{name} ")), None)
+        if name is None:
+            assert not typed or words.strip() in groups, code
+            continue
+        options = {option for each in known[name].params for option in each.opts}
+        assert set(re.findall(r"--[\w-]+", words)) <= options | {"--debug", "--help"}, code
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_paths_of_code_exist(page):
+    """A path may start at the checkout or inside the package, or be a file's name alone."""
+    starts = "|".join(["kinfolk", "tests", "scripts", "packaging", "examples", *PACKAGES])
+    pattern = rf"(?<![\w/.<~-])(?:(?:{starts})/[\w/.-]*|\w+\.py\b)"
+    files = {file.name for top in (PACKAGE, CHECKOUT / "examples") for file in top.rglob("*.py")}
+    paths = {path for code in code_in(page) for path in re.findall(pattern, code)}
+    paths = {path for path in paths - files if not path.startswith("kinfolk/ID/")}  # MQTT's topics
+    assert [p for p in paths if not ((CHECKOUT / p).exists() or (PACKAGE / p).exists())] == []
+
+
+@pytest.fixture(scope="module")
+def definitions():
+    """Every name that a module defines, and `Class.member` for each member of a class."""
+    names = set()
+    for file in PACKAGE.rglob("*.py"):
+        for node in ast.parse(file.read_text()).body:
+            names |= defined_by(node)
+            if isinstance(node, ast.ClassDef):
+                members = {name for inner in ast.walk(node) for name in defined_by(inner)}
+                names |= members | {f"{node.name}.{member}" for member in members}
+    return names
+
+
+def defined_by(node):
+    if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+        return {node.name}
+    targets = getattr(node, "targets", [node.target] if isinstance(node, ast.AnnAssign) else [])
+    parts = (part for target in targets for part in ast.walk(target))
+    return {getattr(part, "attr", None) or getattr(part, "id", "") for part in parts}
+
+
+@pytest.mark.parametrize("page", [CHECKOUT / "docs/glossary.md", *INTERNALS], ids=name_of)
+def test_the_names_of_classes_and_functions_exist(page, definitions):
+    pattern = r"[A-Z][a-z]\w*(\.\w+)?|[a-z]+_[a-z_]+"
+    named = {code for code in code_in(page) if re.fullmatch(pattern, code)}
+    assert named - definitions == set()
+
+
+def cell(table, row, column):
+    """Return a figure of the docs, without its counts. `row` is how its line begins."""
+    [found] = filter(None, (find_table(table, page.read_text()) for page in PAGES))
+    headings, *lines = found[1].splitlines()
+    [line] = (line for line in lines if line.startswith(f"| {row}"))
+    return line[2:-2].split(" | ")[headings[2:-2].split(" | ").index(column)].split(" ")[0]
+
+
+def test_the_readmes_accuracy_is_that_of_the_tables():
+    readme = " ".join(PAGES[0].read_text().split())
+    voices = "calibrate-deepfaketimit-librispeech"
+    for label, table, row in (
+        ("Faces in the wild", "calibrate-lfw", "lfw | 5"),
+        ("2 s of read speech", voices, "librispeech | 5"),
+        ("2 s of speech, with everyone in one noisy room", voices, "deepfaketimit | 5"),
+        ("2 s of acted speech, much of it shouted", "ravdess-enrolled", "voice | 5"),
+    ):
+        figures = (cell(table, row, c) for c in ("Right", "Wrong name", "Strangers named"))
+        assert f"| {label} | {' | '.join(figures)} |" in readme
+    for words, *place in (
+        ("the published rule took {}", "ravdess-voice", "the bare table", "Wrong samples"),
+        ("six guards, took {}", "ravdess-voice", "Kinfolk", "Wrong samples"),
+        ("{} of the missed faces", "ravdess-face", "Kinfolk", "Misses removed"),
+        ("{} of the missed voices", "ravdess-voice", "Kinfolk", "Misses removed"),
+        ("a member in {} of trials", "ravdess-conditions", "eyes covered | 6", "Strangers named"),
+    ):
+        assert words.format(cell(*place)) in readme
+
+
+@pytest.mark.parametrize(
+    ("claim", "row"),
+    [
+        ("under {}% of a core in an empty room", "empty room: CPU, decoding aside"),
+        ("under {}% while somebody talks", "one person talking: CPU, decoding aside"),
+        ("under {} MB", "one person talking: memory"),
+        ("a face in under {} ms", "from a face"),
+    ],
+)
+def test_the_readmes_bounds_on_cost_hold_in_the_tables(claim, row):
+    readme = " ".join(PAGES[0].read_text().split())
+    bound = re.search(claim.format(r"([\d.]+)"), readme)[1]
+    assert float(cell("daemon", row, "Result")) < float(bound)

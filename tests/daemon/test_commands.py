@@ -26,7 +26,7 @@ ROOMS = (
 EARLY_S = 0.1
 LAGS_S = (1.5, 0.6)
 CLAIMED = ((18, 4), (20, 5))
-"""True commands that are named, and learned, at each lag in the table of docs/accuracy-learning.md."""
+"""True commands that are named, and learned, at each lag in docs/accuracy-learning.md."""
 
 
 @contextmanager
