@@ -12,7 +12,7 @@ from kinfolk.lab.tables import Table, share
 from kinfolk.words import Modality
 
 _NAMES = ("Right", "Wrong name", "Strangers named")
-_LEARNING = ("Rule", "Wrong samples", *_NAMES, "Right at 1%", "Misses removed", "Confidence")
+_LEARNING = ("Rule", "Wrong samples", *_NAMES, "Right at 1%", "Misses removed", "Confidence", "ECE")
 
 
 def tables(corpus: str, evaluation: Evaluation) -> Iterator[Table]:
@@ -59,6 +59,7 @@ def _learning_row(course: Course, modality: Modality) -> list[str]:
         f"{after:.1%}",
         f"{(after - before) / (1 - before):.0%}" if before < 1 else "-",
         f"{now:.2f} ({now / was - 1:+.0%})" if was else "-",
+        f"{last.overall[modality].confidence_error:.3f}",
     ]
 
 
