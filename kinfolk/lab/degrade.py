@@ -13,6 +13,7 @@ from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Landmarks, Picture
 
 FAR_FIELD_SNR_DB = 10.0
+_HISS_RMS = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,20 @@ def far_field(
     audio: Audio, response: Audio, noise: Audio, snr_db: float = FAR_FIELD_SNR_DB
 ) -> Audio:
     """Reverberate and add noise, keeping the length, the peak and the time of the direct sound."""
-    direct = int(np.abs(response).argmax())
-    heard = signal.fftconvolve(audio, response)[direct : direct + len(audio)]
+    heard = reverberate(audio, response)
     noise = np.resize(noise, len(audio))
     heard += noise * heard.std() / (noise.std() + 1e-6) * 10 ** (-snr_db / 20)
     return np.asarray(heard * np.abs(audio).max() / (np.abs(heard).max() + 1e-9), np.float32)
+
+
+def reverberate(audio: Audio, response: Audio) -> Audio:
+    direct = int(np.abs(response).argmax())
+    return np.asarray(signal.fftconvolve(audio, response)[direct : direct + len(audio)])
+
+
+def hiss(rng: np.random.Generator, samples: int) -> Audio:
+    """Return the noise of a cheap microphone."""
+    return rng.normal(0, _HISS_RMS, samples).astype(np.float32)
 
 
 def narrow_band(audio: Audio) -> Audio:

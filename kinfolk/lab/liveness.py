@@ -12,8 +12,8 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.filming import FRAMES_PER_S, Setting, Subject, film
+from kinfolk.lab.media import segments_in
 from kinfolk.lab.talking import is_for_fitting, read_clip
-from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.vision.detection import find_all
 from kinfolk.sensing.vision.tracker import Tracker
@@ -57,8 +57,7 @@ def read_clips(files: Iterable[MediaFile], networks: Networks, fitting: bool) ->
         if is_for_fitting(person) != fitting or taken[person] == _CLIPS_EACH:
             continue
         frames, sound = read_clip(file)
-        segmenter = Segmenter(networks.vad)
-        if sound is None or not (segments := segmenter.hear(sound) + segmenter.finish()):
+        if sound is None or not (segments := segments_in(sound, networks.vad)):
             continue
         if faces := find_all(frames[0].pixels.bgr(), networks.face_detector):
             taken[person] += 1

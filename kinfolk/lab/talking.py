@@ -14,10 +14,10 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.lab.degrade import Acoustics, cover_eyes
+from kinfolk.lab.media import segments_in
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, AvOffset
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, read_mouth, read_voice, resample
 from kinfolk.sensing.active_speaker.synchrony import MIN_LOG_ODDS, Mixtures
-from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.patches import FacePatch
 from kinfolk.sensing.vision.pixels import ArrayPixels
@@ -78,10 +78,7 @@ def read_pairs(
     rng = np.random.default_rng(0)
     for file in files:
         frames, sound = read_clip(file)
-        if sound is None:
-            continue
-        segmenter = Segmenter(networks.vad)
-        if not (segments := segmenter.hear(sound) + segmenter.finish()):
+        if sound is None or not (segments := segments_in(sound, networks.vad)):
             continue
         start_s, end_s = max(segments[0].span_s[0] - 0.1, sound.at_s), segments[-1].span_s[1]
         speech = slice(*(round((at_s - sound.at_s) * SAMPLE_RATE_HZ) for at_s in (start_s, end_s)))

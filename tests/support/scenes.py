@@ -86,9 +86,6 @@ class Scene:
     def eyes_covered(self, networks):
         return self._painted(networks, degrade.cover_eyes)
 
-    def masked(self, networks):
-        return self._painted(networks, degrade.mask)
-
     def events(self, start_s=0.0):
         """What a camera and a microphone would deliver, with no file in between."""
         frames = (Frame(start_s + i / FPS, ArrayPixels(f)) for i, f in enumerate(self.frames))

@@ -20,7 +20,7 @@ from kinfolk.embeddings.registry import load_networks
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
-from kinfolk.sensing.audio.segmenter import Segmenter
+from kinfolk.lab.media import segments_in
 from kinfolk.sensing.events import Sound
 from kinfolk.settings import Models
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Clip, Picture
@@ -84,8 +84,7 @@ def _opencv(models: Path, cache: Path) -> Peer:
         return 0 if found is None else len(found)
 
     def hear(audio: Audio) -> int:
-        segmenter = Segmenter(networks.vad)
-        segments = segmenter.hear(Sound(0.0, audio)) + segmenter.finish()
+        segments = segments_in(Sound(0.0, audio), networks.vad)
         return len(
             [networks.voice_embedder.embed(Clip(s.windows[s.spoken].ravel())) for s in segments]
         )

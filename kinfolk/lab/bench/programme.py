@@ -10,18 +10,17 @@ import numpy as np
 
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Networks
 from kinfolk.errors import BadInputError
-from kinfolk.files import MediaFile
-from kinfolk.lab.degrade import sensor_noise
+from kinfolk.lab.degrade import hiss, sensor_noise
+from kinfolk.lab.media import open_path
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.pixels import VideoPixels
-from kinfolk.sources.files.media import Recording, open_media, read_sound
+from kinfolk.sources.files.media import Recording, read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 
 FRAMES_PER_S = 25
 VGA = (640, 480)
 FULL_HD = (1920, 1080)
 _SAMPLES_A_FRAME = SAMPLE_RATE_HZ // FRAMES_PER_S
-_HISS = 0.001
 
 Scene = Sequence[tuple[av.VideoFrame, Audio]]
 
@@ -39,7 +38,7 @@ def empty_room(size: tuple[int, int], seconds: float) -> list[Moment]:
     rng = np.random.default_rng(0)
     wall = np.asarray(cv2.resize(rng.integers(60, 200, (12, 16, 3), np.uint8), size), np.uint8)
     return [
-        Moment(jpeg_of(sensor_noise(wall, rng)), _hiss(rng, _SAMPLES_A_FRAME))
+        Moment(jpeg_of(sensor_noise(wall, rng)), hiss(rng, _SAMPLES_A_FRAME))
         for _ in range(round(seconds * FRAMES_PER_S))
     ]
 
@@ -47,12 +46,12 @@ def empty_room(size: tuple[int, int], seconds: float) -> list[Moment]:
 def talking(path: Path, size: tuple[int, int], networks: Networks) -> list[Moment]:
     """One clip, scaled to the picture's height, with the same noise."""
     rng = np.random.default_rng(0)
-    with open_media(MediaFile(str(path), path)) as media:
+    with open_path(path) as media:
         if not (isinstance(media, Recording) and media.has_picture and media.has_sound):
             raise BadInputError(f"{path} is not a video with sound, which the benchmark needs.")
         frames = (event.pixels.bgr() for event in media.events() if isinstance(event, Frame))
         jpegs = [jpeg_of(sensor_noise(_fitted(picture, size), rng)) for picture in frames]
-    audio = _hiss(rng, len(jpegs) * _SAMPLES_A_FRAME)
+    audio = hiss(rng, len(jpegs) * _SAMPLES_A_FRAME)
     sound = read_sound(path)[: len(audio)]
     audio[: len(sound)] += sound
     moments = list(map(Moment, jpegs, audio.reshape(len(jpegs), -1)))
@@ -90,7 +89,3 @@ def jpeg_of(picture: Picture) -> bytes:
 
 def picture_of(jpeg: bytes) -> Picture:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
-
-
-def _hiss(rng: np.random.Generator, samples: int) -> Audio:
-    return rng.normal(0, _HISS, samples).astype(np.float32)

@@ -20,6 +20,7 @@ from wyoming.event import async_read_event, async_write_event
 
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench.figures import Figure
+from kinfolk.lab.media import pcm_of
 from kinfolk.lab.private_bus import private_bus
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
@@ -112,14 +113,13 @@ async def recognise(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) 
 
 async def say(port: int, command: Spoken, delivery: Delivery) -> tuple[float, str]:
     audio = np.pad(command.audio, (0, round(delivery.silence_s * SAMPLE_RATE_HZ)))
-    samples = (audio.clip(-1, 1) * 32_767).astype("<i2")
     async with AsyncTcpClient("127.0.0.1", port) as client:
         await client.write_event(AudioStart(*_FORMAT).event())
         start_s = time.monotonic()
-        for first in range(0, len(samples), _CHUNK_SAMPLES):
+        for first in range(0, len(audio), _CHUNK_SAMPLES):
             if delivery.in_real_time:
                 await asyncio.sleep(start_s + first / SAMPLE_RATE_HZ - time.monotonic())
-            chunk = AudioChunk(*_FORMAT, samples[first : first + _CHUNK_SAMPLES].tobytes())
+            chunk = AudioChunk(*_FORMAT, pcm_of(audio[first : first + _CHUNK_SAMPLES]))
             await client.write_event(chunk.event())
         stop_s = time.monotonic()
         await client.write_event(AudioStop().event())

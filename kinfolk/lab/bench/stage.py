@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
+from kinfolk.lab.media import pcm_of
 from kinfolk.values import SAMPLE_RATE_HZ
 
 _HTTP_HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
@@ -68,7 +69,7 @@ class Stage:
                 self.cues.append((time.monotonic(), moment.cue))
             head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(moment.jpeg)}"
             self._camera.send(f"{head}\r\n\r\n".encode() + moment.jpeg + b"\r\n")
-            pcm = (moment.audio.clip(-1, 1) * 32_767).astype("<i2").tobytes()
+            pcm = pcm_of(moment.audio)
             chunk = {"type": "audio-chunk", "data": _FORMAT, "payload_length": len(pcm)}
             self._microphone.send(f"{json.dumps(chunk)}\n".encode() + pcm)
         self._camera.close()

@@ -26,7 +26,8 @@ ENROLLED_FILES = range(5, 11)
 """Half of a person's files, within these bounds."""
 MAX_PROBES = 15
 SPEECH_RANGE_S = (0.5, 4.0)
-CLEAN, DEGRADED = CONDITIONS = ("clean", "degraded")
+CLEAN = "clean"
+CONDITIONS = (CLEAN, "degraded")
 _DEALS = 50
 
 

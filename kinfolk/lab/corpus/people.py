@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kinfolk.errors import BadInputError
-from kinfolk.files import MediaFile, find_files
-from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.files import find_files
+from kinfolk.lab.media import open_path
+from kinfolk.sources.files.media import Photo
 from kinfolk.words import Modality
 
 _FILES_TRIED = 20
@@ -43,7 +44,7 @@ def has_modality(people: Sequence[Person], modality: Modality) -> bool:
     for path in [file for person in people for file in (person.files[0], person.files[-1])][
         :_FILES_TRIED
     ]:
-        with suppress(BadInputError), open_media(MediaFile(str(path), path)) as media:
+        with suppress(BadInputError), open_path(path) as media:
             if isinstance(media, Photo):
                 has_picture, has_sound = True, False
             else:

@@ -10,16 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
-from kinfolk.files import MediaFile
 from kinfolk.lab import degrade
+from kinfolk.lab.media import open_path, segments_in
 from kinfolk.lab.rooms import across_a_room
-from kinfolk.sensing.audio.segmenter import Segmenter
 from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.detection import close_up_scope, find_in
 from kinfolk.sensing.vision.face_quality import examine, take_look
 from kinfolk.sensing.vision.geometry import centre, whole
-from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.sources.files.media import Photo
 from kinfolk.values import Audio, Clip, Detection, Look, Picture
 from kinfolk.words import Modality
 
@@ -74,8 +73,7 @@ def read_speech(
         audio = (acoustics.far_field if acoustics else across_a_room)(audio, _rng(path))
     elif audio.any() and condition is Condition.NARROW_BAND:
         audio = degrade.narrow_band(audio)
-    segmenter = Segmenter(networks.vad)
-    segments = segmenter.hear(Sound(0.0, audio)) + segmenter.finish()
+    segments = segments_in(Sound(0.0, audio), networks.vad)
     return Clip(np.concatenate([audio[:0], *(speech_of(s).audio for s in segments)]))
 
 
@@ -91,7 +89,7 @@ def _main_faces(
 
 
 def _pictures(path: Path) -> list[Picture]:
-    with open_media(MediaFile(str(path), path)) as media:
+    with open_path(path) as media:
         if isinstance(media, Photo):
             return [media.picture]
         pictures: list[Picture] = []
@@ -105,7 +103,7 @@ def _pictures(path: Path) -> list[Picture]:
 
 @lru_cache(1)
 def _sound(path: Path, modified_ns: int) -> Audio:
-    with open_media(MediaFile(str(path), path)) as media:
+    with open_path(path) as media:
         events = () if isinstance(media, Photo) else media.events()
         early = takewhile(lambda event: event.at_s < MAX_SOUND_S, events)
         parts = [event.audio for event in early if isinstance(event, Sound)]

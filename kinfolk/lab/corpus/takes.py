@@ -1,7 +1,5 @@
 """The embeddings of a corpus's files, kept on disk so that a second run is quick."""
 
-import io
-import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -12,6 +10,7 @@ import numpy as np
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
+from kinfolk.lab.array_cache import ArrayCache, Arrays
 from kinfolk.lab.corpus.reading import Condition, read_looks, read_speech
 from kinfolk.lab.degrade import Acoustics
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
@@ -51,10 +50,7 @@ class Takes:
         self.real_rooms = acoustics is not None
         self._speech = lru_cache(8)(partial(read_speech, networks=networks, acoustics=acoustics))
         self._known: dict[tuple[Path, str], list[Take]] = {}
-        cache.mkdir(parents=True, exist_ok=True)
-        self._disk = sqlite3.connect(cache / "lab-embeddings.db", timeout=60, isolation_level=None)
-        self._disk.execute("pragma synchronous = off")
-        self._disk.execute("create table if not exists takes (key text primary key, takes blob)")
+        self._disk = ArrayCache(cache / "lab-embeddings.db")
 
     def close(self) -> None:
         self._disk.close()
@@ -103,28 +99,21 @@ class Takes:
             key = ascii(
                 f"{path.resolve()}|{status.st_size}|{status.st_mtime_ns}|{recipe}|{_READING}"
             )
-            row = self._disk.execute("select takes from takes where key = ?", [key]).fetchone()
             try:
-                takes = _unpack(row[0]) if row else make()
+                self._known[path, recipe] = _unpack(self._disk.get(key, lambda: _pack(make())))
             except BadInputError as error:
-                takes, self.skipped[path] = [], str(error)
-            if not row and path not in self.skipped:
-                self._disk.execute("replace into takes values (?, ?)", [key, _pack(takes)])
-            self._known[path, recipe] = takes
+                self._known[path, recipe], self.skipped[path] = [], str(error)
         return self._known[path, recipe]
 
 
-def _pack(takes: Sequence[Take]) -> bytes:
-    packed = io.BytesIO()
-    np.save(packed, np.array([take.embeddings for take in takes]))
-    np.save(packed, np.array([(t.speech_s, *(flaw in t.flaws for flaw in Flaw)) for t in takes]))
-    return packed.getvalue()
+def _pack(takes: Sequence[Take]) -> Arrays:
+    facts = [(take.speech_s, *(flaw in take.flaws for flaw in Flaw)) for take in takes]
+    return np.array([take.embeddings for take in takes]), np.array(facts)
 
 
-def _unpack(blob: bytes) -> list[Take]:
-    packed = io.BytesIO(blob)
-    rows, facts = np.load(packed), np.load(packed).tolist()
+def _unpack(arrays: Arrays) -> list[Take]:
+    rows, facts = arrays
     return [
         Take(r, speech_s, frozenset(compress(Flaw, flawed)))
-        for r, (speech_s, *flawed) in zip(rows, facts, strict=True)
+        for r, (speech_s, *flawed) in zip(rows, facts.tolist(), strict=True)
     ]

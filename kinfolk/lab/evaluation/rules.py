@@ -38,27 +38,29 @@ class Learner:
 
     def live(self, encounters: Sequence[Staged]) -> None:
         """Meet these encounters, then evolve."""
-        if self._rule is Rule.NONE:
-            return
-        galleries = self.galleries
         if self._rule is Rule.KINFOLK:
-            outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
-            strangers = self._arbiter.strangers()
-            evolution = plan_update(galleries, [x for o in outcomes for x in o.lessons], strangers)
-            learned = list(evolution.learned)
-            references = [r for r in galleries.references if r.sample_id not in evolution.dropped]
-            references += [as_reference(lesson, next(self._ids)) for lesson in learned]
-        else:
-            lessons = (lesson for met in encounters for lesson in self._unguarded(met))
-            new = {as_reference(lesson, next(self._ids)): lesson for lesson in lessons}
-            references = []
-            for key in sorted({(r.person_id, r.modality) for r in galleries.references}):
-                own = [r for r in galleries.references if (r.person_id, r.modality) == key]
-                offered = [r for r in new if (r.person_id, r.modality) == key]
-                repeat_similarity = galleries.calibrations[key[1]].repeat_similarity
-                references += diversify(own, offered, repeat_similarity)
-            learned = [new[reference] for reference in references if reference in new]
-        if learned:
+            self._learn_guarded(encounters)
+        elif self._rule is not Rule.NONE:
+            self._learn_unguarded(encounters)
+
+    def _learn_guarded(self, encounters: Sequence[Staged]) -> None:
+        outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
+        lessons = [lesson for outcome in outcomes for lesson in outcome.lessons]
+        update = plan_update(self.galleries, lessons, self._arbiter.strangers())
+        if update.learned:
+            self.learned += update.learned
+            self._arbiter.galleries = update.applied_to(self.galleries)
+
+    def _learn_unguarded(self, encounters: Sequence[Staged]) -> None:
+        galleries = self.galleries
+        lessons = (lesson for met in encounters for lesson in self._unguarded(met))
+        new = {as_reference(lesson, next(self._ids)): lesson for lesson in lessons}
+        references = []
+        for key in sorted({(r.person_id, r.modality) for r in galleries.references}):
+            own = [r for r in galleries.references if (r.person_id, r.modality) == key]
+            offered = [r for r in new if (r.person_id, r.modality) == key]
+            references += diversify(own, offered, galleries.calibrations[key[1]].repeat_similarity)
+        if learned := [new[reference] for reference in references if reference in new]:
             self.learned += learned
             self._arbiter.galleries = Galleries.fit(references, (), galleries.calibrations)
 
