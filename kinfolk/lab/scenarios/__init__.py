@@ -1,0 +1,1 @@
+"""Labelled scenes, real and constructed, played through the pipeline and scored."""
