@@ -134,6 +134,10 @@ class Capture:
     def modality(self) -> Modality:
         return Modality.FACE if isinstance(self.media, Crop) else Modality.VOICE
 
+    @property
+    def speech_s(self) -> float:
+        return self.media.speech_s if isinstance(self.media, Clip) else 0.0
+
 
 @dataclass(frozen=True, eq=False)
 class Reference:
@@ -158,8 +162,8 @@ class Rejection:
 
 
 @dataclass(frozen=True, eq=False)
-class Stranger:
-    """The face or the voice of a visitor, whom no lesson may turn into a member."""
+class Probe:
+    """A face or a voice to be judged, without its picture or sound."""
 
     embedding: Vector
     speech_s: float = 0.0

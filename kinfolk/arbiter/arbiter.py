@@ -1,4 +1,4 @@
-"""Who is seen, who spoke, and what an encounter teaches."""
+"""Who is seen, who spoke, and what an encounter teaches by co-training."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
 from kinfolk.arbiter.recognition.rejected_visits import RejectedVisits
 from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
 from kinfolk.arbiter.vectors import pooled
-from kinfolk.values import Capture, Encounter, Lesson, Stranger, Track, Vector, Verdict
+from kinfolk.values import Capture, Encounter, Lesson, Probe, Track, Vector, Verdict
 from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
@@ -33,14 +33,14 @@ class Arbiter:
 
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
-        self._waiting = {m: PendingLessons(m, galleries.calibrations) for m in Modality}
-        self._visitors: deque[dict[Modality, Stranger]] = deque(maxlen=MAX_STRANGERS)
+        self._pending = {m: PendingLessons(m, galleries.calibrations) for m in Modality}
+        self._visitors: deque[dict[Modality, Probe]] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
-        self._disowned = RejectedVisits(galleries.calibrations[Modality.FACE].sure.similarity)
+        self._rejected = RejectedVisits(galleries.calibrations[Modality.FACE].sure.similarity)
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
-        verdicts = self.galleries.judge_faces(tracks, self._disowned.see(room, tracks))
+        verdicts = self.galleries.judge_faces(tracks, self._rejected.see(room, tracks))
         for track in tracks:
             if track.alive and (verdict := verdicts[track.id]).person_id:
                 capture = face_capture(track, f"camera in {room}", familiar=True)
@@ -55,12 +55,12 @@ class Arbiter:
         )
 
     def true_pair(self, encounter: Encounter) -> Track | None:
-        """Return the face that has the voice's name, which is evidence of the clock offset."""
+        """Return the face that has the voice's name: evidence of the audio/video offset."""
         faces = self._living_faces(encounter)
         return face_of(self._voice(encounter, faces), faces)
 
     def consider(self, encounter: Encounter, sources: Mapping[Modality, str]) -> Outcome:
-        """Decide what an encounter teaches. Guards 5 and 6 come later, in `evolve`."""
+        """Decide what an encounter teaches. Guards 5 and 6 come later, in `plan_update`."""
         encounter = replace(encounter, is_talking=cache(encounter.is_talking))
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
@@ -75,12 +75,10 @@ class Arbiter:
         if not voice.sure and not any(face.sure for face in faces.values()):
             self._note_visitor(encounter, faces, voice)
             return Outcome(reason=Reason.NEITHER_SURE)
-        taught = teach(encounter, faces, voice, sources, self.galleries, self._waiting)
-        if isinstance(taught, Reason):
-            return Outcome(reason=taught)
-        return Outcome(taught)
+        taught = teach(encounter, faces, voice, sources, self.galleries, self._pending)
+        return Outcome(reason=taught) if isinstance(taught, Reason) else Outcome(taught)
 
-    def strangers(self) -> Mapping[Modality, Sequence[Stranger]]:
+    def strangers(self) -> Mapping[Modality, Sequence[Probe]]:
         """Return the visitors met lately, who were strangers by both face and voice."""
         judge = self.galleries.judge_embedding
         # One who is now sure has enrolled since.
@@ -99,8 +97,8 @@ class Arbiter:
         """Drop what is held in memory about a person."""
         self._drift.forget(person_id)
         self._conversations.forget(person_id)
-        for waiting in self._waiting.values():
-            waiting.forget(person_id)
+        for pending in self._pending.values():
+            pending.forget(person_id)
 
     def forget_visitors(self) -> None:
         """One of them may be a member who is being forgotten, from before they enrolled."""
@@ -108,25 +106,23 @@ class Arbiter:
 
     def disown(self, room: str, person_id: str, faces: Mapping[int, Vector], at_s: float) -> None:
         """Keep a name from these faces, by their tracks' ids, and from the room's voices."""
-        self._disowned.add(room, person_id, faces, at_s)
+        self._rejected.add(room, person_id, faces, at_s)
 
     def own_again(self, person_id: str) -> None:
-        self._disowned.forget(person_id)
+        self._rejected.forget(person_id)
 
     def _voice(self, encounter: Encounter, faces: Mapping[Track, Verdict]) -> Verdict:
         voice = self.galleries.judge_voice(encounter.utterance)
         in_view = {face.person_id for face in faces.values()}
-        for person_id in (
-            self._disowned.voices(encounter.room, encounter.utterance.start_s) - in_view
-        ):
+        denied = self._rejected.voices(encounter.room, encounter.utterance.start_s)
+        for person_id in denied - in_view:
             voice = unnamed(voice, person_id)
         return voice
 
     def _living_faces(self, encounter: Encounter) -> dict[Track, Verdict]:
         """Largest first."""
-        verdicts = self.galleries.judge_faces(
-            encounter.tracks, self._disowned.see(encounter.room, encounter.tracks)
-        )
+        denied = self._rejected.see(encounter.room, encounter.tracks)
+        verdicts = self.galleries.judge_faces(encounter.tracks, denied)
         tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
         return {track: verdicts[track.id] for track in tracks if track.alive}
 
@@ -143,7 +139,7 @@ class Arbiter:
         if track is None or Flaw.MIXED in encounter.utterance.flaws:
             return voice
         said = self._conversations.add(track, faces[track].nearest_id, encounter.utterance)
-        whole = self.galleries.judge_embedding(Modality.VOICE, *said)
+        whole = self.galleries.judge_embedding(Modality.VOICE, said.embedding, said.speech_s)
         agreed = whole.sure and whole.person_id == faces[track].nearest_id == voice.nearest_id
         leaning = self.galleries.leans(Modality.VOICE, voice)
         return whole if agreed and leaning and not voice.sure else voice
@@ -157,5 +153,5 @@ class Arbiter:
             if verdict.nearest_id is None or self.galleries.leans(modality, verdict):
                 return
         if not encounter.utterance.flaws and encounter.is_talking(track):
-            heard = Stranger(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
-            self._visitors.append({Modality.FACE: Stranger(pooled(track)), Modality.VOICE: heard})
+            heard = Probe(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
+            self._visitors.append({Modality.FACE: Probe(pooled(track)), Modality.VOICE: heard})

@@ -20,6 +20,6 @@ def without(directions: Vector, rows: Vector) -> Vector:
 
 
 def pooled(track: Track) -> Vector:
-    """The evidence of a whole track: the mean of its good looks, or failing those of them all."""
+    """A track's centroid: the mean of its good looks, or failing those of them all."""
     looks = [look for look in track.looks if not look.flaws] or track.looks
     return unit(np.mean([look.embedding for look in looks], axis=0))

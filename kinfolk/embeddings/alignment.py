@@ -6,6 +6,16 @@ from numpy.typing import ArrayLike
 
 from kinfolk.values import Crop, Picture
 
+_ARCFACE_SIDE_PX = 112
+_ARCFACE_X = (38.2946, 73.5318, 56.0252, 41.5493, 70.7299)
+_ARCFACE_Y = (51.6963, 51.5014, 71.7366, 92.3655, 92.2041)
+
+
+def standard_face(crop: Crop, side_px: int = _ARCFACE_SIDE_PX) -> Picture:
+    """Align to ArcFace's template, which most face networks since expect."""
+    template = np.column_stack([_ARCFACE_X, _ARCFACE_Y])
+    return align(crop, template * (side_px / _ARCFACE_SIDE_PX), side_px)
+
 
 def align(crop: Crop, template: ArrayLike, side_px: int) -> Picture:
     """Fit a similarity transform by least squares: with points as complex numbers, a line."""

@@ -24,12 +24,12 @@ class ModelCache:
     """The makers' files, only ever read. With none, they are downloaded into the cache."""
     cache: Path
 
-    def load(self, originals: Sequence[Download]) -> list[Network]:
+    def load(self, downloads: Sequence[Download]) -> list[Network]:
         try:
             if self.folder:
-                _check_folder(self.folder.expanduser(), originals)
-            found = {original: self._find(original) for original in originals}
-            if missing := [original for original, path in found.items() if not path]:
+                _check_folder(self.folder.expanduser(), downloads)
+            found = {download: self._find(download) for download in downloads}
+            if missing := [download for download, path in found.items() if not path]:
                 found |= self._prepare(missing)
         except OSError as error:
             place = error.filename or self.cache
@@ -42,23 +42,23 @@ class ModelCache:
     def _converted(self) -> Path:
         return self.cache / "networks"
 
-    def _find(self, original: Download) -> Path | None:
+    def _find(self, download: Download) -> Path | None:
         """A converted file is named for its recipe and contents, so that neither can go stale."""
-        found = self._converted.glob(f"{original.converter}.*.onnx")
-        return next((path for path in found if path.name == _name(original, path)), None)
+        found = self._converted.glob(f"{download.converter}.*.onnx")
+        return next((path for path in found if path.name == _name(download, path)), None)
 
-    def _prepare(self, originals: Sequence[Download]) -> dict[Download, Path | None]:
+    def _prepare(self, downloads: Sequence[Download]) -> dict[Download, Path | None]:
         with self._alone() as drafts:
             # Another process may have done the work while this one waited.
-            if missing := [original for original in originals if not self._find(original)]:
+            if missing := [download for download in downloads if not self._find(download)]:
                 folder = self.folder.expanduser() if self.folder else self._fetch(missing, drafts)
                 _convert(missing, folder, drafts)
-            for original in missing:
-                for stale in self._converted.glob(f"{original.converter}.*"):
+            for download in missing:
+                for stale in self._converted.glob(f"{download.converter}.*"):
                     stale.unlink()
-                draft = drafts / original.converter
-                draft.rename(self._converted / _name(original, draft))
-            return {original: self._find(original) for original in originals}
+                draft = drafts / download.converter
+                draft.rename(self._converted / _name(download, draft))
+            return {download: self._find(download) for download in downloads}
 
     @contextmanager
     def _alone(self) -> Iterator[Path]:
@@ -73,15 +73,15 @@ class ModelCache:
             finally:
                 shutil.rmtree(drafts, ignore_errors=True)
 
-    def _fetch(self, originals: Sequence[Download], drafts: Path) -> Path:
+    def _fetch(self, downloads: Sequence[Download], drafts: Path) -> Path:
         folder = self.cache / "models"
         folder.mkdir(exist_ok=True)
-        if missing := [o for o in originals if not o.is_at(folder / o.name)]:
-            from kinfolk.embeddings.fetch import download  # Only a first start needs HTTP.
+        if missing := [d for d in downloads if not d.is_at(folder / d.name)]:
+            from kinfolk.embeddings.fetch import fetch_all  # Only a first start needs HTTP.
 
-            failed = download(missing, drafts)
-            for original in set(missing) - set(failed):
-                shutil.move(drafts / original.name, folder / original.name)
+            failed = fetch_all(missing, drafts)
+            for download in set(missing) - set(failed):
+                shutil.move(drafts / download.name, folder / download.name)
             if failed:
                 raise UnavailableError(
                     f"These models could not be downloaded:\n{_listed(failed)}\n"
@@ -91,11 +91,11 @@ class ModelCache:
         return folder
 
 
-def _check_folder(folder: Path, originals: Sequence[Download]) -> None:
+def _check_folder(folder: Path, downloads: Sequence[Download]) -> None:
     faults = {
-        original: "damaged, or another version" if (folder / original.name).exists() else "missing"
-        for original in originals
-        if not original.is_at(folder / original.name)
+        download: "damaged, or another version" if (folder / download.name).exists() else "missing"
+        for download in downloads
+        if not download.is_at(folder / download.name)
     }
     if faults:
         raise UnavailableError(
@@ -107,23 +107,23 @@ def _check_folder(folder: Path, originals: Sequence[Download]) -> None:
 
 
 def _listed(faults: Mapping[Download, str]) -> str:
-    return "\n".join(f"  {o.name} ({fault})\n    {o.urls[0]}" for o, fault in faults.items())
+    return "\n".join(f"  {d.name} ({fault})\n    {d.urls[0]}" for d, fault in faults.items())
 
 
-def _convert(originals: Sequence[Download], folder: Path, drafts: Path) -> None:
+def _convert(downloads: Sequence[Download], folder: Path, drafts: Path) -> None:
     command: list[str | Path] = [sys.executable, "-P", "-m", conversion.__name__]
-    for original in originals:
-        command += [original.converter, folder / original.name, drafts / original.converter]
+    for download in downloads:
+        command += [download.converter, folder / download.name, drafts / download.converter]
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
         raise UnavailableError(f"The models could not be converted in {drafts.parent}: {cause}")
 
 
-def _name(original: Download, converted: Path) -> str:
+def _name(download: Download, converted: Path) -> str:
     with converted.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(original.checksum.encode())
+    digest.update(download.checksum.encode())
     for recipe in sorted(Path(conversion.__file__).parent.glob("*.py")):
         digest.update(recipe.read_bytes())
-    return f"{original.converter}.{digest.hexdigest()[:16]}.onnx"
+    return f"{download.converter}.{digest.hexdigest()[:16]}.onnx"

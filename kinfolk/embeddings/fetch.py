@@ -27,22 +27,22 @@ _BROKE = "the connection broke"
 _LENGTH_HEADERS = "Content-Length", "Transfer-Encoding"
 
 
-def download(originals: Sequence[Download], folder: Path) -> dict[Download, str]:
+def fetch_all(downloads: Sequence[Download], folder: Path) -> dict[Download, str]:
     """Put the files in the folder, checked. Return those that failed, each with the reasons."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    megabytes = sum(original.size_bytes or 0 for original in originals) / 1e6
+    megabytes = sum(download.size_bytes or 0 for download in downloads) / 1e6
     console.print(f"Downloading models from their makers, once ({megabytes:.0f} MB)...")
     columns = "{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
-    def fetch(original: Download) -> str | None:
-        bar = bars.add_task(original.name, total=original.size_bytes)
-        return _Download(original, folder, lambda count: bars.update(bar, completed=count)).run()
+    def fetch(download: Download) -> str | None:
+        bar = bars.add_task(download.name, total=download.size_bytes)
+        return _Transfer(download, folder, lambda count: bars.update(bar, completed=count)).run()
 
     # Unlike an executor's threads, this pool's do not hold up Ctrl-C.
-    with bars, ThreadPool(len(originals)) as pool:
-        outcomes = zip(originals, pool.map(fetch, originals), strict=True)
-    return {original: reasons for original, reasons in outcomes if reasons}
+    with bars, ThreadPool(len(downloads)) as pool:
+        outcomes = zip(downloads, pool.map(fetch, downloads), strict=True)
+    return {download: reasons for download, reasons in outcomes if reasons}
 
 
 class _AttemptError(Exception):
@@ -52,13 +52,13 @@ class _AttemptError(Exception):
         """Asking this address again would give the same."""
 
 
-class _Download:
+class _Transfer:
     """One file, from its addresses in turn. Each attempt goes on where the last one stopped."""
 
-    def __init__(self, original: Download, folder: Path, show: Callable[[int], None]) -> None:
-        self._original, self._show = original, show
-        self._path = folder / original.name
-        self._urls = original.urls
+    def __init__(self, download: Download, folder: Path, show: Callable[[int], None]) -> None:
+        self._download, self._show = download, show
+        self._path = folder / download.name
+        self._urls = download.urls
         self._reasons: dict[str, str] = {}
         self._answered: set[str] = set()
         self._furthest, self._advanced_s = 0, time.monotonic()
@@ -69,7 +69,7 @@ class _Download:
         pauses_s = list(PAUSES_S)
         while True:
             before = self._furthest
-            if any(self._attempt(url) for url in self._original.urls if self._is_hopeful(url)):
+            if any(self._attempt(url) for url in self._download.urls if self._is_hopeful(url)):
                 return None
             if self._furthest > before:
                 pauses_s = list(PAUSES_S)
@@ -112,9 +112,9 @@ class _Download:
                 passing = status >= 500 or status in (408, 416, 429)
                 raise _AttemptError(f"error {status}", final=not passing)
             self._write(reply, held)
-        if self._original.is_at(self._path):
+        if self._download.is_at(self._path):
             return
-        short = self._path.stat().st_size < (self._original.size_bytes or 0)
+        short = self._path.stat().st_size < (self._download.size_bytes or 0)
         if short and not any(header in reply.headers for header in _LENGTH_HEADERS):
             raise _AttemptError(_BROKE)
         self._path.write_bytes(b"")
@@ -129,7 +129,7 @@ class _Download:
             for chunk in reply.iter_content(_CHUNK_BYTES):
                 file.write(chunk)
                 self._show(file.tell())
-                if file.tell() > (self._original.size_bytes or _MAX_UNSIZED_BYTES):
+                if file.tell() > (self._download.size_bytes or _MAX_UNSIZED_BYTES):
                     return
                 if file.tell() > self._furthest:
                     self._furthest, self._advanced_s = file.tell(), time.monotonic()

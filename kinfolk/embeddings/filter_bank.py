@@ -12,6 +12,8 @@ _STEP_SAMPLES = 160
 _FFT_SAMPLES = 512
 _LOWEST_HZ = 20
 _EMPHASIS = np.float32(0.97)
+_LEVEL_RMS = 0.07
+"""Ordinary speech. Much quieter sound would sink under the filter bank's floor."""
 _POVEY_WINDOW = (np.hanning(_FRAME_SAMPLES) ** 0.85).astype(np.float32)
 
 
@@ -24,6 +26,18 @@ def _triangles() -> NDArray[np.float32]:
 
 
 _TRIANGLES = _triangles()
+
+
+def levelled(audio: Audio, least_samples: int) -> Audio:
+    """Bring sound to the level of ordinary speech, and repeat it if it is too short."""
+    audio = np.resize(audio, max(len(audio), least_samples))
+    return audio * np.float32(_LEVEL_RMS / (audio.std() + 1e-9))
+
+
+def normalised_bands(audio: Audio) -> NDArray[np.float32]:
+    """Subtract each band's mean over time, as cepstral mean normalisation does."""
+    bands = log_mel_bands(audio)
+    return np.asarray(bands - bands.mean(axis=1, keepdims=True))
 
 
 def log_mel_bands(audio: Audio) -> NDArray[np.float32]:

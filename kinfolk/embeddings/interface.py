@@ -60,11 +60,9 @@ class Networks:
         return self.face_embedder if modality is Modality.FACE else self.voice_embedder
 
     def embed(self, media: Crop | Clip) -> Vector:
-        return (
-            self.face_embedder.embed(media)
-            if isinstance(media, Crop)
-            else self.voice_embedder.embed(media)
-        )
+        if isinstance(media, Crop):
+            return self.face_embedder.embed(media)
+        return self.voice_embedder.embed(media)
 
     def embed_simulated(self, media: Crop | Clip) -> list[Vector]:
         if isinstance(media, Crop):

@@ -3,24 +3,21 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.calibration import Calibration
-from kinfolk.embeddings.filter_bank import BANDS, log_mel_bands
-from kinfolk.embeddings.runtime import Network, unit
-from kinfolk.embeddings.standard_face import standard_face
+from kinfolk.embeddings.alignment import standard_face
+from kinfolk.embeddings.filter_bank import BANDS, levelled, normalised_bands
+from kinfolk.embeddings.interface import Media
+from kinfolk.embeddings.runtime import Embedder, Network
 from kinfolk.errors import BadInputError
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Clip, Crop, Vector
-
-Media = TypeVar("Media", Crop, Clip)
 
 PIXEL_RANGES = {"-1..1": (-1, 1), "0..1": (0, 1), "0..255": (0, 255)}
 """The values of the metadata key `pixels`. A file without it gets the first."""
 _SPEAKERNET_SHAPE = (64, 64, 3)
-_LEVEL_RMS = 0.07
 
 
 class _File(Network):
@@ -49,7 +46,7 @@ class _File(Network):
         )
 
 
-class OwnModel(Generic[Media]):
+class OwnModel(Embedder[Media]):
     def __init__(
         self,
         file: _File,
@@ -57,7 +54,7 @@ class OwnModel(Generic[Media]):
         calibration: Calibration,
         trials: list[Media],
     ) -> None:
-        self._file, self.calibration = file, calibration
+        super().__init__(file, calibration)
         self._feed: Callable[[Media], NDArray[np.floating]] = feed
         self.key = f"onnx-{file.digest[:16]}"
         if calibration.fitted_for not in (None, self.key):
@@ -76,10 +73,7 @@ class OwnModel(Generic[Media]):
             raise BadInputError(f"{file.path} gave zeros, or no numbers, for a trial input.")
 
     def embed(self, media: Media) -> Vector:
-        return unit(self._file(np.asarray(self._feed(media), np.float32))[0].mean(axis=0))
-
-    def simulate(self, media: Media) -> list[Media]:
-        return []
+        return self._run(self._feed(media))
 
 
 def own_face_model(path: Path, calibration: Calibration) -> OwnModel[Crop]:
@@ -121,13 +115,11 @@ def own_voice_model(path: Path, calibration: Calibration) -> OwnModel[Clip]:
         )
 
     def feed(clip: Clip) -> NDArray[np.float32]:
-        audio = np.resize(clip.audio, max(len(clip.audio), SAMPLE_RATE_HZ // 2))
-        return front_end(audio * np.float32(_LEVEL_RMS / (audio.std() + 1e-9)))
+        return front_end(levelled(clip.audio, SAMPLE_RATE_HZ // 2))
 
     noise = np.random.default_rng(0).standard_normal(2 * SAMPLE_RATE_HZ, np.float32)
     return OwnModel(file, feed, calibration, [Clip(noise), Clip(noise[: SAMPLE_RATE_HZ // 2])])
 
 
 def _bands(audio: Audio) -> NDArray[np.float32]:
-    frames = log_mel_bands(audio).T
-    return np.asarray(frames - frames.mean(axis=0))[None]
+    return normalised_bands(audio).T[None]

@@ -31,7 +31,7 @@ _UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 @dataclass(frozen=True)
 class Entry(Generic[Media]):
-    original: Download
+    download: Download
     model: Callable[[Network, Calibration], Model[Media]]
 
 
@@ -62,15 +62,15 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
             )
         face_calibration = as_published(face_calibration, Modality.FACE)
         voice_calibration = as_published(voice_calibration, Modality.VOICE)
-    originals = [YUNET, SILERO, *(entry.original for entry in (face, voice) if entry)]
-    loaded = dict(zip(originals, ModelCache(models.folder, cache).load(originals), strict=True))
+    downloads = [YUNET, SILERO, *(entry.download for entry in (face, voice) if entry)]
+    loaded = dict(zip(downloads, ModelCache(models.folder, cache).load(downloads), strict=True))
     return Networks(
         YuNet(loaded[YUNET]),
         Silero(loaded[SILERO]),
-        face.model(loaded[face.original], face_calibration)
+        face.model(loaded[face.download], face_calibration)
         if face
         else own_face_model(Path(models.face), face_calibration),
-        voice.model(loaded[voice.original], voice_calibration)
+        voice.model(loaded[voice.download], voice_calibration)
         if voice
         else own_voice_model(Path(models.voice), voice_calibration),
     )

@@ -2,11 +2,14 @@
 
 import ctypes
 from pathlib import Path
+from typing import Generic
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from kinfolk.calibration import Calibration
+from kinfolk.embeddings.interface import Media
 from kinfolk.values import Vector
 
 _ERRORS_ONLY = 3
@@ -29,6 +32,21 @@ class Network:
         return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
 
 
+class Embedder(Generic[Media]):
+    """What the face and voice models share."""
+
+    def __init__(self, network: Network, calibration: Calibration) -> None:
+        self._network, self.calibration = network, calibration
+
+    def simulate(self, media: Media) -> list[Media]:
+        return []
+
+    def _run(self, batch: ArrayLike) -> Vector:
+        """Return the mean embedding of a batch, at unit length."""
+        mean = self._network(np.asarray(batch, np.float32))[0].mean(axis=0).ravel()
+        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+
 def release_memory() -> None:
     """Loading copies the weights several times, and the C library would keep what that freed."""
     ctypes.CDLL(None).malloc_trim(0)
@@ -42,7 +60,3 @@ def hold_little_memory() -> None:
     library = ctypes.CDLL(None)
     library.mallopt(_M_MMAP_THRESHOLD, 1_500_000)
     library.mallopt(_M_TRIM_THRESHOLD, 6_000_000)
-
-
-def unit(output: NDArray[np.float32]) -> Vector:
-    return (output.ravel() / np.linalg.norm(output)).astype(np.float32)

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from kinfolk.calibration import Calibration
-from kinfolk.embeddings.runtime import Network, unit
-from kinfolk.embeddings.standard_face import standard_face
+from kinfolk.embeddings.alignment import standard_face
+from kinfolk.embeddings.runtime import Embedder
 from kinfolk.values import Crop, Vector
 
 _LENS = np.array([0.52, 0.42])
@@ -13,16 +12,11 @@ _LENS = np.array([0.52, 0.42])
 _LENS_COLOUR = (15, 15, 20)
 
 
-class SFace:
+class SFace(Embedder[Crop]):
     key = "sface-1"
 
-    def __init__(self, network: Network, calibration: Calibration) -> None:
-        self._network = network
-        self.calibration = calibration
-
     def embed(self, media: Crop) -> Vector:
-        planes = cv2.dnn.blobFromImage(standard_face(media), swapRB=True)
-        return unit(self._network(np.asarray(planes, np.float32))[0])
+        return self._run(cv2.dnn.blobFromImage(standard_face(media), swapRB=True))
 
     def simulate(self, media: Crop) -> list[Crop]:
         """Return the face behind dark glasses."""

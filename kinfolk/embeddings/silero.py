@@ -1,4 +1,4 @@
-"""Silero tells speech from other sound."""
+"""Silero, the voice activity detector (VAD)."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

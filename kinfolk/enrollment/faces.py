@@ -1,43 +1,37 @@
-"""Which face a picture is about, and which looks at a face are new."""
+"""Clustering the looks at faces that a recording or a camera gives."""
 
-import math
 from collections.abc import Sequence
 
-from kinfolk.sensing.events import Frame
-from kinfolk.sensing.vision.geometry import centre, side
-from kinfolk.values import Box, Look, Track
+from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering, singleton, varied
+from kinfolk.arbiter.recognition.likeness import Thresholds
+from kinfolk.calibration import Calibration
+from kinfolk.values import Capture, Look, Track
+from kinfolk.words import Modality
 
-_MAIN_RATIO = 1.6
-_OFF_CENTRE_COST = 2.0
-"""A face halfway to the edge counts as half its size."""
-
-
-def main_box(boxes: Sequence[Box], width: int, height: int) -> Box | None:
-    """Return the only face, or one so much larger and more central that the rest are bystanders."""
-
-    def prominence(box: Box) -> float:
-        x, y = centre(box)
-        off_centre = 2 * math.hypot(x - width / 2, y - height / 2) / max(width, height)
-        return side(box) / (1 + _OFF_CENTRE_COST * off_centre)
-
-    ranked = sorted(boxes, key=prominence, reverse=True)
-    if ranked and all(prominence(ranked[0]) >= _MAIN_RATIO * prominence(b) for b in ranked[1:]):
-        return ranked[0]
-    return None
+_MAX_CLUSTERS = 16
 
 
-def main_track(tracks: Sequence[Track], frame: Frame) -> Track | None:
-    height, width = frame.pixels.grey().shape
-    main = main_box([track.box for track in tracks], width, height)
-    return next((track for track in tracks if track.box is main), None)
+class FaceClusters:
+    """Holds a bounded number of faces, and a varied few captures of each."""
 
-
-class NewLooks:
-    """Tracks repeat their latest looks. This passes each one on once."""
-
-    def __init__(self) -> None:
+    def __init__(self, calibration: Calibration, max_captures: int) -> None:
+        threshold = Thresholds.of(Modality.FACE, calibration).within_recording
+        self._clustering = LeaderClustering[Capture](threshold)
+        self.clusters = self._clustering.clusters
+        self._calibration, self._max_captures = calibration, max_captures
         self._latest: dict[int, Look] = {}
 
-    def of(self, tracks: Sequence[Track]) -> list[tuple[Track, Look]]:
+    def with_new_looks(self, tracks: Sequence[Track]) -> list[Track]:
+        """Tracks repeat their latest looks. This returns a track once for each new one."""
         before, self._latest = self._latest, {track.id: track.looks[-1] for track in tracks}
-        return [(t, t.looks[-1]) for t in tracks if t.looks[-1] is not before.get(t.id)]
+        return [track for track in tracks if track.looks[-1] is not before.get(track.id)]
+
+    def find(self, capture: Capture) -> Cluster[Capture] | None:
+        return self._clustering.find(singleton(capture, self._calibration))
+
+    def add(self, capture: Capture) -> Cluster[Capture]:
+        if not self.find(capture):
+            del self.clusters[_MAX_CLUSTERS - 1 :]
+        face = self._clustering.add(singleton(capture, self._calibration))
+        face.members = varied(face.members, self._max_captures)
+        return face

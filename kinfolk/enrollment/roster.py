@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from kinfolk.arbiter.recognition.clustering import Cluster
-from kinfolk.arbiter.recognition.likeness import Thresholds, centroid, centroid_of
+from kinfolk.arbiter.recognition.clustering import assign
+from kinfolk.arbiter.recognition.likeness import Thresholds, centroid
 from kinfolk.calibration import Calibration
 from kinfolk.errors import LookalikeError, RefusedError
-from kinfolk.values import Capture, Reference, Vector
+from kinfolk.values import Capture, Probe, Reference, Vector
 from kinfolk.words import Modality, Origin
 
 
@@ -44,31 +42,25 @@ class Roster:
     def held(self, modality: Modality) -> list[Capture]:
         return [capture for capture in self.own if capture.modality is modality]
 
-    def likeness(self, modality: Modality, subject: Cluster) -> float | None:
-        """Return how like the person's own samples it is, or None if they have none."""
+    def likeness(self, modality: Modality, probe: Vector) -> float | None:
+        """Return how like the person's own samples a centroid is, or None if they have none."""
         held = self.held(modality)
-        return (
-            float(centroid_of(held, self.calibrations[modality]) @ subject.centroid)
-            if held
-            else None
-        )
+        return float(centroid(held, self.calibrations[modality]) @ probe) if held else None
 
-    def mismatch(self, modality: Modality, subject: Cluster) -> Mismatch | None:
-        bars = Thresholds.of(modality, self.calibrations[modality])
-        own = self.likeness(modality, subject)
-        members = {n: float(p @ subject.centroid) for n, p in self._centroids[modality].items()}
-        member = max(members, key=members.__getitem__, default=None)
-        if member and not self.twin and members[member] >= max(bars.same_member, own or 0.0):
+    def mismatch(self, modality: Modality, probe: Vector) -> Mismatch | None:
+        """Verify a centroid against the person, and against everybody else."""
+        thresholds = Thresholds.of(modality, self.calibrations[modality])
+        own = self.likeness(modality, probe)
+        members = {name: float(c @ probe) for name, c in self._centroids[modality].items()}
+        if not self.twin and (member := assign(members, max(thresholds.same_member, own or 0.0))):
             return Mismatch(modality, member, members[member])
-        if own is not None and own < bars.across_files:
+        if own is not None and own < thresholds.across_files:
             return Mismatch(modality, None)
         return None
 
     def mismatch_of(self, modality: Modality, captures: Sequence[Capture]) -> Mismatch | None:
         own = [capture for capture in captures if capture.modality is modality]
-        if not own:
-            return None
-        return self.mismatch(modality, Cluster(centroid_of(own, self.calibrations[modality])))
+        return self.mismatch(modality, centroid(own, self.calibrations[modality])) if own else None
 
     def condemns_face(self, voice: Mismatch) -> bool:
         """Whether a wrong voice is all there is to go by, so that the face with it is wrong too."""
@@ -104,12 +96,10 @@ class Roster:
         centroids: dict[Modality, dict[str, Vector]] = {modality: {} for modality in Modality}
         for name, references in self.others.items():
             for modality in Modality:
-                given = [
-                    r for r in references if r.modality is modality and r.origin != Origin.LEARNED
-                ]
-                if given:
-                    embeddings = np.array([reference.embeddings[0] for reference in given])
-                    centroids[modality][name] = centroid(
-                        embeddings, [r.speech_s for r in given], self.calibrations[modality]
-                    )
+                if given := [
+                    Probe(r.embeddings[0], r.speech_s)
+                    for r in references
+                    if r.modality is modality and r.origin != Origin.LEARNED
+                ]:
+                    centroids[modality][name] = centroid(given, self.calibrations[modality])
         return centroids

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from kinfolk.arbiter.recognition.clustering import Cluster, OnlineClustering
+from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering, singleton
 from kinfolk.arbiter.recognition.likeness import Thresholds, speech_in
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.prompts import advice_on
@@ -16,7 +16,7 @@ from kinfolk.words import Modality
 
 WANTED_SPEECH_S = 25.0
 LEAST_SPEECH_S = 1.2
-"""Of 3 s of read speech the detector leaves 2.5 s as a rule, and this much 97 times in 100."""
+"""Of 3 s of read speech the VAD leaves 2.5 s as a rule, and this much 97 times in 100."""
 NOTABLE_SPEECH_S = 2.0
 """Less than this is left out without a word: it may be a laugh or a cough."""
 _SHORTEST_CLIP_S = 2.0
@@ -58,15 +58,15 @@ class SpeechCollector:
         heard = pieces_of(utterance, self._source, self._networks)
         self._pieces.extend(heard)
         voices = tell_apart(self._pieces, self._networks)
-        mismatches = [self._roster.mismatch(Modality.VOICE, voice) for voice in voices]
+        mismatches = [self._roster.mismatch(Modality.VOICE, voice.centroid) for voice in voices]
         self.mismatch = mismatches[0]
         possible = [v for v, mismatch in zip(voices, mismatches, strict=True) if not mismatch]
         # A few stray pieces of a member's voice must not pass for a person of their own.
         enough = possible and possible[0].weight >= _LEAST_SHARE * voices[0].weight
-        self._own = possible[0].captures if enough else ()
+        self._own = possible[0].members if enough else ()
         if any(piece in self._own for piece in heard):
             return None
-        why = next(m for v, m in zip(voices, mismatches, strict=True) if heard[0] in v.captures)
+        why = next(m for v, m in zip(voices, mismatches, strict=True) if heard[0] in v.members)
         return f"That sounded like {(why and why.member) or 'somebody else'}, so it was left out."
 
     def clips(self) -> list[Capture]:
@@ -81,15 +81,12 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
     return _cut(utterance.clip.audio, source, networks)
 
 
-def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Cluster]:
+def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Cluster[Capture]]:
     """Return the voices in what one microphone heard, the one heard most first."""
-    bars = Thresholds.of(Modality.VOICE, networks.voice_embedder.calibration)
-    same = bars.across_files if speech_in(pieces) < _BRIEF_S else bars.within_recording
-    crowd = OnlineClustering(networks.voice_embedder.calibration, same, _MAX_PIECES)
-    # Long pieces are the most telling, so they found the voices that short ones then join.
-    for piece in sorted(pieces, key=lambda piece: -speech_in([piece])):
-        crowd.add(piece)
-    return crowd.subjects
+    calibration = networks.voice_embedder.calibration
+    thresholds = Thresholds.of(Modality.VOICE, calibration)
+    same = thresholds.across_files if speech_in(pieces) < _BRIEF_S else thresholds.within_recording
+    return LeaderClustering[Capture](same).fit(singleton(piece, calibration) for piece in pieces)
 
 
 def pack(pieces: Sequence[Capture], networks: Networks) -> list[Capture]:

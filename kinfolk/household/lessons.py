@@ -10,7 +10,7 @@ from kinfolk.pipeline.events import Learned
 from kinfolk.pipeline.pipeline import StepResult
 from kinfolk.store.history import Action, Step
 from kinfolk.store.tallies import Tally
-from kinfolk.values import Lesson, Stranger
+from kinfolk.values import Lesson, Probe
 from kinfolk.words import Modality, Origin
 
 MAX_LESSONS = 64
@@ -29,7 +29,7 @@ def lessons_in(result: StepResult, tally: Tally) -> list[Lesson]:
 def learn(
     household: Household,
     lessons: Iterable[Lesson],
-    strangers: Mapping[Modality, Sequence[Stranger]],
+    strangers: Mapping[Modality, Sequence[Probe]],
 ) -> tuple[list[Learned], list[str]]:
     """Return what was stored, and why the rest was not. With nothing new, nothing is refitted."""
     with household.lock:

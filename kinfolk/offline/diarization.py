@@ -1,17 +1,18 @@
-"""Works out who is who, with the whole recording to go by."""
+"""Audio-visual diarization: who is seen and who speaks when, with the whole recording to go by."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.likeness import Thresholds, centroid
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.offline.observations import Appearance, Observations, Turn
-from kinfolk.values import Vector
+from kinfolk.values import Probe
 from kinfolk.words import Modality
 
 _GLIMPSE_S = 1.0
@@ -51,73 +52,64 @@ def diarize(found: Observations, galleries: Galleries) -> list[Span]:
     return [s for s in spans if isinstance(s.who, str) or total_s[s.who] >= _GLIMPSE_S]
 
 
+def cluster_voices(turns: Sequence[Turn], calibration: Calibration) -> list[Cluster[Turn]]:
+    """Return the voices, the one heard most first."""
+    clustering = LeaderClustering[Turn](Thresholds.of(Modality.VOICE, calibration).within_recording)
+    return clustering.fit(
+        Cluster(centroid([turn.voice], calibration), turn.voice.speech_s, [turn]) for turn in turns
+    )
+
+
 def _faces(appearances: Mapping[int, Appearance], galleries: Galleries) -> dict[int, Span]:
     calibration = galleries.calibrations[Modality.FACE]
-    who: dict[int, Who] = {
-        track_id: person_id
-        for track_id, seen in appearances.items()
-        if (person_id := _member(seen, galleries))
-    }
-    unknown = [track_id for track_id in appearances if track_id not in who]
-    groups = _group(
-        [centroid(unit(appearances[i].total)[None], [0], calibration) for i in unknown],
-        [appearances[i].looks for i in unknown],
-        Thresholds.of(Modality.FACE, calibration).within_recording,
-        lambda new, group: appearances[unknown[new]].beside.isdisjoint(unknown[i] for i in group),
+    named = {seen: v for seen in appearances.values() if (v := seen.verdict(galleries)).person_id}
+    who: dict[Appearance, Who | None] = {seen: verdict.person_id for seen, verdict in named.items()}
+    threshold = Thresholds.of(Modality.FACE, calibration).within_recording
+    strangers = LeaderClustering[Appearance](threshold, lambda new, old: old in new.beside).fit(
+        Cluster(centroid([Probe(unit(seen.total))], calibration), seen.looks, [seen])
+        for seen in appearances.values()
+        if seen not in named
     )
-    for number, group in enumerate(groups):
-        if any(appearances[unknown[i]].clear for i in group):
-            who |= {unknown[i]: UnknownPerson(Modality.FACE, number) for i in group}
+    for number, stranger in enumerate(strangers):
+        if any(seen.clear for seen in stranger.members):
+            who |= dict.fromkeys(stranger.members, UnknownPerson(Modality.FACE, number))
     spans = {}
-    for track_id, person in who.items():
-        seen = appearances[track_id]
-        confidence = (
-            seen.confidences[person] / seen.votes[person] if isinstance(person, str) else 0.0
-        )
-        spans[track_id] = Span(
-            person, Modality.FACE, seen.start_s, seen.end_s, confidence, seen.thumbnail
-        )
+    for id, seen in appearances.items():
+        if person := who.get(seen):
+            confidence = named[seen].confidence if seen in named else 0.0
+            spans[id] = Span(
+                person, Modality.FACE, seen.start_s, seen.end_s, confidence, seen.thumbnail
+            )
     return spans
-
-
-def _member(seen: Appearance, galleries: Galleries) -> str | None:
-    """The name that a face had most of the time, or that it once had and all its looks bear out."""
-    whole = galleries.judge_embedding(Modality.FACE, unit(seen.total)).person_id
-    return seen.votes.most_common(1)[0][0] or (whole if seen.votes[whole] else None)
 
 
 def _voices(
     turns: Sequence[Turn], faces: Mapping[int, Span], calibration: Calibration
 ) -> Iterator[Span]:
     """Within one recording a voice is very like itself, so its turns vouch for one another."""
-    bars = Thresholds.of(Modality.VOICE, calibration)
-    centroids = [centroid(turn.embedding[None], [turn.speech_s], calibration) for turn in turns]
-    weights = [turn.speech_s for turn in turns]
-    for number, group in enumerate(_group(centroids, weights, bars.within_recording)):
-        stranger = UnknownPerson(Modality.VOICE, number)
-        voice = [turns[i] for i in group]
+    same_member = Thresholds.of(Modality.VOICE, calibration).same_member
+    centroids = {turn: centroid([turn.voice], calibration) for turn in turns}
+    for number, cluster in enumerate(cluster_voices(turns, calibration)):
+        stranger, voice = UnknownPerson(Modality.VOICE, number), cluster.members
         speaker = _speaker(voice, faces) or stranger
-        named = [i for i in group if turns[i].verdict.person_id == speaker]
-        known = np.mean([centroids[i] for i in named], axis=0) if named else None
-        by_face = min(
-            (f.confidence for f in _talkers(voice, faces) if f.who == speaker), default=0.0
-        )
-        least = min((turns[i].verdict.confidence for i in named), default=by_face)
-        for i in group:
-            verdict = turns[i].verdict
+        named = [turn for turn in voice if turn.verdict.person_id == speaker]
+        known = np.mean([centroids[turn] for turn in named], axis=0) if named else None
+        by_face = (face.confidence for face in _talkers(voice, faces) if face.who == speaker)
+        least = min([turn.verdict.confidence for turn in named] or by_face, default=0.0)
+        for turn in voice:
             who, confidence = speaker, least
-            if verdict.person_id and (verdict.sure or named):
-                who, confidence = verdict.person_id, verdict.confidence
-            elif known is not None and known @ centroids[i] < bars.same_member:
+            if turn.verdict.person_id and (turn.verdict.sure or named):
+                who, confidence = turn.verdict.person_id, turn.verdict.confidence
+            elif known is not None and known @ centroids[turn] < same_member:
                 who, confidence = stranger, 0.0  # A name is lent on more than a number is.
-            yield Span(who, Modality.VOICE, turns[i].start_s, turns[i].end_s, confidence)
+            yield Span(who, Modality.VOICE, turn.start_s, turn.end_s, confidence)
 
 
 def _speaker(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Who | None:
-    """The member named for most of a voice's speech, or else whoever was seen to talk most."""
+    """The member named for most of a voice's speech, or else the most frequent active speaker."""
     named: defaultdict[str | None, float] = defaultdict(float)
     for turn in voice:
-        named[turn.verdict.person_id] += turn.speech_s
+        named[turn.verdict.person_id] += turn.voice.speech_s
     talkers = Counter(face.who for face in _talkers(voice, faces))
     return max(named, key=named.__getitem__) or next((w for w, _ in talkers.most_common(1)), None)
 
@@ -136,24 +128,3 @@ def _talkers(voice: Sequence[Turn], faces: Mapping[int, Span]) -> Iterator[Span]
         often = face.who not in verdict.log_odds and times[face.who] >= max(2, len(voice) / 2)
         if isinstance(face.who, UnknownPerson) or face.who == verdict.person_id or often:
             yield face
-
-
-def _group(
-    centroids: Sequence[Vector],
-    weights: Sequence[float],
-    same_likeness: float,
-    may_join: Callable[[int, Sequence[int]], bool] = lambda new, group: True,
-) -> list[list[int]]:
-    """Each joins the group that it is most like. The weightiest go first, and found the groups."""
-    groups: list[list[int]] = []
-    means, totals = np.array(centroids), np.zeros(len(centroids))
-    for new in sorted(range(len(centroids)), key=lambda i: -weights[i]):
-        likeness = means[: len(groups)] @ centroids[new]
-        alike = sorted(np.flatnonzero(likeness >= same_likeness), key=lambda g: -likeness[g])
-        joined = next((g for g in alike if may_join(new, groups[g])), len(groups))
-        if joined == len(groups):
-            groups.append([])
-        groups[joined].append(new)
-        totals[joined] += weights[new]
-        means[joined] += (centroids[new] - means[joined]) * weights[new] / totals[joined]
-    return groups

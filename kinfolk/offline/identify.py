@@ -1,23 +1,24 @@
 """Names the faces and voices in one file."""
 
-import math
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from kinfolk.arbiter.recognition.fusion import main_person
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.likeness import pool
+from kinfolk.arbiter.recognition.prominence import prominence
 from kinfolk.files import MediaFile
+from kinfolk.offline.diarization import cluster_voices
+from kinfolk.offline.observations import Observations, Turn, observe
 from kinfolk.offline.snapshot import Snapshot
-from kinfolk.pipeline.naming import PersonTrack
 from kinfolk.sensing.vision.face_quality import look_at
-from kinfolk.sources.files.media import Photo, Recording, open_media
-from kinfolk.values import SAMPLE_RATE_HZ, Box, Clip, Track, Utterance, Verdict
+from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.values import Box, Picture, Track, Verdict
+from kinfolk.words import Modality
 
-# A photo's subject is near its middle: a face at the edge counts for a tenth of its size.
-_CENTRE_SPREAD = 0.1
-_GLANCE_S, _SLIP_S = 0.001, 0.2
-_MAX_POOLED = 32
+_SLIP_S = 0.2
+"""An unknown face that is gone within this time is the tracker's slip, unless there is no other."""
 _MAX_POOLED_S = 8
 
 
@@ -49,120 +50,75 @@ class Identification:
     error: str | None
 
 
+class _Face(NamedTuple):
+    verdict: Verdict
+    box: Box
+    prominence: float
+
+
 def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
-    found = _Found()
     with open_media(file) as media:
         if isinstance(media, Photo):
-            _look(media, snapshot, found)
+            faces, turns, damage = _in_photo(media.picture, snapshot), [], None
         else:
-            _play(media, snapshot, found)
-    faces = _distinct(found)
-    main = main_person(faces[0].verdict if faces else None, _main_voice(found, snapshot))
+            found = observe(snapshot.pipeline(), media.events(), talkers=False)
+            faces, turns, damage = _in_video(found, snapshot.galleries), found.turns, media.damage
+    faces = _by_person(faces)
+    main = main_person(faces[0].verdict if faces else None, _main_voice(turns, snapshot.galleries))
     return Identification(
         file.name,
         *_named(main, snapshot),
-        [NamedFace(*_named(f.verdict, snapshot), _box(f.face.box)) for f in faces],
+        [NamedFace(*_named(face.verdict, snapshot), face.box.rounded()) for face in faces],
         [
-            NamedVoice(*_named(verdict, snapshot), round(start_s, 2), round(end_s, 2))
-            for verdict, start_s, end_s in found.voices
+            NamedVoice(
+                *_named(turn.verdict, snapshot), round(turn.start_s, 2), round(turn.end_s, 2)
+            )
+            for turn in turns
         ],
-        None if isinstance(media, Photo) else media.damage,
+        damage,
     )
 
 
-@dataclass
-class _Found:
-    faces: dict[tuple[int, str | None], PersonTrack] = field(default_factory=dict)
-    """The latest state of each track under each name that it has had."""
-    prominence: defaultdict[tuple[int, str | None], float] = field(
-        default_factory=lambda: defaultdict(float)
-    )
-    voices: list[tuple[Verdict, float, float]] = field(default_factory=list)
-    longest: list[tuple[Utterance, Verdict]] = field(default_factory=list)
-
-    def see(self, face: PersonTrack, weight: float) -> None:
-        key = (face.face.id, face.verdict.person_id)
-        self.faces[key] = replace(face, face=replace(face.face, looks=()))
-        self.prominence[key] += weight * face.face.box.area
-
-
-def _look(photo: Photo, snapshot: Snapshot, found: _Found) -> None:
-    looks = look_at(photo.picture, snapshot.networks)
+def _in_photo(picture: Picture, snapshot: Snapshot) -> list[_Face]:
+    looks = look_at(picture, snapshot.networks)
     tracks = [Track(id, 0.0, 0.0, look.box, (look,)) for id, look in enumerate(looks)]
     verdicts = snapshot.galleries.judge_faces(tracks, still=True)
-    height, width = photo.picture.shape[:2]
-    for track in tracks:
-        box = track.box
-        x, y = (box.x + box.width / 2) / width - 0.5, (box.y + box.height / 2) / height - 0.5
-        found.see(
-            PersonTrack(track, verdicts[track.id]), math.exp(-(x * x + y * y) / _CENTRE_SPREAD)
-        )
+    return [_Face(verdicts[t.id], t.box, prominence(t.box, *picture.shape[:2])) for t in tracks]
 
 
-def _play(recording: Recording, snapshot: Snapshot, found: _Found) -> None:
-    seen_s: dict[int, float] = {}
-    for result in snapshot.pipeline().play(recording.events()):
-        for face in result.tracks or ():
-            track = face.face
-            found.see(face, track.last_s - seen_s.get(track.id, track.first_s) + _GLANCE_S)
-            seen_s[track.id] = track.last_s
-        for voice in result.turns:
-            utterance, speaker = voice.encounter.utterance, voice.speaker
-            found.voices.append((speaker.verdict, utterance.start_s, utterance.end_s))
-            found.longest.append((utterance, speaker.voice))
-            found.longest.sort(key=lambda heard: -heard[0].clip.speech_s)
-            del found.longest[_MAX_POOLED:]
-    # An unknown face that is gone at once is a slip of the tracker, unless there is no other.
-    found.faces = {
-        key: face
-        for key, face in found.faces.items()
-        if face.verdict.person_id or face.face.last_s - face.face.first_s > _SLIP_S
-    } or found.faces
+def _in_video(found: Observations, galleries: Galleries) -> list[_Face]:
+    faces = {
+        seen.track: _Face(seen.verdict(galleries), seen.track.box, seen.prominence)
+        for seen in found.appearances.values()
+    }
+    kept = [f for t, f in faces.items() if f.verdict.person_id or t.last_s - t.first_s > _SLIP_S]
+    return kept or list(faces.values())
 
 
-def _distinct(found: _Found) -> list[PersonTrack]:
-    """Give each track the name that it had longest, and each name once. The main face is first."""
-    by_track: dict[int, tuple[PersonTrack, float]] = {}
-    for key in sorted(found.faces, key=lambda key: -found.prominence[key]):
-        face, weight = by_track.get(key[0], (found.faces[key], 0.0))
-        by_track[key[0]] = (face, weight + found.prominence[key])
-    by_person: dict[object, tuple[PersonTrack, float]] = {}
-    for id, (face, weight) in by_track.items():
-        first, total = by_person.get(who := face.verdict.person_id or id, (face, 0.0))
-        by_person[who] = (first, total + weight)
-    for face, weight in by_track.values():  # A reflection makes its person the more prominent.
-        if (person_id := face.verdict.repeats_id) in by_person:
-            first, total = by_person[person_id]
-            by_person[person_id] = (first, total + weight)
-    return [face for face, _ in sorted(by_person.values(), key=lambda entry: -entry[1])]
+def _by_person(faces: list[_Face]) -> list[_Face]:
+    """Give each name once, with its most prominent face. The main person is first."""
+    best: dict[object, _Face] = {}
+    totals: defaultdict[object, float] = defaultdict(float)
+    for number, face in enumerate(sorted(faces, key=lambda face: -face.prominence)):
+        best.setdefault(who := face.verdict.person_id or number, face)
+        totals[who] += face.prominence
+        totals[face.verdict.repeats_id] += face.prominence  # A reflection counts for its person.
+    return [best[who] for who in sorted(best, key=lambda who: -totals[who])]
 
 
-def _main_voice(found: _Found, snapshot: Snapshot) -> Verdict | None:
-    """Judge the speech of whoever speaks most as one, for a pause must not weaken the evidence."""
-    alike = snapshot.networks.voice_embedder.calibration.same_similarity
-    groups = [
-        [
-            utterance
-            for utterance, verdict in found.longest
-            if utterance.embedding @ seed.embedding >= alike
-            and verdict.person_id in (None, seed_verdict.person_id or verdict.person_id)
-        ]
-        for seed, seed_verdict in found.longest
-    ]
-    if not groups:
+def _main_voice(turns: list[Turn], galleries: Galleries) -> Verdict | None:
+    """Judge the longest turns of whoever speaks most, pooled."""
+    if not turns:
         return None
-    main = max(groups, key=lambda group: sum(utterance.clip.speech_s for utterance in group))
-    if len(main) == 1:
-        return snapshot.galleries.judge_voice(main[0])
-    clip = Clip(np.concatenate([u.clip.audio for u in main])[: _MAX_POOLED_S * SAMPLE_RATE_HZ])
-    pooled = replace(main[0], clip=clip, embedding=snapshot.networks.voice_embedder.embed(clip))
-    return snapshot.galleries.judge_voice(pooled)
+    main = cluster_voices(turns, galleries.calibrations[Modality.VOICE])[0].members
+    name = main[0].verdict.person_id
+    own = [t.voice for t in main if t.verdict.person_id in (None, name or t.verdict.person_id)]
+    while sum(voice.speech_s for voice in own[:-1]) >= _MAX_POOLED_S:
+        own.pop()
+    whole = pool(own)
+    return galleries.judge_embedding(Modality.VOICE, whole.embedding, whole.speech_s)
 
 
 def _named(verdict: Verdict, snapshot: Snapshot) -> tuple[str | None, float, bool]:
-    name = snapshot.name(verdict)
+    name = snapshot.names.get(verdict.person_id or "")
     return name, 0.0 if name is None else round(verdict.confidence, 4), verdict.sure
-
-
-def _box(box: Box) -> tuple[int, int, int, int]:
-    return round(box.x), round(box.y), round(box.width), round(box.height)

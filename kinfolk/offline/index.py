@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
@@ -16,6 +17,8 @@ from kinfolk.offline.snapshot import Snapshot
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.words import Modality
+
+_T = TypeVar("_T")
 
 _AHEAD_EVENTS = 12
 _BRIDGED_S = 0.6
@@ -58,23 +61,18 @@ class Role:
     speaking: Sequence[Span]
 
     def stretches(self) -> Iterator[Stretch]:
-        spans = sorted((*self.seen, *self.speaking), key=lambda span: -span.start_s)
-        edges = sorted({edge for span in spans for edge in (span.start_s, span.end_s)})
-        active: list[Span] = []
-        for start_s, end_s in itertools.pairwise(edges):
-            while spans and spans[-1].start_s <= start_s:
-                active.append(spans.pop())
-            if active := [span for span in active if span.end_s > start_s]:
-                modalities = {span.modality for span in active}
-                yield Stretch(
-                    self.person,
-                    self.label,
-                    start_s,
-                    end_s,
-                    seen=Modality.FACE in modalities,
-                    speaking=Modality.VOICE in modalities,
-                    confidence=round(max(span.confidence for span in active), 4),
-                )
+        spans = {span: (span.start_s, span.end_s) for span in (*self.seen, *self.speaking)}
+        for start_s, end_s, active in sweep(spans):
+            modalities = {span.modality for span in active}
+            yield Stretch(
+                self.person,
+                self.label,
+                start_s,
+                end_s,
+                seen=Modality.FACE in modalities,
+                speaking=Modality.VOICE in modalities,
+                confidence=round(max(span.confidence for span in active), 4),
+            )
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ def index_file(
         if isinstance(media, Photo):
             raise BadInputError(f"{file.name} is a photo. `kinfolk identify` names its faces.")
         with closing(_decoded_ahead(media.events())) as events:
-            found = observe(snapshot.pipeline(), reported(events, media.duration_s))
+            found = observe(snapshot.pipeline(), reported(events, media.duration_s), talkers=True)
     spans = diarize(found, snapshot.galleries)
     duration_s = max([round(reached_s, 2), *(round(span.end_s, 2) for span in spans)])
     return Index(file.name, duration_s, roles_of(spans, snapshot.names), media.damage)
@@ -140,6 +138,17 @@ def roles_of(spans: Iterable[Span], names: Mapping[str, str]) -> list[Role]:
         seen, speaking = (_bridged(s for s in own if s.modality is m) for m in Modality)
         roles.append(Role(person, person or next(labels), seen, speaking))
     return roles
+
+
+def sweep(times_s: Mapping[_T, tuple[float, float]]) -> Iterator[tuple[float, float, list[_T]]]:
+    """Cut time at every start and end, by a sweep line. Yield each piece with what covers it."""
+    waiting = sorted(times_s, key=lambda item: -times_s[item][0])
+    active: list[_T] = []
+    for start_s, end_s in itertools.pairwise(sorted({*itertools.chain(*times_s.values())})):
+        while waiting and times_s[waiting[-1]][0] <= start_s:
+            active.append(waiting.pop())
+        if active := [item for item in active if times_s[item][1] > start_s]:
+            yield start_s, end_s, active
 
 
 def clock(seconds: float) -> str:

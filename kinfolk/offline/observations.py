@@ -1,25 +1,26 @@
-"""Plays a recording through the pipeline, and keeps a small note of each face and utterance."""
+"""The summary of the pipeline's results for one file: a small note of each track and utterance."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 
+from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED
+from kinfolk.arbiter.vectors import unit
 from kinfolk.offline.shots import Cuts, held
 from kinfolk.pipeline.naming import PersonTrack
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.geometry import shrink
-from kinfolk.values import Look, Vector, Verdict
+from kinfolk.values import Look, Probe, Track, Vector, Verdict
+from kinfolk.words import Modality
 
 _THUMBNAIL_PX = 72
-_FIRST_PAIRS, _THEN_EVERY = 8, 5
-"""The utterances that may show how far this recording's picture lags its sound. Each is costly."""
-_FIRST_LOOKS, _LOOK_AGAIN_S = 4, 2.0
-"""A late name is as good as an early one here, so an unknown face is looked at less than live."""
+_GLANCE_S = 0.001
+"""What a verdict weighs before any time has passed."""
 
 
 @dataclass(eq=False)
@@ -30,18 +31,44 @@ class Appearance:
     end_s: float
     total: Vector
     """The sum of the embeddings of its looks."""
+    track: Track
+    """As it last stood, without its looks."""
     looks: int = 0
     latest_look_s: float = -1.0
     clear: bool = False
     """Whether any look had no flaw. Most objects that pass for a face have none such."""
     thumbnail: bytes = b""
     """A JPEG."""
-    votes: Counter[str | None] = field(default_factory=Counter)
-    """How often it was given each person's id."""
-    confidences: dict[str, float] = field(default_factory=dict)
-    """The sum over those votes."""
-    beside: set[int] = field(default_factory=set)
-    """The tracks that were in view with it, which are other people."""
+    prominence: float = 0.0
+    """Its area, summed over time."""
+    named_s: defaultdict[str | None, float] = field(default_factory=lambda: defaultdict(float))
+    """How long it had each person's id."""
+    verdicts: dict[str | None, Verdict] = field(default_factory=dict)
+    """The latest under each id, with the mean confidence over that time."""
+    beside: set["Appearance"] = field(default_factory=set)
+    """Those that were in view with it, which are other people."""
+
+    def see(self, track: Track, verdict: Verdict) -> None:
+        for look in track.looks:
+            if look.at_s > self.latest_look_s:
+                if not self.thumbnail or not (self.clear or look.flaws):
+                    self.thumbnail, self.clear = _thumbnail(look), not look.flaws
+                self.total += look.embedding
+                self.looks += 1
+                self.latest_look_s = look.at_s
+        passed_s, id = track.last_s - self.track.last_s + _GLANCE_S, verdict.person_id
+        self.track = replace(track, looks=())
+        self.prominence += passed_s * track.box.area
+        self.named_s[id] += passed_s
+        mean = self.verdicts.get(id, verdict).confidence
+        mean += (verdict.confidence - mean) * passed_s / self.named_s[id]
+        self.verdicts[id] = replace(verdict, confidence=mean)
+
+    def verdict(self, galleries: Galleries) -> Verdict:
+        """Give the name that it had longest, or that it once had and all its looks bear out."""
+        longest = max(self.named_s, key=self.named_s.__getitem__)
+        whole = galleries.judge_embedding(Modality.FACE, unit(self.total)).person_id
+        return self.verdicts.get(longest or whole) or self.verdicts[None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +77,10 @@ class Turn:
 
     start_s: float
     end_s: float
-    speech_s: float
-    embedding: Vector
+    voice: Probe
     verdict: Verdict
     talker: int | None
-    """The track whose lips went with it."""
+    """The track of the active speaker."""
 
 
 @dataclass
@@ -63,7 +89,8 @@ class Observations:
     turns: list[Turn] = field(default_factory=list)
 
 
-def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations:
+def observe(pipeline: Pipeline, events: Iterable[Frame | Sound], talkers: bool) -> Observations:
+    """With `talkers`, look for the active speaker of unknown voices too, which is costly."""
     found, cuts = Observations(), Cuts()
     in_view: list[Appearance] = []
 
@@ -76,54 +103,31 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound]) -> Observations
             yield event
 
     for result in pipeline.play(watched()):
-        if (faces := result.tracks) is not None:
-            in_view = [_see(found, face, cuts) for face in faces]
-            for face, seen in zip(faces, in_view, strict=True):
-                seen.beside.update(other.face.id for other in faces if other is not face)
-                if seen.looks >= _FIRST_LOOKS and seen.end_s < seen.latest_look_s + _LOOK_AGAIN_S:
-                    pipeline.perception.settle(face.face.id, steady=True)
-        for voice in result.turns:
-            if len(found.turns) < _FIRST_PAIRS or len(found.turns) % _THEN_EVERY == 0:
-                _time_lips(voice, pipeline)
-            found.turns.append(_hear(voice))
+        if result.tracks is not None:
+            in_view = [_see(found, person, cuts) for person in result.tracks]
+            for seen in in_view:
+                seen.beside.update(in_view)
+        found.turns += [_hear(turn, talkers) for turn in result.turns]
     return found
 
 
-def _see(found: Observations, face: PersonTrack, cuts: Cuts) -> Appearance:
-    track, verdict = face.face, face.verdict
+def _see(found: Observations, person: PersonTrack, cuts: Cuts) -> Appearance:
+    track = person.face
     if not (seen := found.appearances.get(track.id)):
         start_s, nothing = cuts.arrival_s(track.box, track.first_s), 0 * track.looks[0].embedding
-        seen = found.appearances[track.id] = Appearance(start_s, track.last_s, nothing)
-    for look in track.looks:
-        if look.at_s > seen.latest_look_s:
-            if not seen.thumbnail or not (seen.clear or look.flaws):
-                seen.thumbnail, seen.clear = _thumbnail(look), not look.flaws
-            seen.total += look.embedding
-            seen.looks += 1
-            seen.latest_look_s = look.at_s
-    seen.votes[person_id := verdict.person_id] += 1
-    if person_id is not None:
-        seen.confidences[person_id] = seen.confidences.get(person_id, 0.0) + verdict.confidence
+        seen = found.appearances[track.id] = Appearance(start_s, track.last_s, nothing, track)
+    seen.see(track, person.verdict)
     return seen
 
 
-def _time_lips(voice: SpeechTurn, pipeline: Pipeline) -> None:
-    for track in voice.encounter.tracks:
-        if track.id == voice.speaker.track_id and voice.speaker.voice.sure:
-            pipeline.perception.note_true_pair(voice.encounter, track)
-
-
-def _hear(voice: SpeechTurn) -> Turn:
-    encounter, speaker = voice.encounter, voice.speaker
-    tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
+def _hear(turn: SpeechTurn, talkers: bool) -> Turn:
+    encounter, speaker, said = turn.encounter, turn.speaker, turn.encounter.utterance
     talker = speaker.track_id
-    if talker is None and speaker.verdict.person_id is None:
-        talking = [track.id for track in tracks[:MAX_FACES_CHECKED] if encounter.is_talking(track)]
-        talker = talking[0] if len(talking) == 1 else None
-    said = encounter.utterance
-    return Turn(
-        said.start_s, said.end_s, said.clip.speech_s, said.embedding, speaker.verdict, talker
-    )
+    if talkers and talker is None and speaker.verdict.person_id is None:
+        largest = sorted(encounter.tracks, key=lambda track: -track.box.area)[:MAX_FACES_CHECKED]
+        talker = next((track.id for track in largest if encounter.is_talking(track)), None)
+    voice = Probe(said.embedding, said.clip.speech_s)
+    return Turn(said.start_s, said.end_s, voice, speaker.verdict, talker)
 
 
 def _thumbnail(look: Look) -> bytes:

@@ -13,7 +13,7 @@ from kinfolk.errors import RefusedError
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
-from kinfolk.values import Reference, Rejection, Verdict
+from kinfolk.values import Reference, Rejection
 from kinfolk.words import Modality, Origin
 
 _ROOM = "file"
@@ -49,9 +49,6 @@ class Snapshot:
         ]
         galleries = Galleries.fit(references, rejections, networks.calibrations)
         return cls(networks, galleries, copy["names"])
-
-    def name(self, verdict: Verdict) -> str | None:
-        return None if verdict.person_id is None else self.names[verdict.person_id]
 
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.likeness import pool
 from kinfolk.arbiter.recognition.speaker import Speaker
-from kinfolk.arbiter.vectors import unit
 from kinfolk.pipeline.events import Speech
 from kinfolk.sensing.audio.utterances import Spoken
 from kinfolk.sensing.commands import VoiceCommand
-from kinfolk.values import Clip, Encounter, Utterance, Verdict
+from kinfolk.values import Clip, Encounter, Probe, Utterance, Verdict
 from kinfolk.words import Flaw, Modality
 
 
@@ -56,7 +56,7 @@ def as_command(parts: Sequence[Spoken], galleries: Galleries) -> VoiceCommand:
     whole = replace(
         longest.utterance,
         clip=Clip(np.concatenate([u.clip.audio for u in spoken])),
-        embedding=unit(np.sum([u.clip.speech_s * u.embedding for u in spoken], axis=0)),
+        embedding=pool([Probe(u.embedding, u.clip.speech_s) for u in spoken]).embedding,
         flaws=longest.utterance.flaws | ({Flaw.MIXED} if mixed else set()),
     )
     return VoiceCommand(spoken[-1].end_s, Spoken(whole, longest.segment), tuple(parts))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from kinfolk.arbiter.recognition.clustering import assign
 from kinfolk.arbiter.recognition.likeness import likeness
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
@@ -58,10 +59,10 @@ class Visitors:
     def _find(self, track: Track, in_view: set[int]) -> _Visitor | None:
         if followed := next((v for v in self._visitors if track.id in v.tracks), None):
             return followed
-        away = (v for v in reversed(self._visitors) if in_view.isdisjoint(v.tracks))
-        return next((visitor for visitor in away if self._is_same(track, visitor)), None)
-
-    def _is_same(self, track: Track, visitor: _Visitor) -> bool:
-        known = [pooled(earlier) for earlier in visitor.tracks.values()]
-        alike = likeness(known, pooled(track), self._calibration)
-        return bool(alike.max() >= self._calibration.same_similarity)
+        # Single linkage, because one earlier view of the face is enough to know it again.
+        linkages = {
+            v: likeness([*map(pooled, v.tracks.values())], pooled(track), self._calibration).max()
+            for v in reversed(self._visitors)
+            if in_view.isdisjoint(v.tracks)
+        }
+        return assign(linkages, self._calibration.same_similarity)

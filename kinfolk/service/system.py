@@ -5,7 +5,6 @@ import pwd
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 from kinfolk.errors import RefusedError, StoreError, UnavailableError
@@ -18,25 +17,13 @@ from kinfolk.settings import load_settings
 _GROUPS = "kinfolk,kinfolk-admin"
 
 
-@dataclass(frozen=True)
 class Places:
-    root: Path = Path("/")
-
-    @property
-    def unit(self) -> Path:
-        return self.root / SYSTEM_UNIT.relative_to("/")
-
-    @property
-    def program(self) -> Path:
-        return self.root / "opt/kinfolk"
-
-    @property
-    def command(self) -> Path:
-        return self.root / "usr/local/bin/kinfolk"
-
-    @property
-    def home(self) -> Home:
-        return Home.at(self.root / "var/lib/kinfolk")
+    def __init__(self, root: Path = Path("/")) -> None:
+        self.root = root
+        self.unit = root / SYSTEM_UNIT.relative_to("/")
+        self.program = root / "opt/kinfolk"
+        self.command = root / "usr/local/bin/kinfolk"
+        self.home = Home.at(root / "var/lib/kinfolk")
 
     def files(self) -> dict[Path, str]:
         places: dict[str, str | Path] = {

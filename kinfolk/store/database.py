@@ -6,8 +6,9 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlite_utils
 
@@ -68,6 +69,15 @@ class Database:
                 yield self._db
             if outermost and self._has_erased:
                 self.finish_erasing()
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        with self.transaction() as db:
+            db.execute(sql, parameters)
+
+    def insert(self, table: str, row: dict[str, Any]) -> int:
+        """Return the row's id."""
+        with self.transaction() as db:
+            return cast(int, db.table(table).insert(row).last_rowid)
 
     def rows(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
         with self._lock, self._explained():
@@ -145,9 +155,9 @@ class Database:
         return int(version)
 
     def _check(self, connection: sqlite3.Connection) -> None:
-        (finding,) = connection.execute("PRAGMA quick_check(1)").fetchone()
-        if finding != "ok":
-            raise self._damaged(finding.splitlines()[-1])
+        (fault,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if fault != "ok":
+            raise self._damaged(fault.splitlines()[-1])
 
     def _damaged(self, cause: str) -> StoreError:
         return DamagedStoreError(
@@ -171,6 +181,13 @@ class Database:
                 case _:
                     cause = str(error)
             raise StoreError(f"{self.path} cannot be used: {cause}. Nothing changed.") from error
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A part of the store."""
+
+    _database: Database
 
 
 def _connect(location: Path | str) -> sqlite3.Connection:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
-from typing import Any, cast
+from typing import Any
 
-from kinfolk.store.database import Database
+from kinfolk.store.database import Tables
 from kinfolk.words import Modality, Origin
 
 DAY_S = 86_400
@@ -59,13 +59,10 @@ class Change:
         return recent and not self.undone and not final
 
 
-class History:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class History(Tables):
     def record(self, steps: Sequence[Step]) -> int:
         with self._database.transaction() as db:
-            change_id = cast(int, db.table("changes").insert({"at": time.time()}).last_pk)
+            change_id = self._database.insert("changes", {"at": time.time()})
             db.table("steps").insert_all(asdict(s) | {"change_id": change_id} for s in steps)
         return change_id
 

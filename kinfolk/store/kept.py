@@ -1,19 +1,13 @@
 """Unknown people whom a user chose to keep, to name them later."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-import numpy as np
-from PIL import Image
-
 from kinfolk.store import media
-from kinfolk.store.database import Database
+from kinfolk.store.database import Tables
 from kinfolk.values import Capture, Clip, Crop, Vector
 from kinfolk.words import Modality
-
-_JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +21,15 @@ class Snippet:
 
     @classmethod
     def of(cls, capture: Capture) -> "Snippet":
-        taken = capture.media
-        if isinstance(taken, Clip):
-            return cls(capture.source, taken.speech_s, None, media.encode(taken))
-        contents = io.BytesIO()
-        Image.fromarray(taken.pixels[..., ::-1]).save(contents, "JPEG", quality=_JPEG_QUALITY)
-        landmarks = media.to_blob(taken.landmarks)
-        return cls(capture.source, 0.0, landmarks, contents.getvalue())
+        contents, landmarks = media.encode(capture.media, lossy=True)
+        return cls(capture.source, capture.speech_s, landmarks, contents)
 
     @property
     def modality(self) -> Modality:
         return Modality.VOICE if self.landmarks is None else Modality.FACE
 
     def media(self) -> Crop | Clip:
-        if self.landmarks is None:
-            return media.decode(self.contents, None)
-        pixels = np.asarray(Image.open(io.BytesIO(self.contents), formats=["JPEG"]))
-        return Crop(pixels[..., ::-1].copy(), media.from_blob(self.landmarks).reshape(5, 2))
+        return media.decode(self.contents, self.landmarks)
 
 
 @dataclass(frozen=True)
@@ -66,10 +52,7 @@ class KeptEmbedding:
     vector: Vector
 
 
-class Kept:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Kept(Tables):
     def all(self) -> list[KeptGroup]:
         return [
             KeptGroup(**row | {"rooms": json.loads(row["rooms"])}, snippets=self._of(row["id"]))
@@ -102,8 +85,7 @@ class Kept:
 
     def cache(self, embedding: KeptEmbedding) -> None:
         row = asdict(embedding) | {"vector": media.to_blob(embedding.vector)}
-        with self._database.transaction() as db:
-            db.table("kept_embeddings").insert(row)
+        self._database.insert("kept_embeddings", row)
 
     def _of(self, group_id: str) -> list[Snippet]:
         sql = """SELECT source, speech_s, landmarks, contents FROM kept_snippets

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kinfolk.names import name_key
-from kinfolk.store.database import Database
+from kinfolk.store.database import Tables
 
 _NAMELESS_SOURCE = "a file"
 
@@ -22,10 +22,7 @@ class Person:
     learned: int
 
 
-class People:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class People(Tables):
     def all(self) -> list[Person]:
         rows = self._database.rows(
             """SELECT people.id, name AS person,
@@ -40,8 +37,7 @@ class People:
 
     def add(self, name: str) -> str:
         person_id = secrets.token_hex(8)
-        with self._database.transaction() as db:
-            db.table("people").insert({"id": person_id, "name": name, "name_key": name_key(name)})
+        self._database.insert("people", {"id": person_id, "name": name, "name_key": name_key(name)})
         return person_id
 
     def rename(self, person_id: str, name: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from kinfolk.store.database import Database
+from kinfolk.store.database import Tables
 from kinfolk.store.media import from_blob, to_blob
 from kinfolk.values import Rejection
 from kinfolk.words import Modality
@@ -18,10 +18,7 @@ class StoredRejection:
     rejection: Rejection
 
 
-class Rejections:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Rejections(Tables):
     def all(self) -> list[StoredRejection]:
         return [
             StoredRejection(
@@ -34,12 +31,9 @@ class Rejections:
         ]
 
     def add(self, rejection: Rejection, model: str, change_id: int) -> None:
-        vector = to_blob(rejection.embedding)
-        with self._database.transaction() as db:
-            db.execute(
-                "INSERT INTO rejections VALUES (?, ?, ?, ?, ?)",
-                (change_id, rejection.person_id, rejection.modality, model, vector),
-            )
+        row = change_id, rejection.person_id, rejection.modality, model
+        sql = "INSERT INTO rejections VALUES (?, ?, ?, ?, ?)"
+        self._database.execute(sql, *row, to_blob(rejection.embedding))
 
     def lift(self, lifted: Iterable[StoredRejection]) -> None:
         """Delete them. A change that has none left counts as undone."""

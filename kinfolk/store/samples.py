@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Samples:
         return media.decode(row["media"], row["landmarks"])
 
     def add(self, person_id: str, capture: Capture, origin: Origin) -> int:
-        taken = capture.media
+        contents, landmarks = media.encode(capture.media)
         row = {
             "person_id": person_id,
             "modality": capture.modality,
@@ -65,12 +65,11 @@ class Samples:
             "source": capture.source,
             "taught_by": capture.modality.other if origin is Origin.LEARNED else None,
             "added_at": time.time(),
-            "speech_s": taken.speech_s if isinstance(taken, Clip) else 0.0,
-            "landmarks": to_blob(taken.landmarks) if isinstance(taken, Crop) else None,
-            "media": media.encode(taken),
+            "speech_s": capture.speech_s,
+            "landmarks": landmarks,
+            "media": contents,
         }
-        with self._database.transaction() as db:
-            return cast(int, db.table("samples").insert(row).last_pk)
+        return self._database.insert("samples", row)
 
     def unembedded(self, modality: Modality, model: str) -> list[Sample]:
         sql = f"""SELECT {_COLUMNS} AND modality = ? AND NOT EXISTS
@@ -78,11 +77,8 @@ class Samples:
         return [_sample(row) for row in self._database.rows(sql, modality, model)]
 
     def cache(self, sample_id: int, model: str, embeddings: Vector) -> None:
-        with self._database.transaction() as db:
-            db.execute(
-                "INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)",
-                (sample_id, model, len(embeddings), to_blob(embeddings)),
-            )
+        sql = "INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)"
+        self._database.execute(sql, sample_id, model, len(embeddings), to_blob(embeddings))
 
     def references(self, modality: Modality, model: str) -> list[Reference]:
         rows = self._database.rows(
@@ -121,12 +117,12 @@ class Samples:
 
     def replace_crop(self, sample_id: int, crop: Crop) -> None:
         with self._database.transaction() as db:
-            self.update(sample_id, media=media.encode(crop), landmarks=to_blob(crop.landmarks))
+            contents, landmarks = media.encode(crop)
+            self.update(sample_id, media=contents, landmarks=landmarks)
             db.execute("DELETE FROM embeddings WHERE sample_id = ?", (sample_id,))
 
     def delete(self, sample_id: int) -> None:
-        with self._database.transaction() as db:
-            db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
+        self._database.execute("DELETE FROM samples WHERE id = ?", sample_id)
 
     def _media_row(self, sample_id: int) -> dict[str, Any]:
         sql = "SELECT media, landmarks FROM samples WHERE id = ?"
@@ -134,9 +130,6 @@ class Samples:
 
 
 def _sample(row: dict[str, Any]) -> Sample:
-    words: dict[str, Any] = {
-        "modality": Modality(row["modality"]),
-        "origin": Origin(row["origin"]),
-        "taught_by": row["taught_by"] and Modality(row["taught_by"]),
-    }
-    return Sample(**row | words)
+    row.update(modality=Modality(row["modality"]), origin=Origin(row["origin"]))
+    row.update(taught_by=row["taught_by"] and Modality(row["taught_by"]))
+    return Sample(**row)

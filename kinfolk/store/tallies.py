@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from kinfolk.store.database import Database
+from kinfolk.store.database import Tables
 from kinfolk.words import Modality
 
 
@@ -28,10 +28,7 @@ class Day:
     confidence: float
 
 
-class Tallies:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Tallies(Tables):
     def add(self, tally: Tally) -> None:
         with self._database.transaction() as db:
             for reason, count in tally.untaught.items():

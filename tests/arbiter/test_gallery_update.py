@@ -4,7 +4,7 @@ import pytest
 
 from kinfolk.arbiter.learning.gallery_update import QUOTA, plan_update
 from kinfolk.arbiter.learning.policy import Reason
-from kinfolk.values import Capture, Lesson, Rejection, Stranger
+from kinfolk.values import Capture, Lesson, Probe, Rejection
 from kinfolk.words import Modality, Origin
 from tests.support.vectors import CLIP, CROP, FACE, VOICE, World, fit
 
@@ -47,7 +47,7 @@ def test_lessons_that_would_admit_a_known_stranger_fail_the_trial_and_others_pas
     world.resemble("visitor", "ada", 0.45)
     poison = [lesson("ada", world.sample("visitor", FACE)) for _ in range(10)]
     sound = lesson("bea", world.sample("bea", FACE, 0.6))
-    strangers = {FACE: [Stranger(world.sample("visitor", FACE))]}
+    strangers = {FACE: [Probe(world.sample("visitor", FACE))]}
     evolution = plan_update(galleries, [*poison, sound], strangers)
     assert evolution.learned == (sound,)
     assert dict(evolution.refused) == dict.fromkeys(poison, Reason.FAILED_TRIAL)

@@ -79,7 +79,7 @@ def works(network):
 def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault, monkeypatch):
     if fault == "silent":
         monkeypatch.setattr(fetch, "ANSWER_WITHIN_S", 2)
-    assert fetch.download([offered(maker, fault, "moved")], tmp_path) == {}
+    assert fetch.fetch_all([offered(maker, fault, "moved")], tmp_path) == {}
     assert YUNET.is_at(tmp_path / YUNET.name)
     assert maker.asked == [fault, "moved", "good"]
 
@@ -115,7 +115,7 @@ def test_a_host_that_is_slow_to_begin_is_waited_for(maker, tmp_path):
         request.reply(200, model)
 
     maker.manners["slow"] = slow
-    assert fetch.download([offered(maker, "slow")], tmp_path) == {}
+    assert fetch.fetch_all([offered(maker, "slow")], tmp_path) == {}
     assert maker.asked == ["slow"]
 
 
@@ -127,7 +127,7 @@ def test_a_download_that_is_cut_again_and_again_goes_on_where_it_was(maker, tmp_
         request.reply(status, model[first:][:20_000], len(model) - first, Content_Range=place)
 
     maker.manners["cutting"] = cutting
-    assert fetch.download([offered(maker, "cutting")], tmp_path) == {}
+    assert fetch.fetch_all([offered(maker, "cutting")], tmp_path) == {}
     assert YUNET.is_at(tmp_path / YUNET.name)
 
 
@@ -143,7 +143,7 @@ def test_the_only_address_is_asked_again_though_it_ignores_a_range(maker, tmp_pa
             request.reply(200, model[:50_000], len(model))
 
     maker.manners["unsteady"] = unsteady
-    assert fetch.download([offered(maker, "unsteady")], tmp_path) == {}
+    assert fetch.fetch_all([offered(maker, "unsteady")], tmp_path) == {}
     assert YUNET.is_at(tmp_path / YUNET.name)
 
 
@@ -151,7 +151,7 @@ def test_a_host_that_cannot_be_reached_is_not_waited_for(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(fetch, "PAUSES_S", (1000,), raising=False)
     nowhere = replace(YUNET, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
-    assert fetch.download([nowhere], tmp_path) == {nowhere: "127.0.0.1: cannot be reached"}
+    assert fetch.fetch_all([nowhere], tmp_path) == {nowhere: "127.0.0.1: cannot be reached"}
 
 
 def test_the_voice_model_has_more_than_one_host():

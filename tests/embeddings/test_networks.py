@@ -11,10 +11,10 @@ import numpy as np
 import onnxruntime
 import pytest
 
+from kinfolk.embeddings.alignment import standard_face
 from kinfolk.embeddings.conversion.checkpoint import read_checkpoint
 from kinfolk.embeddings.downloads import SFACE, SILERO, YUNET
 from kinfolk.embeddings.filter_bank import log_mel_bands
-from kinfolk.embeddings.standard_face import standard_face
 from kinfolk.values import Clip, Crop
 from tests.support import samples
 

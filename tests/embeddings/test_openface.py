@@ -40,7 +40,7 @@ def test_a_checkpoint_gives_the_embeddings_of_the_makers_code(data, tmp_path):
 def test_the_network_is_fed_an_aligned_face_as_rgb_from_0_to_1():
     fed = []
     model = OpenFace(
-        lambda planes: fed.append(planes) or [np.ones(128)],
+        lambda planes: fed.append(planes) or [np.ones((1, 128))],
         Calibration.read(CALIBRATIONS / "openface.json"),
     )
     pixels = np.zeros((250, 250, 3), np.uint8)

@@ -154,7 +154,9 @@ def test_too_many_samples_at_once_are_refused(harvest, monkeypatch):
 
 def test_press_photos_with_bystanders_enroll_even_alone(harvest, networks, data):
     photos = sorted(data.glob("lfw/members/*/*.jpg"))[-60:]
-    crowded = [p for p in photos if len(_read(find_files([str(p)])[0], networks).faces) > 1]
+    crowded = [
+        p for p in photos if len(_read(find_files([str(p)])[0], networks).faces.clusters) > 1
+    ]
     assert len(crowded) >= 3
     assert all(len(harvest(photo).captures) == 1 for photo in crowded)
 

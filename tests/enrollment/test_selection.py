@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinfolk.arbiter.recognition.clustering import Cluster
-from kinfolk.arbiter.recognition.likeness import centroid_of
+from kinfolk.arbiter.recognition.clustering import singleton
 from kinfolk.enrollment.files.selection import Offer, choose
 from kinfolk.values import Capture
 from tests.support.rosters import roster
@@ -23,14 +22,14 @@ def chosen(photos, own="", members="", world=None, calibrations=CALIBRATIONS, tw
     offers = {}
     for number, photo in enumerate(photos):
         captures = [faces(world, letter.lower(), 1) for letter in photo]
-        subjects = [Cluster(centroid_of(c, calibrations[FACE]), 1, c) for c in captures]
+        subjects = [singleton(c[0], calibrations[FACE]) for c in captures]
         main = next((s for s, c in zip(subjects, photo, strict=True) if c.isupper()), None)
         offers[number] = Offer(subjects, main)
     others = {member: faces(world, member) for member in members}
     known = roster(calibrations, own and faces(world, own), **others)
     choice = choose(offers, replace(known, twin=twin), FACE)
     picks = (choice.chosen.get(number) for number in offers)
-    return "".join(pick.captures[0].source if pick else "-" for pick in picks), choice.refusal
+    return "".join(pick.members[0].source if pick else "-" for pick in picks), choice.refusal
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from kinfolk.offline.diarization import Span, UnknownPerson, diarize
 from kinfolk.offline.index import Index, roles_of
 from kinfolk.offline.observations import Appearance, Observations, Turn
-from kinfolk.values import Verdict
+from kinfolk.values import Probe, Verdict
+from kinfolk.words import Flaw
 from tests.support.vectors import FACE, VOICE, World
 
 
@@ -18,19 +19,27 @@ class Programme:
         self.voices = voices
         self.world, self.found, self.at_s = World(), Observations(), 0
 
-    def face(self, name, beside=(), clear=True):
+    def face(self, name, beside=(), clear=True, named=(None,)):
+        """`named` is what the pipeline called it, in equal parts of its time."""
         self.at_s += 2
-        embedding, votes = self.world.sample(name, FACE), Counter({None: 1})
-        self.found.appearances[self.at_s] = Appearance(
-            self.at_s, self.at_s + 2, embedding, 1, clear=clear, votes=votes, beside=set(beside)
-        )
+        track = self.world.track(name, flaws=() if clear else [Flaw.DOUBTFUL])
+        seen = Appearance(self.at_s, self.at_s + 2, 0 * track.looks[0].embedding, track)
+        for person_id in named:
+            track = replace(track, last_s=track.last_s + 2 / len(named))
+            seen.see(track, Verdict(person_id, 0.9))
+        for other in map(self.found.appearances.get, beside):
+            seen.beside.add(other)
+            other.beside.add(seen)
+        self.found.appearances[self.at_s] = seen
         return self.at_s
 
     def turn(self, name, named=None, talker=None):
         self.at_s += 2
         embedding = self.world.sample(name, VOICE)
         verdict = Verdict(named, 0.9, log_odds=dict.fromkeys(self.voices, 0.0))
-        self.found.turns.append(Turn(self.at_s, self.at_s + 2, 2, embedding, verdict, talker))
+        self.found.turns.append(
+            Turn(self.at_s, self.at_s + 2, Probe(embedding, 2), verdict, talker)
+        )
 
     def labels(self):
         spans = diarize(self.found, self.world.galleries("ada"))
@@ -53,8 +62,7 @@ def test_strangers_are_kept_apart_and_keep_their_numbers_across_cuts():
 def test_a_face_that_is_named_late_is_named_from_its_start():
     programme = Programme()
     for name in "ada", "x":
-        seen = programme.found.appearances[programme.face(name)]
-        seen.votes, seen.confidences = Counter({None: 3, "ada": 1}), {"ada": 0.9}
+        programme.face(name, named=[None, None, None, "ada"])
     assert programme.labels() == ["Ada", "Unknown 1"]
 
 
@@ -81,8 +89,7 @@ def test_a_members_unclear_turn_is_named_by_their_other_turns():
 
 def test_one_turn_with_both_lips_and_name_vouches_for_a_members_other_turns():
     programme = Programme()
-    seen = programme.found.appearances[face := programme.face("ada")]
-    seen.votes, seen.confidences = Counter({"ada": 1}), {"ada": 0.9}
+    face = programme.face("ada", named=["ada"])
     programme.turn("ada", "ada", talker=face)
     for _ in range(2):
         programme.turn("ada")
@@ -130,8 +137,7 @@ def test_lips_alone_name_only_a_member_with_no_voice_sample_and_only_if_they_kee
     voices, matched, turns, label
 ):
     programme = Programme(voices)
-    seen = programme.found.appearances[face := programme.face("ada")]
-    seen.votes, seen.confidences = Counter({"ada": 1}), {"ada": 0.9}
+    face = programme.face("ada", named=["ada"])
     for turn in range(turns):
         programme.turn("x", talker=face if turn < matched else None)
     assert programme.labels() == ["Ada", *[label] * turns]

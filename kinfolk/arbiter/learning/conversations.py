@@ -2,10 +2,8 @@
 
 from collections import deque
 
-import numpy as np
-
-from kinfolk.arbiter.vectors import unit
-from kinfolk.values import Track, Utterance, Vector
+from kinfolk.arbiter.recognition.likeness import pool
+from kinfolk.values import Probe, Track, Utterance
 
 MAX_TURNS = 4
 MAX_REMEMBERED = 64
@@ -14,20 +12,17 @@ MAX_REMEMBERED = 64
 
 class Conversations:
     def __init__(self) -> None:
-        self._said: deque[tuple[int, str | None, Vector, float]] = deque(maxlen=MAX_REMEMBERED)
+        self._said: deque[tuple[int, str | None, Probe]] = deque(maxlen=MAX_REMEMBERED)
 
-    def add(
-        self, track: Track, person_id: str | None, utterance: Utterance
-    ) -> tuple[Vector, float]:
-        """Return the mean of this face's latest utterances, and their seconds of speech.
+    def add(self, track: Track, person_id: str | None, utterance: Utterance) -> Probe:
+        """Return this face's latest utterances, pooled.
 
         They are chosen by the face alone. A mean of those that sounded like a member would come
         to sound like that member, whoever had spoken.
         """
-        self._said.append((track.id, person_id, utterance.embedding, utterance.clip.speech_s))
-        own = [said for id, _, *said in self._said if id == track.id][-MAX_TURNS:]
-        rows, lengths_s = map(np.array, zip(*own, strict=True))
-        return unit(lengths_s @ rows), float(lengths_s.sum())
+        heard = Probe(utterance.embedding, utterance.clip.speech_s)
+        self._said.append((track.id, person_id, heard))
+        return pool([said for id, _, said in self._said if id == track.id][-MAX_TURNS:])
 
     def forget(self, person_id: str) -> None:
         """Drop what was said by the faces that were most like this person."""

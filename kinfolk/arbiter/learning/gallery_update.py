@@ -1,4 +1,4 @@
-"""Which lessons become samples: diversity (guard 5) and the trial (guard 6)."""
+"""Which lessons become samples: diversity (guard 5) and validation before the update (guard 6)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import RULED_OUT
-from kinfolk.values import Clip, Lesson, Reference, Stranger, Vector
+from kinfolk.values import Lesson, Probe, Reference, Vector
 from kinfolk.words import Modality, Origin
 
 QUOTA = {Modality.FACE: 10, Modality.VOICE: 40}
@@ -43,7 +43,7 @@ class GalleryUpdate:
 def plan_update(
     galleries: Galleries,
     lessons: Sequence[Lesson],
-    strangers: Mapping[Modality, Sequence[Stranger]],
+    strangers: Mapping[Modality, Sequence[Probe]],
 ) -> GalleryUpdate:
     """Return what to store and what to drop. With nothing learned, nothing needs a refit."""
     enrolled = {reference.person_id for reference in galleries.references}
@@ -78,8 +78,7 @@ def plan_update(
 
 def as_reference(lesson: Lesson, sample_id: int) -> Reference:
     capture = lesson.capture
-    speech_s = capture.media.speech_s if isinstance(capture.media, Clip) else 0.0
-    rows = capture.embedding[None]
+    rows, speech_s = capture.embedding[None], capture.speech_s
     return Reference(sample_id, lesson.person_id, capture.modality, Origin.LEARNED, rows, speech_s)
 
 
@@ -106,7 +105,7 @@ class _Trial:
     """Fits the gallery that would result, and compares it with the present one."""
 
     def __init__(
-        self, galleries: Galleries, modality: Modality, strangers: Sequence[Stranger]
+        self, galleries: Galleries, modality: Modality, strangers: Sequence[Probe]
     ) -> None:
         self._calibration = galleries.calibrations[modality]
         self._rejections = [r for r in galleries.rejections if r.modality is modality]

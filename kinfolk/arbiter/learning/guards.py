@@ -1,4 +1,4 @@
-"""What a sure modality may teach the other one (guards 2 to 4)."""
+"""Co-training: what a sure modality may teach the other one (guards 2 to 4)."""
 
 from collections.abc import Mapping
 
@@ -17,7 +17,7 @@ def teach(
     voice: Verdict,
     sources: Mapping[Modality, str],
     galleries: Galleries,
-    waiting: Mapping[Modality, PendingLessons],
+    pending: Mapping[Modality, PendingLessons],
 ) -> tuple[Lesson, ...] | Reason:
     """Return the lessons of an encounter in which something is sure, or why there are none."""
     pairs = [track for track, face in faces.items() if choose_pupil(face, voice)]
@@ -35,14 +35,14 @@ def teach(
     assert teacher.person_id is not None
     person_id, modality, pupil = teacher.person_id, capture.modality, galleries.judge(capture)
 
-    calibration, room = galleries.calibrations[modality], waiting[modality]
+    calibration, earlier = galleries.calibrations[modality], pending[modality]
     talking = encounter.is_talking(track)
     # Someone enrolled by the other modality alone has nothing here to be like.
     comparable = person_id in pupil.log_odds
     if not talking and modality is Modality.FACE and comparable and pupil.nearest_id != person_id:
         return Reason.NOT_TALKING  # Listening to somebody else is nothing against a face.
     pairing = Pairing(person_id, capture.embedding, utterance.embedding, talking)
-    record = room.note(pairing, galleries)
+    record = earlier.note(pairing, galleries)
     if not talking:
         return Reason.NOT_TALKING
 
@@ -58,10 +58,10 @@ def teach(
 
     lesson = Lesson(person_id, capture, encounter.room, teacher.confidence, pupil.confidence)
     if record.is_agreed:
-        return (*room.release(lesson, galleries), lesson)
+        return (*earlier.release(lesson, galleries), lesson)
     if leans and not record.is_doubtful:
         return (lesson,)
-    room.hold(lesson)
+    earlier.hold(lesson)
     return Reason.WAITING
 
 

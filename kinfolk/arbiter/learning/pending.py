@@ -1,4 +1,4 @@
-"""The waiting room: what earlier encounters say about a sample like this one."""
+"""Pending lessons: a weak match is held, and is learned only when several encounters agree."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from kinfolk.values import Lesson, Vector
 from kinfolk.words import Modality
 
 MAX_PAIRINGS = 120
-MAX_WAITING = 24
+MAX_PENDING = 24
 """Lessons, which hold a crop or a clip. A pairing holds only embeddings."""
 AGREEING = 3
 """Separate encounters that must agree on a sample that does not lean to the person."""
@@ -39,7 +39,7 @@ class Record:
 
     @property
     def is_doubtful(self) -> bool:
-        """A true pair often passes the talking check. A television does so once in a while."""
+        """A true pair often passes the synchrony check. A television does so once in a while."""
         return self.unvouched > 3 * self.vouched
 
     @property
@@ -53,7 +53,7 @@ class PendingLessons:
         self._modality = modality
         self._same_recording = (1 + calibrations[Modality.VOICE].repeat_similarity) / 2
         self._pairings: deque[Pairing] = deque(maxlen=MAX_PAIRINGS)
-        self._lessons: deque[Lesson] = deque(maxlen=MAX_WAITING)
+        self._lessons: deque[Lesson] = deque(maxlen=MAX_PENDING)
 
     def note(self, pairing: Pairing, galleries: Galleries) -> Record:
         """Remember a pairing, and return the record of its pupil with this one counted."""
@@ -72,7 +72,7 @@ class PendingLessons:
             self._lessons.append(lesson)
 
     def release(self, lesson: Lesson, galleries: Galleries) -> list[Lesson]:
-        """Take out the waiting lessons that this one agrees with."""
+        """Take out the pending lessons that this one agrees with."""
         own = [held for held in self._lessons if held.person_id == lesson.person_id]
         agreeing = self._agree(
             [held.capture.embedding for held in own], lesson.capture.embedding, galleries
@@ -86,7 +86,7 @@ class PendingLessons:
         self._pairings = deque(
             (p for p in self._pairings if p.person_id != person_id), MAX_PAIRINGS
         )
-        self._lessons = deque((x for x in self._lessons if x.person_id != person_id), MAX_WAITING)
+        self._lessons = deque((x for x in self._lessons if x.person_id != person_id), MAX_PENDING)
 
     def _agree(
         self, earlier: Sequence[Vector], embedding: Vector, galleries: Galleries
@@ -95,5 +95,5 @@ class PendingLessons:
         gallery = galleries.fitted.get(self._modality)
         removed = gallery.removed if gallery else np.array(self._calibration.shared, np.float32)
         rows = without(removed, np.array([*earlier, embedding]))
-        bar = (self._calibration.same_similarity + self._calibration.name_similarity) / 2
-        return list(rows[:-1] @ rows[-1] >= bar)
+        threshold = (self._calibration.same_similarity + self._calibration.name_similarity) / 2
+        return list(rows[:-1] @ rows[-1] >= threshold)

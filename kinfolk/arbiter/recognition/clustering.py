@@ -1,62 +1,83 @@
-"""Tells apart the faces, or the voices, of one file or sitting, before any of them has a name."""
+"""Telling unnamed faces or voices apart, by leader clustering with average linkage.
 
-from collections.abc import Iterable, Mapping, Sequence
+Each newcomer joins the cluster that it is most like, if that reaches a threshold, and otherwise
+leads a new one. Callers bring the threshold and their cannot-link constraints.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product, starmap
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from kinfolk.arbiter.recognition.likeness import centroid_of, speech_in
+from kinfolk.arbiter.recognition.likeness import centroid
 from kinfolk.calibration import Calibration
 from kinfolk.values import Capture, Vector
 
 DUPLICATE_SIMILARITY = 0.97
 """Above this, two captures are one photo or clip saved twice."""
-_MAX_SUBJECTS = 16
-_MAIN_RATIO = 2.0
+
+Member = TypeVar("Member")
 
 
 @dataclass(eq=False)
-class Cluster:
+class Cluster(Generic[Member]):
     """One face or one voice."""
 
     centroid: Vector
     weight: float = 0.0
     """How much of it there was: looks at a face, seconds of a voice."""
-    captures: list[Capture] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
 
 
-class OnlineClustering:
-    """Sorts captures into subjects as they come, and holds a bounded, varied few of each."""
+def singleton(capture: Capture, calibration: Calibration) -> Cluster[Capture]:
+    return Cluster(centroid([capture], calibration), capture.speech_s or 1.0, [capture])
 
-    def __init__(self, calibration: Calibration, same_likeness: float, max_captures: int) -> None:
-        self.subjects: list[Cluster] = []
+
+def assign(
+    linkages: Mapping[Member, float],
+    threshold: float,
+    may_join: Callable[[Member], bool] = lambda cluster: True,
+) -> Member | None:
+    """Return the cluster that a newcomer joins, given its likeness to each, or None to lead one."""
+    near = (cluster for cluster, linkage in linkages.items() if linkage >= threshold)
+    return max(filter(may_join, near), key=linkages.__getitem__, default=None)
+
+
+class LeaderClustering(Generic[Member]):
+    def __init__(
+        self,
+        threshold: float,
+        cannot_link: Callable[[Member, Member], bool] = lambda one, other: False,
+    ) -> None:
+        self.clusters: list[Cluster[Member]] = []
         """The heaviest first."""
-        self._same_likeness = same_likeness
-        self._max_captures = max_captures
-        self._calibration = calibration
+        self._threshold, self._cannot_link = threshold, cannot_link
 
-    def find(self, capture: Capture) -> Cluster | None:
-        centroid = centroid_of([capture], self._calibration)
-        best = max(self.subjects, key=lambda known: float(known.centroid @ centroid), default=None)
-        return best if best and best.centroid @ centroid >= self._same_likeness else None
+    def find(self, new: Cluster[Member]) -> Cluster[Member] | None:
+        return assign(
+            {known: float(known.centroid @ new.centroid) for known in self.clusters},
+            self._threshold,
+            lambda known: not any(starmap(self._cannot_link, product(new.members, known.members))),
+        )
 
-    def add(self, capture: Capture) -> Cluster:
-        new, weight = centroid_of([capture], self._calibration), speech_in([capture]) or 1.0
-        if not (subject := self.find(capture)):
-            subject = Cluster(new)
-            self.subjects[_MAX_SUBJECTS - 1 :] = [subject]
-        subject.weight += weight
-        subject.centroid = subject.centroid + (new - subject.centroid) * (weight / subject.weight)
-        subject.captures = varied([*subject.captures, capture], self._max_captures)
-        self.subjects.sort(key=lambda known: -known.weight)
-        return subject
+    def add(self, new: Cluster[Member]) -> Cluster[Member]:
+        """Return the cluster that it has joined, or now leads."""
+        if home := self.find(new):
+            home.weight += new.weight
+            home.centroid += (new.centroid - home.centroid) * (new.weight / home.weight)
+            home.members += new.members
+        else:
+            self.clusters.append(home := Cluster(new.centroid.copy(), new.weight, [*new.members]))
+        self.clusters.sort(key=lambda known: -known.weight)
+        return home
 
-
-def main_of(weights: Mapping[Cluster, float]) -> Cluster | None:
-    """Return the subject that clearly outweighs each of the others, if one does."""
-    first, second, *_ = [*sorted(weights.values(), reverse=True), 0.0, 0.0]
-    clear = first > 0 and first >= _MAIN_RATIO * second
-    return max(weights, key=weights.__getitem__) if clear else None
+    def fit(self, singletons: Iterable[Cluster[Member]]) -> list[Cluster[Member]]:
+        """Cluster all at once. The weightiest are the most telling, so they go first and lead."""
+        for new in sorted(singletons, key=lambda new: -new.weight):
+            self.add(new)
+        return self.clusters
 
 
 def varied(captures: Sequence[Capture], count: int, keep: int = 0) -> list[Capture]:

@@ -1,4 +1,7 @@
-"""What a household's learned samples show of its own rooms, microphones and looks."""
+"""Session compensation by within-class covariance normalisation (WCCN).
+
+A household's learned samples show how its own rooms, microphones and looks vary one person.
+"""
 
 import numpy as np
 
@@ -10,7 +13,7 @@ USUAL_SPREAD = 0.05
 MAX_DIRECTIONS = 12
 
 
-def main_changes(learned: Vector, anchors: Vector, modality: Modality) -> Vector:
+def wccn_directions(learned: Vector, anchors: Vector, modality: Modality) -> Vector:
     """Return the directions in which learned samples differ from their people's enrollment.
 
     They are mostly the room or the look that they were learned in. Left in, they would make every

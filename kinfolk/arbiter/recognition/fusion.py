@@ -1,4 +1,4 @@
-"""One verdict from a face and a voice that may belong together."""
+"""Score-level fusion: one verdict from a face and a voice that may belong together."""
 
 import math
 from dataclasses import replace
@@ -13,46 +13,46 @@ FUSED_CONFIDENCE = 0.9
 FILE_DOUBT = 0.01
 """The chance that a file's voice is not that of its main face."""
 TALKING_DOUBT = 0.02
-"""The chance that a face which passed the talking check did not speak."""
+"""The chance that a face which passed the synchrony check did not speak."""
 
 
-def fuse(subject: Verdict, witness: Verdict, doubt: float) -> Verdict:
-    """Say who the subject is, given a witness that is somebody else with probability `doubt`.
+def fuse(primary: Verdict, secondary: Verdict, doubt: float) -> Verdict:
+    """Add to the primary verdict a secondary one, which is of somebody else with chance `doubt`.
 
-    The doubt bounds what the witness can add or take away. So however clear it is, it neither
+    The doubt bounds what the secondary can add or take away. So however clear it is, it neither
     lends its name to a clear stranger nor takes the name of a clear member.
     """
-    if not subject.log_odds or not witness.log_odds:
-        return subject
-    if max(subject.log_odds.values()) < 0 and not subject.poor:
-        return subject  # More likely a stranger, and with no cover or noise to excuse it.
-    apart = math.log(doubt / 2) + log_total(witness.log_odds)
+    if not primary.log_odds or not secondary.log_odds:
+        return primary
+    if max(primary.log_odds.values()) < 0 and not primary.poor:
+        return primary  # More likely a stranger, and with no cover or noise to excuse it.
+    apart = math.log(doubt / 2) + log_total(secondary.log_odds)
     together = math.log(1 - doubt)
-    prior = log_prior(len(witness.log_odds))  # The subject's odds hold it already.
-    # A member with no sample in the subject's modality is a stranger to it.
-    absent = {p: odds for p, odds in witness.log_odds.items() if p not in subject.log_odds}
+    prior = log_prior(len(secondary.log_odds))  # The primary odds hold it already.
+    # A member with no sample in the primary modality is a stranger to it.
+    absent = {p: odds for p, odds in secondary.log_odds.items() if p not in primary.log_odds}
     stranger = np.logaddexp(together + log_total(absent), apart)
     log_odds = {
         person: odds
-        + float(np.logaddexp(together + witness.log_odds[person] - prior, apart) - stranger)
-        if person in witness.log_odds
+        + float(np.logaddexp(together + secondary.log_odds[person] - prior, apart) - stranger)
+        if person in secondary.log_odds
         else odds
-        for person, odds in subject.log_odds.items()
+        for person, odds in primary.log_odds.items()
     }
     ranking = rank(log_odds)
-    alone = subject.person_id == ranking.best_id
-    agreed = alone and witness.person_id == ranking.best_id
-    backed = subject.nearest_id == witness.nearest_id or witness.person_id == ranking.best_id
-    # What the subject could not settle may be a tie between two who are easily confused.
+    alone = primary.person_id == ranking.best_id
+    agreed = alone and secondary.person_id == ranking.best_id
+    backed = primary.nearest_id == secondary.nearest_id or secondary.person_id == ranking.best_id
+    # What the primary could not settle may be a tie between two who are easily confused.
     settled = alone or (backed and ranking.lead >= CONFUSED_LEAD)
     named = (
-        agreed or (alone and subject.sure) or (settled and ranking.confidence >= FUSED_CONFIDENCE)
+        agreed or (alone and primary.sure) or (settled and ranking.confidence >= FUSED_CONFIDENCE)
     )
     return replace(
-        subject,
+        primary,
         person_id=ranking.best_id if named else None,
         confidence=ranking.confidence,
-        sure=alone and subject.sure,
+        sure=alone and primary.sure,
         nearest_id=ranking.best_id,
         log_odds=log_odds,
     )

@@ -11,7 +11,6 @@ from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
 from kinfolk.values import (
     Capture,
-    Clip,
     Look,
     Reference,
     Rejection,
@@ -70,8 +69,7 @@ class Galleries:
         return gallery.judge(embedding[None], speech_s)[0] if gallery else Verdict()
 
     def judge(self, capture: Capture) -> Verdict:
-        speech_s = capture.media.speech_s if isinstance(capture.media, Clip) else 0.0
-        return self.judge_embedding(capture.modality, capture.embedding, speech_s)
+        return self.judge_embedding(capture.modality, capture.embedding, capture.speech_s)
 
     def judge_voice(self, utterance: Utterance) -> Verdict:
         return self.judge_embedding(Modality.VOICE, utterance.embedding, utterance.clip.speech_s)
@@ -85,8 +83,8 @@ class Galleries:
         which may be a collage, two faces need to be less alike to be one person's.
         """
         alone = {t.id: self._judge_track(t) for t in tracks}
-        for id, disowned in (denied or {}).items():
-            alone[id] = unnamed(alone[id], disowned)
+        for id, rejected_id in (denied or {}).items():
+            alone[id] = unnamed(alone[id], rejected_id)
         calibration = self.calibrations[Modality.FACE]
         same = calibration.name_similarity if still else calibration.sure.similarity
         return {track.id: _among_others(track, tracks, alone, same) for track in tracks}

@@ -1,4 +1,4 @@
-"""The household in one modality: who an embedding is, and how surely."""
+"""Open-set identification in one modality: which member an embedding is, if any, and how surely."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinfolk.arbiter.recognition.compensation import main_changes
+from kinfolk.arbiter.recognition.compensation import wccn_directions
 from kinfolk.arbiter.recognition.scoring import (
     CALIBRATED_PEOPLE,
     CONFUSED_LEAD,
@@ -22,7 +22,7 @@ from kinfolk.values import Reference, Rejection, Vector, Verdict
 from kinfolk.words import Origin
 
 SURE_MARGIN = 0.25
-"""A teacher's cosine over the runner-up's, as a share of what a sure cosine lacks of one."""
+"""To teach, the best cosine must beat the second by `SURE_MARGIN * (1 - sure.similarity)`."""
 CENTRE_DOUBT = 3
 """In members. The fewer others there are, the less their mean tells of the home they share."""
 SPEECH_RANGE_S = (0.5, 6.0)
@@ -35,14 +35,14 @@ class Gallery:
     people: tuple[str, ...]
     shared: Vector
     removed: Vector
-    """The shared directions, and those that this household's own conditions add."""
+    """Nuisance directions: the shared ones, and those of this household's own conditions."""
     means: Vector
     centres: Vector
     """For each person, what the other members have in common."""
     contrasts: Vector
     """The direction of each person's mean, as seen from their centre."""
     anchors: Vector
-    """Each person's mean without what was learned. Zero if nothing of theirs is enrolled.
+    """Each person's centroid without what was learned. Zero if nothing of theirs is enrolled.
 
     Only the shared directions are removed from these, so learning does not touch them.
     """
@@ -68,12 +68,14 @@ class Gallery:
         owns = owners == np.arange(len(people))[:, None]
         learned = np.array([reference.origin is Origin.LEARNED for reference in references])
         # Simulated copies serve the SVM alone: in a mean they make people alike.
-        originals = without(shared, np.array([r.embeddings[0] for r in references]))
-        anchors = unit((owns & ~learned) @ originals)
-        changes = main_changes(originals[learned], anchors[owners[learned]], references[0].modality)
+        samples = without(shared, np.array([r.embeddings[0] for r in references]))
+        anchors = unit((owns & ~learned) @ samples)
+        changes = wccn_directions(
+            samples[learned], anchors[owners[learned]], references[0].modality
+        )
         removed = np.vstack([shared, changes])
         counts = np.bincount(owners)
-        means = (owns @ without(removed, originals) / counts[:, None]).astype(np.float32)
+        means = (owns @ without(removed, samples) / counts[:, None]).astype(np.float32)
         centres = (means.sum(axis=0) - means) / (len(people) - 1 + CENTRE_DOUBT)
 
         rejections = [rejection for rejection in rejections if rejection.person_id in column]
@@ -120,8 +122,8 @@ class Gallery:
         evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
         evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
         # Ruled out: whoever said "not me" of something more like this than they are themselves.
-        bar = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
-        rows, rejections = np.nonzero(probes @ self.rejected.T > bar)
+        least = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
+        rows, rejections = np.nonzero(probes @ self.rejected.T > least)
         evidence[rows, self.rejected_as[rejections]] = RULED_OUT
         anchored = without(self.shared, embeddings) @ self.anchors.T
         poor = self._poorness(embeddings) > self.calibration.poor_shared

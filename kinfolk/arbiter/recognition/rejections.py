@@ -1,8 +1,7 @@
 """When a rejection no longer holds, and when it is really another member's face or voice."""
 
-import numpy as np
-
-from kinfolk.arbiter.vectors import unit, without
+from kinfolk.arbiter.recognition.likeness import without_shared
+from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.values import Vector
 
@@ -15,10 +14,9 @@ def contradicts(
     vouched: Vector, rejected: Vector, own: Vector | None, calibration: Calibration
 ) -> bool:
     """Whether a sample is surely the rejected person, and more like them than like `own` rows."""
-    shared = np.array(calibration.shared, np.float32).reshape(-1, len(vouched))
-    probe = without(shared, vouched)
-    alike = probe @ without(shared, rejected)
-    rival = 0.0 if own is None else probe @ unit(without(shared, own).sum(axis=0))
+    probe = without_shared(vouched, calibration)
+    alike = probe @ without_shared(rejected, calibration)
+    rival = 0.0 if own is None else probe @ unit(without_shared(own, calibration).sum(axis=0))
     return bool(
         alike >= min(max(calibration.sure.similarity, rival), calibration.repeat_similarity)
     )

@@ -1,4 +1,4 @@
-"""From the evidence for each person to a probability and a lead."""
+"""Open-set scoring: from each member's log-odds against a stranger to a posterior and a lead."""
 
 import math
 from collections.abc import Mapping

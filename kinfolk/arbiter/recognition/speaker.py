@@ -1,4 +1,4 @@
-"""Who spoke, by the voice and the faces in view."""
+"""Who spoke, by the voice and by active speaker detection among the faces in view."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from kinfolk.values import Track, Verdict
 from kinfolk.words import Modality
 
 MAX_FACES_CHECKED = 4
-"""The talking check is costly. In a larger crowd it is asked only of the largest faces."""
+"""The synchrony check is costly, so of more faces than this only the largest are checked."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One balanced RBF-SVM a person, all evaluated with one kernel matrix."""
+"""A balanced one-against-rest RBF-SVM for each person, all evaluated with one kernel matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

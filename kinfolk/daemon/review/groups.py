@@ -1,9 +1,9 @@
-"""Sorts unknown faces and voices into groups, one for each person. In memory, and bounded."""
+"""Leader clustering of unknown faces and voices, with guards against mixing two people."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY
+from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY, assign
 from kinfolk.arbiter.recognition.likeness import likeness
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
@@ -43,7 +43,7 @@ class _Followed:
 
 
 class Groups:
-    """Naming a group enrolls it, so two groups of one person are better than one of two."""
+    """In memory, and bounded. Naming a group enrolls it, so splitting beats mixing."""
 
     def __init__(self) -> None:
         self.asked: tuple[Group, ...] = ()
@@ -154,7 +154,7 @@ class Groups:
     def hear(
         self, encounter: Encounter, source: str, calibration: Calibration, now_s: float
     ) -> None:
-        """Take in an unknown voice. It joins a face only through the talking check."""
+        """Take in an unknown voice. It joins a face only through the synchrony check."""
         if not _is_usable(encounter.utterance):
             return
         capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
@@ -192,17 +192,12 @@ class Groups:
             return
         room = encounter.room
         capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
-        fits = {
-            group: likeness(group.embeddings, capture.embedding, calibration)
-            for group in self._groups
-            if group.kind is kind
-        }
-        group = max(fits, key=lambda known: fits[known].mean(), default=None)
-        if group is None or fits[group].mean() < calibration.name_similarity:
+        linkages = self._linkages(kind, capture.embedding, calibration)
+        if (group := assign(linkages, calibration.name_similarity)) is None:
             self._found(kind, room, capture, now_s)
             return
         group.meet(room, now_s)
-        alike = fits[group]
+        alike = likeness(group.embeddings, capture.embedding, calibration)
         is_new = alike.max() < DUPLICATE_SIMILARITY and len(alike) < MAX_CLIPS
         if group.is_open and is_new and alike.min() >= calibration.sure.similarity:
             group.take(capture)
@@ -218,35 +213,33 @@ class Groups:
     ) -> None:
         if sum(not look.flaws for look in track.looks) < _LEAST_LOOKS:
             return
-        scores = self._scores(pooled(track), calibration)
+        linkages = self._linkages(GroupKind.VISITOR, pooled(track), calibration)
         if followed.group is None:
             beside = {other.group for other in self._followed[room].values()}
-            group = max(scores.keys() - beside, key=scores.__getitem__, default=None)
-            if group is None or scores[group] < calibration.name_similarity:
+            group = assign(linkages, calibration.name_similarity, lambda g: g not in beside)
+            if group is None:
                 followed.group = self._found(GroupKind.VISITOR, room, capture, followed.seen_s)
                 followed.sure = True
                 return
             followed.group = group
             group.meet(room, followed.seen_s)
         group = followed.group
-        followed.sure = _is_sure(group, scores, calibration)
+        followed.sure = _is_sure(group, linkages, calibration)
         has_room = group.taken_this_visit < FACES_A_VISIT and len(group.embeddings) < MAX_FACES
         if not (followed.sure and group.is_open and has_room):
             return
         # The first face anchors the group, so that it cannot drift from look to look.
         alike = likeness(group.embeddings, capture.embedding, calibration)
         fits = alike[0] >= calibration.name_similarity and alike.max() < DUPLICATE_SIMILARITY
-        if fits and _is_sure(group, self._scores(capture.embedding, calibration), calibration):
+        linkages = self._linkages(GroupKind.VISITOR, capture.embedding, calibration)
+        if fits and _is_sure(group, linkages, calibration):
             group.take(capture)
             self._trim()
 
-    def _scores(self, face: Vector, calibration: Calibration) -> dict[Group, float]:
-        """The mean cosine to each group's faces, which does not grow with their number."""
-        return {
-            group: float(likeness(group.embeddings, face, calibration).mean())
-            for group in self._groups
-            if group.kind is GroupKind.VISITOR
-        }
+    def _linkages(self, kind: GroupKind, new: Vector, model: Calibration) -> dict[Group, float]:
+        """Return the average linkage to each group of one kind."""
+        groups = (group for group in self._groups if group.kind is kind)
+        return {group: float(likeness(group.embeddings, new, model).mean()) for group in groups}
 
     def _found(self, kind: GroupKind, room: str, capture: Capture, now_s: float) -> Group:
         group = Group(kind, now_s, now_s, rooms=[room])
@@ -269,6 +262,6 @@ def _is_usable(utterance: Utterance) -> bool:
     return not utterance.flaws and CLIP_RANGE_S[0] <= utterance.clip.speech_s <= CLIP_RANGE_S[1]
 
 
-def _is_sure(group: Group, scores: dict[Group, float], calibration: Calibration) -> bool:
-    others = [score for other, score in scores.items() if other is not group]
-    return scores[group] >= max(calibration.sure.similarity, max(others, default=0) + _CLEAR_LEAD)
+def _is_sure(group: Group, linkages: dict[Group, float], calibration: Calibration) -> bool:
+    rival = max((linkage for other, linkage in linkages.items() if other is not group), default=0)
+    return linkages[group] >= max(calibration.sure.similarity, rival + _CLEAR_LEAD)

@@ -14,7 +14,7 @@ _MAX_REST_S = 30
 
 
 class VoiceSearch:
-    """The talking check passes a television now and then, but fails it far more often."""
+    """The synchrony check passes a television now and then, but fails it far more often."""
 
     def __init__(self) -> None:
         self.due_s = 0.0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from kinfolk.arbiter.recognition.clustering import Cluster, main_of, without_duplicates
+from kinfolk.arbiter.recognition.clustering import Cluster, without_duplicates
 from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.files.reader import MAX_READ_S, FileContents, read
@@ -38,55 +38,48 @@ class Harvest:
 def import_files(files: Iterable[MediaFile], networks: Networks, roster: Roster) -> Harvest:
     """Raise RefusedError if the files as a whole are of the wrong person."""
     harvest = Harvest()
-    findings: list[FileContents] = []
+    files_read: list[FileContents] = []
     found = 0
     for file in files:
         try:
-            findings.append(finding := read(file, networks))
+            files_read.append(contents := read(file, networks))
         except BadInputError as error:
             harvest.problems.append(Problem(file.name, str(error)))
             continue
-        found += sum(len(subject.captures) for subject in (*finding.faces, *finding.voices))
+        found += len(_captures((*contents.faces.clusters, *contents.voices)))
         if found > MAX_FOUND:
             raise RefusedError(
                 f"These files hold more than {MAX_FOUND:,} faces and clips, so nothing was added. "
                 "A few good ones are enough."
             )
-    _Sifter(findings, networks, roster, harvest).sift()
+    _Sifter(files_read, roster).sift(harvest, networks)
     return harvest
 
 
 class _Sifter:
-    def __init__(
-        self, findings: Sequence[FileContents], networks: Networks, roster: Roster, harvest: Harvest
-    ) -> None:
-        self._findings, self._networks = findings, networks
-        self._roster, self._harvest = roster, harvest
-        self._faces = choose(
-            {f: Offer(f.faces, f.main_face, f.companions) for f in findings}, roster, Modality.FACE
-        )
-        self._voice_offers = {
-            f: _voice_offer(f.voices_with(self._faces.chosen.get(f))) for f in findings
-        }
+    def __init__(self, files: Sequence[FileContents], roster: Roster) -> None:
+        self._files, self._roster = files, roster
+        self._faces = choose({f: f.faces for f in files}, roster, Modality.FACE)
+        self._voice_offers = {f: f.voices_with(self._faces.chosen.get(f)) for f in files}
         self._voices = choose(self._voice_offers, roster, Modality.VOICE)
 
-    def sift(self) -> None:
-        roster, harvest = self._roster, self._harvest
+    def sift(self, harvest: Harvest, networks: Networks) -> None:
+        roster = self._roster
         self._refuse_wrong_person()
         self._drop_unvouched_face()
         faces = _captures(self._faces.chosen.values())
         pieces = without_duplicates(_captures(self._voices.chosen.values()))
-        clips = pack(pieces, self._networks)
+        clips = pack(pieces, networks)
         harvest.captures += without_duplicates(faces, roster.held(Modality.FACE))
         harvest.captures += without_duplicates(clips, roster.held(Modality.VOICE))
         if (faces or clips) and not harvest.captures:
             harvest.notes.append(f"{roster.name} has these samples already.")
-        for finding in self._findings:
-            too_little_s = speech_in(pieces) if finding in self._voices.chosen and not clips else 0
-            if error := self._fault(finding, too_little_s) or finding.damage:
-                harvest.problems.append(Problem(finding.file, error))
+        for contents in self._files:
+            too_little_s = speech_in(pieces) if contents in self._voices.chosen and not clips else 0
+            if error := self._fault(contents, too_little_s) or contents.damage:
+                harvest.problems.append(Problem(contents.file, error))
             else:
-                harvest.notes += self._remarks(finding)
+                harvest.notes += self._remarks(contents)
 
     def _refuse_wrong_person(self) -> None:
         """A wrong voice beside a face that is known to be right only costs the speech."""
@@ -94,46 +87,45 @@ class _Sifter:
         if not (refusal := choice.refusal):
             return
         if not self._faces.chosen or self._roster.condemns_face(refusal):
-            file = next(iter(choice.mismatches), self._findings[0]).file
+            file = next(iter(choice.mismatches), self._files[0]).file
             raise self._roster.refusal(f"The {refusal.modality} in {file}", refusal)
 
     def _drop_unvouched_face(self) -> None:
         """A face that comes only with a voice unlike the person's is somebody else's as well."""
         faces, voices = self._faces.chosen, self._voices.chosen
-        strange = all(self._voice_offers[f].subjects and f not in voices for f in faces)
+        strange = all(self._voice_offers[f].clusters and f not in voices for f in faces)
         if voices and strange and not self._roster.held(Modality.FACE):
             faces.clear()
 
-    def _fault(self, finding: FileContents, too_little_s: float) -> str | None:
+    def _fault(self, contents: FileContents, too_little_s: float) -> str | None:
         """Say why a file, or the speech of a video, was left out."""
-        file, name = finding.file, self._roster.name
-        voices = self._voice_offers[finding]
-        if voices.subjects and finding not in self._voices.chosen:
-            return self._not_chosen(finding, self._voices, voices, Modality.VOICE)
-        if finding.faces and finding not in self._faces.chosen:
-            faces = Offer(finding.faces, finding.main_face)
-            return self._not_chosen(finding, self._faces, faces, Modality.FACE)
-        if finding.faces:
+        file, name = contents.file, self._roster.name
+        voices = self._voice_offers[contents]
+        if voices.clusters and contents not in self._voices.chosen:
+            return self._not_chosen(contents, self._voices, voices, Modality.VOICE)
+        if contents.faces.clusters and contents not in self._faces.chosen:
+            return self._not_chosen(contents, self._faces, contents.faces, Modality.FACE)
+        if contents.faces.clusters:
             return None
         if too_little_s:
             return (
                 f"{file} is too short: there is only {too_little_s:.1f} s of speech in all. "
                 f"Add a recording of {name} talking for 3 s or more."
             )
-        if finding.voices:
+        if contents.voices:
             return None
-        if finding.flaws:
-            flaw = finding.flaws.most_common(1)[0][0]
-            return f"{file} has no usable {finding.sought}: {flaw}. Use a clearer one of {name}."
-        return f"No {finding.sought} was found in {file}. Use another one of {name}."
+        if contents.flaws:
+            flaw = contents.flaws.most_common(1)[0][0]
+            return f"{file} has no usable {contents.sought}: {flaw}. Use a clearer one of {name}."
+        return f"No {contents.sought} was found in {file}. Use another one of {name}."
 
     def _not_chosen(
-        self, finding: FileContents, choice: Choice[FileContents], offer: Offer, modality: Modality
+        self, contents: FileContents, choice: Choice[FileContents], offer: Offer, modality: Modality
     ) -> str:
-        file, name = finding.file, self._roster.name
-        if mismatch := choice.mismatches.get(finding):
+        file, name = contents.file, self._roster.name
+        if mismatch := choice.mismatches.get(contents):
             return f"The {modality} in {file} {self._roster.explain(mismatch)} It was left out."
-        count = len(offer.subjects) if len(offer.subjects) > 1 else "several"
+        count = len(offer.clusters) if len(offer.clusters) > 1 else "several"
         if not offer.main and modality is Modality.FACE:
             return f"{file} shows {count} faces. Crop it, or add a photo of {name} alone."
         if not offer.main:
@@ -147,21 +139,17 @@ class _Sifter:
             f"is {name}'s. Leave out the wrong file, or add more of {name}."
         )
 
-    def _remarks(self, finding: FileContents) -> Iterable[str]:
-        if finding.cut_short:
-            yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {finding.file} were read."
-        kept = self._voices.chosen.get(finding)
-        other_s = sum(voice.weight for voice in finding.voices if voice is not kept)
+    def _remarks(self, contents: FileContents) -> Iterable[str]:
+        if contents.cut_short:
+            yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {contents.file} were read."
+        kept = self._voices.chosen.get(contents)
+        other_s = sum(voice.weight for voice in contents.voices if voice is not kept)
         if other_s >= NOTABLE_SPEECH_S:
             yield (
-                f"{other_s:.0f} s of speech in {finding.file} may not be {self._roster.name}'s, "
+                f"{other_s:.0f} s of speech in {contents.file} may not be {self._roster.name}'s, "
                 "and was left out."
             )
 
 
-def _voice_offer(voices: Sequence[Cluster]) -> Offer:
-    return Offer(voices, main_of({voice: voice.weight for voice in voices}))
-
-
-def _captures(subjects: Iterable[Cluster]) -> list[Capture]:
-    return [capture for subject in subjects for capture in subject.captures]
+def _captures(clusters: Iterable[Cluster[Capture]]) -> list[Capture]:
+    return [capture for cluster in clusters for capture in cluster.members]

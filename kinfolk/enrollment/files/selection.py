@@ -1,44 +1,43 @@
 """Decides which face, or which voice, of each file is the person's. It never guesses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
-from kinfolk.arbiter.recognition.clustering import Cluster
+from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering
 from kinfolk.arbiter.recognition.likeness import Thresholds
+from kinfolk.arbiter.recognition.prominence import main_of
 from kinfolk.enrollment.roster import Mismatch, Roster
+from kinfolk.values import Capture
 from kinfolk.words import Modality
 
 File = TypeVar("File")
 
 _MAIN_VOTE = 1.5
-"""A file that is plainly about a subject counts for more than one that it merely appears in."""
-_FAR = 2.0
-"""Turns a likeness into a distance that is never negative."""
+"""A file that is plainly about a cluster counts for more than one that it merely appears in."""
 _CLEAR_LEAD = 0.1
-"""Two subjects of one file that are closer than this in likeness cannot be told apart."""
+"""Two clusters of one file that are closer than this in likeness cannot be told apart."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Offer:
-    """The subjects of one file that could be the person."""
+    """The faces, or the voices, of one file that could be the person."""
 
-    subjects: Sequence[Cluster]
-    main: Cluster | None
-    companions: Sequence[Cluster] = ()
+    clusters: list[Cluster[Capture]] = field(default_factory=list)
+    main: Cluster[Capture] | None = None
+    """The one that the file is plainly about, if there is one."""
+    companions: list[Cluster[Capture]] = field(default_factory=list)
     """Those beside the main one who are more than bystanders."""
 
 
 @dataclass
 class Choice(Generic[File]):
-    chosen: dict[File, Cluster] = field(default_factory=dict)
+    chosen: dict[File, Cluster[Capture]] = field(default_factory=dict)
     mismatches: dict[File, Mismatch] = field(default_factory=dict)
-    """Files whose main subject the roster rules out."""
+    """Files whose main cluster the roster rules out."""
     refusal: Mismatch | None = None
     """Set when the files as a whole are of somebody whom the roster rules out."""
     decided: bool = False
@@ -50,7 +49,7 @@ def choose(offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> 
 
     A member is never the person, unless the person is a twin and the files offer nobody else.
     """
-    if not any(offer.subjects for offer in offers.values()):
+    if not any(offer.clusters for offer in offers.values()):
         return Choice()
     batch = _Batch(offers, replace(roster, twin=False), modality)
     choice = batch.choose(twin=roster.twin)
@@ -61,31 +60,31 @@ def choose(offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> 
 
 
 class _Batch(Generic[File]):
-    """Every subject of every file, as the rows of a few arrays."""
+    """Every cluster of every file, as the rows of a few arrays."""
 
     def __init__(self, offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> None:
         self._offers, self._roster, self._modality = offers, roster, modality
         self._same = Thresholds.of(modality, roster.calibrations[modality]).across_files
-        entries = [(file, subject) for file, offer in offers.items() for subject in offer.subjects]
-        self._subjects = [subject for _, subject in entries]
-        self._main = np.array([subject is offers[file].main for file, subject in entries])
-        self._companion = np.array([s in offers[file].companions for file, s in entries])
+        entries = [(file, cluster) for file, offer in offers.items() for cluster in offer.clusters]
+        self._clusters = [cluster for _, cluster in entries]
+        self._main = np.array([cluster is offers[file].main for file, cluster in entries])
+        self._companion = np.array([c in offers[file].companions for file, c in entries])
         self._votes = np.where(self._main, _MAIN_VOTE, 1.0)
-        self._files = np.repeat(np.arange(len(offers)), [len(o.subjects) for o in offers.values()])
-        self._centroids = np.array([subject.centroid for subject in self._subjects])
-        self._mismatches = [roster.mismatch(modality, subject) for subject in self._subjects]
+        self._files = np.repeat(np.arange(len(offers)), [len(o.clusters) for o in offers.values()])
+        self._centroids = np.array([cluster.centroid for cluster in self._clusters])
+        self._mismatches = [roster.mismatch(modality, centroid) for centroid in self._centroids]
         self._possible = np.array([mismatch is None for mismatch in self._mismatches])
         self._ruled_out = {
             file: mismatch
-            for (file, subject), mismatch in zip(entries, self._mismatches, strict=True)
-            if mismatch and subject is offers[file].main
+            for (file, cluster), mismatch in zip(entries, self._mismatches, strict=True)
+            if mismatch and cluster is offers[file].main
         }
 
     def choose(self, twin: bool) -> Choice[File]:
-        """With `twin`, a subject that is like a member counts if it is more like the person."""
+        """With `twin`, a cluster that is like a member counts if it is more like the person."""
         roster, choice, possible = self._roster, Choice(mismatches=self._ruled_out), self._possible
         if roster.held(self._modality):
-            likeness = np.array([roster.likeness(self._modality, s) for s in self._subjects])
+            likeness = np.array([roster.likeness(self._modality, c) for c in self._centroids])
         elif not isinstance(person := self._newcomer(), np.ndarray):
             return replace(choice, refusal=person)
         else:
@@ -95,60 +94,48 @@ class _Batch(Generic[File]):
         choice.decided = True
         for index, file in enumerate(self._offers):
             here = np.flatnonzero((self._files == index) & possible & (likeness >= self._same))
-            best, *rest = [*sorted(here, key=lambda entry: -likeness[entry]), None]
-            if best is None:
-                continue
-            if rest[0] is None or _leads(best, rest[0], likeness, self._votes):
-                choice.chosen[file] = self._subjects[best]
+            ranked = sorted(here.tolist(), key=lambda entry: -likeness[entry])
+            if ranked and all(self._leads(ranked[0], second, likeness) for second in ranked[1:2]):
+                choice.chosen[file] = self._clusters[ranked[0]]
         if not choice.chosen:
             choice.refusal = next(iter(choice.mismatches.values()), None)
         return choice
 
+    def _leads(self, best: int, second: int, likeness: NDArray[np.float64]) -> bool:
+        lead = likeness[best] - likeness[second]
+        return bool(self._votes[best] > self._votes[second] or lead >= _CLEAR_LEAD)
+
     def _newcomer(self) -> NDArray[np.bool_] | Mismatch | None:
-        """Mark the subjects of the person, or say which member the files are of instead."""
-        leader = self._leader(np.ones_like(self._possible))
-        if leader is None:
-            return self._leader(self._possible)
-        whole = Cluster(self._centroids[leader].mean(axis=0))
+        """Mark the clusters of the person, or say which member the files are of instead."""
+        top = self._most_voted(np.ones_like(self._possible))
+        if top is None:
+            return self._most_voted(self._possible)
+        whole = self._centroids[top].mean(axis=0)
         if (refusal := self._roster.mismatch(self._modality, whole)) is None:
-            return leader
+            return top
         # A poor picture of the member matches their samples badly, but their other files well.
-        others = self._possible & (_likeness_to(leader, self._centroids) < self._same) & ~leader
-        person = self._leader(others)
+        others = self._possible & (_likeness_to(top, self._centroids) < self._same) & ~top
+        person = self._most_voted(others)
         alone = np.bincount(self._files)[self._files] == 1
-        if person is not None and self._main[person].any() and person.sum() >= alone[leader].sum():
+        if person is not None and self._main[person].any() and person.sum() >= alone[top].sum():
             return person
         return replace(refusal, contested=bool((self._main | self._companion)[others].any()))
 
-    def _leader(self, among: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
-        return _leader(self._centroids, self._files, self._votes * among, self._same)
-
-
-def _leads(
-    best: int, second: int, likeness: NDArray[np.float64], votes: NDArray[np.float64]
-) -> bool:
-    return bool(votes[best] > votes[second] or likeness[best] - likeness[second] >= _CLEAR_LEAD)
-
-
-def _leader(
-    centroids: NDArray[np.float32], files: NDArray[np.int_], votes: NDArray[np.float64], same: float
-) -> NDArray[np.bool_] | None:
-    """Mark the subjects of the person with the most votes. A tie or a mere appearance is None."""
-    groups = np.zeros(1, int)
-    if len(centroids) > 1:
-        distances = np.maximum(_FAR - centroids @ centroids.T, 0)
-        # Two subjects of one file were told apart already, or stand side by side in a photo.
-        distances[files[:, None] == files] = _FAR
-        tree = linkage(squareform(distances, checks=False), "average")
-        groups = fcluster(tree, _FAR - same, "distance")
-    totals = np.bincount(groups, votes)
-    if totals.max() < _MAIN_VOTE or (totals == totals.max()).sum() > 1:
-        return None
-    return np.asarray((groups == totals.argmax()) & (votes > 0))
+    def _most_voted(self, among: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+        """Mark the person with the most votes. A tie or a mere appearance is None."""
+        # Two clusters of one file were told apart already, or stand side by side in a photo.
+        files, centroids = self._files, self._centroids
+        # The most typical lead, so that the order of the files decides nothing.
+        typical = np.argsort(-centroids @ centroids.sum(axis=0))
+        people = LeaderClustering[int](self._same, lambda a, b: files[a] == files[b]).fit(
+            Cluster(centroids[i], self._votes[i], [i]) for i in typical if among[i]
+        )
+        top = main_of({p: p.weight for p in people if p.weight >= _MAIN_VOTE}, ratio=1)
+        return np.isin(np.arange(len(among)), top.members) if top else None
 
 
 def _likeness_to(group: NDArray[np.bool_], centroids: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Compare each subject with the rest of the group, so that none vouches for itself."""
+    """Compare each cluster with the rest of the group, so that none vouches for itself."""
     sums = centroids @ centroids[group].sum(axis=0) - group * np.square(centroids).sum(axis=1)
     others = group.sum() - group
     return np.where(others > 0, sums / np.maximum(others, 1), 1.0).astype(np.float64)

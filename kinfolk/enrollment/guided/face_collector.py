@@ -2,14 +2,9 @@
 
 from collections.abc import Sequence
 
-from kinfolk.arbiter.recognition.clustering import (
-    Cluster,
-    OnlineClustering,
-    varied,
-    without_duplicates,
-)
-from kinfolk.arbiter.recognition.likeness import Thresholds
-from kinfolk.enrollment.faces import NewLooks, main_track
+from kinfolk.arbiter.recognition.clustering import Cluster, varied, without_duplicates
+from kinfolk.arbiter.recognition.prominence import main_face
+from kinfolk.enrollment.faces import FaceClusters
 from kinfolk.enrollment.guided.light import Light
 from kinfolk.enrollment.poses import Pose, Poses
 from kinfolk.enrollment.prompts import advice_on
@@ -27,12 +22,8 @@ class FaceCollector:
 
     def __init__(self, roster: Roster, source: str) -> None:
         self._roster, self._source = roster, source
-        calibration = roster.calibrations[Modality.FACE]
-        self._crowd = OnlineClustering(
-            calibration, Thresholds.of(Modality.FACE, calibration).within_recording, len(Pose)
-        )
-        self._poses: dict[Cluster, Poses] = {}
-        self._new_looks = NewLooks()
+        self._faces = FaceClusters(roster.calibrations[Modality.FACE], len(Pose))
+        self._poses: dict[Cluster[Capture], Poses] = {}
         self._light = Light()
         self._problem: str | None = None
         self._in_view = False
@@ -60,36 +51,36 @@ class FaceCollector:
         if tracks is None:
             return None
         self._in_view = bool(tracks)
-        main = main_track(tracks, frame)
+        main = main_face(tracks, *frame.pixels.grey().shape)
         if tracks and main is None:
             count = "Two" if len(tracks) == 2 else len(tracks)
             self._problem = f"{count} faces. Only {self._roster.name} should be in view."
-        for track, look in self._new_looks.of(tracks):
-            if track is main:
-                capture = Capture(look.crop, look.embedding, self._source)
-                self._problem = advice_on(look.flaws) or self._take(capture, posing)
-                return None if look.flaws else capture
-        return None
+        if main not in self._faces.with_new_looks(tracks) or main is None:
+            return None
+        look = main.looks[-1]
+        capture = Capture(look.crop, look.embedding, self._source)
+        self._problem = advice_on(look.flaws) or self._take(capture, posing)
+        return None if look.flaws else capture
 
     def faces(self, poses: Sequence[Pose]) -> list[Capture]:
         """Return a face for each pose, with the most varied looks in place of those not made."""
         if not (poses and (person := self._person)):
             return []
         posed = [capture for pose, capture in self.shown.items() if pose in poses]
-        return varied(without_duplicates([*posed, *person.captures]), len(poses), keep=len(posed))
+        return varied(without_duplicates([*posed, *person.members]), len(poses), keep=len(posed))
 
     @property
-    def _person(self) -> Cluster | None:
-        most = next(iter(self._crowd.subjects), None)
+    def _person(self) -> Cluster[Capture] | None:
+        most = next(iter(self._faces.clusters), None)
         return most if most and most.weight >= _LEAST_LOOKS and not self.mismatch else None
 
     def _take(self, capture: Capture, posing: bool) -> str | None:
-        subject = self._crowd.add(capture)
-        self._poses = {s: self._poses.get(s) or Poses() for s in self._crowd.subjects}
-        self._poses[subject].see(capture, posing)
-        most = self._crowd.subjects[0]
-        self.mismatch = self._roster.mismatch(Modality.FACE, most)
-        if subject is not most:
+        face = self._faces.add(capture)
+        self._poses = {s: self._poses.get(s) or Poses() for s in self._faces.clusters}
+        self._poses[face].see(capture, posing)
+        most = self._faces.clusters[0]
+        self.mismatch = self._roster.mismatch(Modality.FACE, most.centroid)
+        if face is not most:
             return "That is not the face from before. Hold still a moment."
         if self.mismatch and self.mismatch.member:
             return f"That is {self.mismatch.member}, who is enrolled already."

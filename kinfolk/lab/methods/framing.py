@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from kinfolk.embeddings.standard_face import standard_face
+from kinfolk.embeddings.alignment import standard_face
 from kinfolk.values import Crop, Picture
 
 Framing: TypeAlias = Callable[[Crop], Picture]

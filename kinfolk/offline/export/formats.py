@@ -3,7 +3,6 @@
 import csv
 import html
 import io
-import itertools
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +11,7 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from kinfolk.offline.export.timeline import as_html
-from kinfolk.offline.index import Index, Stretch
+from kinfolk.offline.index import Index, Stretch, sweep
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _WORD_JOINER = "\u2060"
@@ -77,14 +76,8 @@ def _cell(value: object) -> object:
 
 def _cues(index: Index) -> Iterator[tuple[float, float, str]]:
     """Players show overlapping cues badly, so each lists everybody, and ends at any change."""
-    waiting = index.stretches()[::-1]
-    edges = sorted({edge for stretch in waiting for edge in (stretch.start, stretch.end)})
-    active: list[Stretch] = []
-    for start_s, end_s in itertools.pairwise(edges):
-        while waiting and waiting[-1].start <= start_s:
-            active.append(waiting.pop())
-        if active := [stretch for stretch in active if stretch.end > start_s]:
-            yield start_s, end_s, "\n".join(sorted(f"{s.label} ({s.doing})" for s in active))
+    for start_s, end_s, active in sweep({s: (s.start, s.end) for s in index.stretches()}):
+        yield start_s, end_s, "\n".join(sorted(f"{s.label} ({s.doing})" for s in active))
 
 
 def _clock(seconds: float, point: str) -> str:

@@ -52,10 +52,10 @@ def _lane(role: Role, number: int, duration_s: float) -> str:
     bars = [bar(span, "seen") for span in role.seen]
     bars += [bar(span, "speaking") for span in role.speaking]
     longest = max(role.seen, key=lambda span: span.end_s - span.start_s, default=None)
-    portrait = _picture(longest) if longest else '<span class="unseen">voice</span>'
+    thumbnail = _picture(longest) if longest else '<span class="unseen">voice</span>'
     colour = "--chroma:0%" if role.person is None else f"--hue:{_HUES[number % len(_HUES)]}"
     return (
-        f'<section class="lane" style="{colour}"><header>{portrait}<div>'
+        f'<section class="lane" style="{colour}"><header>{thumbnail}<div>'
         f"<h3><bdi>{escape(role.label)}</bdi></h3>"
         f"<small>seen {_total(role.seen)}<br>speaks {_total(role.speaking)}</small></div></header>"
         f'<div class="track">{"".join(bars)}</div></section>'

@@ -1,4 +1,4 @@
-"""Cutting a microphone's sound into segments of speech."""
+"""Endpointing: cutting sound into segments of speech, by hysteresis on the VAD's probabilities."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Segment:
 
     start_s: float
     windows: Audio
-    """One row for each window of the speech detector."""
+    """One row for each window of the VAD."""
     chances: NDArray[np.float64]
     """Of speech, for each window."""
 
@@ -66,14 +66,14 @@ class Segment:
 
 
 class Segmenter:
-    def __init__(self, detector: Vad) -> None:
+    def __init__(self, vad: Vad) -> None:
         self.skips: list[Skip] = []
         """For the owner to take and clear."""
-        self._detector = detector
+        self._vad = vad
         self._restart()
 
     def _restart(self) -> None:
-        self._meter = GatedVad(self._detector)
+        self._gated = GatedVad(self._vad)
         self._end_s: float | None = None
         self._unread: list[Audio] = []
         self._unread_samples = 0
@@ -137,7 +137,7 @@ class Segmenter:
         ended = []
         for first in range(0, count, 2 * _BATCH_WINDOWS):
             batch = windows[first : first + 2 * _BATCH_WINDOWS]
-            chances = self._meter.probabilities(batch, bool(self._windows))
+            chances = self._gated.probabilities(batch, bool(self._windows))
             for window, chance in zip(batch, chances.tolist(), strict=True):
                 self._read_s += WINDOW_S
                 ended += self._take(window, chance)

@@ -1,4 +1,4 @@
-"""Where one speaker may give way to another, found from the spectrum alone and so cheaply."""
+"""Speaker-change detection by the generalised likelihood ratio, on MFCCs and so cheaply."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,17 +18,17 @@ _CEPSTRA = 13
 
 
 def likeliest_change(segment: Segment) -> int | None:
-    """Return the window that parts the timbre into two Gaussians best, if two beat one clearly."""
+    """Return the window that parts the cepstra into two Gaussians best, if two beat one clearly."""
     if segment.speech_s < _MIN_SPEECH_S:
         return None
     size = SPEECH_WINDOW_SAMPLES
     frames = sliding_window_view(segment.windows[segment.spoken].ravel(), size)[:: size // 2]
     power = np.abs(rfft(frames * np.hanning(size))) ** 2
     bands = np.add.reduceat(power, _BAND_EDGES, axis=1)[:, :-1]
-    timbre = dct(np.log(bands + 1e-4 * bands.mean() + 1e-20), norm="ortho")[:, 1 : _CEPSTRA + 1]
+    cepstra = dct(np.log(bands + 1e-4 * bands.mean() + 1e-20), norm="ortho")[:, 1 : _CEPSTRA + 1]
     loud = bands.sum(axis=1) >= np.percentile(bands.sum(axis=1), 25)
     # With a column of ones, running sums of products hold each side's count, mean and spread.
-    rows = np.column_stack([np.ones(len(timbre)), timbre]) * loud[:, None]
+    rows = np.column_stack([np.ones(len(cepstra)), cepstra]) * loud[:, None]
     sums = np.cumsum(rows[:, :, None] * rows[:, None], axis=0)
     turns = np.arange(_MIN_TURN_WINDOWS, segment.spoken.sum() - _MIN_TURN_WINDOWS)
     sides = np.array([sums[2 * turns], sums[-1] - sums[2 * turns], sums[[-1] * len(turns)]])

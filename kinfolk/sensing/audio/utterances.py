@@ -54,7 +54,7 @@ def make_utterances(
 
 
 def speech_of(segment: Segment) -> Clip:
-    """The detector misses weak sounds at the ends of words, so a margin round speech is kept."""
+    """The VAD misses weak sounds at the ends of words, so a margin round speech is kept."""
     return Clip(segment.windows[np.convolve(segment.spoken, np.ones(9))[4:-4] > 0].ravel())
 
 

@@ -1,4 +1,4 @@
-"""Deciding, window by window and at little cost, whether sound is speech."""
+"""Voice activity detection (VAD), with automatic gain and a gate that saves the cost of silence."""
 
 from collections import deque
 
@@ -12,7 +12,7 @@ WINDOW_S = SPEECH_WINDOW_SAMPLES / SAMPLE_RATE_HZ
 
 _TARGET_RMS = 0.1
 _NOISE_RMS = 0.01
-"""After noise amplified past this, the detector missed 7 of 24 narrow-band sentences."""
+"""After noise amplified past this, the VAD missed 7 of 24 narrow-band sentences."""
 _MAX_GAIN = 300.0
 _LEVEL_WINDOWS = round(2 / WINDOW_S)
 _STEADY_WINDOWS = round(0.75 / WINDOW_S)
@@ -21,11 +21,11 @@ _STEADY_RATIO = 1.5
 
 
 class GatedVad:
-    """The detector, with quiet sound amplified for it and steady sound kept from it."""
+    """The VAD, with quiet sound amplified for it and steady sound kept from it."""
 
-    def __init__(self, detector: Vad) -> None:
-        self._detector = detector
-        self._stream = detector.stream()
+    def __init__(self, vad: Vad) -> None:
+        self._vad = vad
+        self._stream = vad.stream()
         self._levels: deque[float] = deque(maxlen=_LEVEL_WINDOWS)
         self._changes: deque[float] = deque(maxlen=_STEADY_WINDOWS)
         self._skipped: Audio | None = None
@@ -42,7 +42,7 @@ class GatedVad:
             return np.zeros(len(windows), np.float32)
         count = len(windows)
         if self._skipped is not None:
-            self._stream = self._detector.stream()
+            self._stream = self._vad.stream()
             windows, self._skipped = np.concatenate([self._skipped, windows]), None
         quietest, loudest = min(self._levels) + 1e-9, max(self._levels) + 1e-9
         gain = min(_TARGET_RMS / loudest, max(_NOISE_RMS / quietest, 1), _MAX_GAIN)
