@@ -20,6 +20,9 @@ from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
 
+Stranger = Mapping[Modality, Probe]
+"""The face and the voice of a visitor, whom no lesson may turn into a member."""
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -34,7 +37,7 @@ class Arbiter:
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
         self._pending = {m: PendingLessons(m, galleries.calibrations) for m in Modality}
-        self._visitors: deque[dict[Modality, Probe]] = deque(maxlen=MAX_STRANGERS)
+        self._visitors: deque[Stranger] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
         self._rejected = RejectedVisits(galleries.calibrations[Modality.FACE].sure.similarity)
