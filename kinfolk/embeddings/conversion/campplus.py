@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx
 
 from kinfolk.embeddings.conversion.checkpoint import read_checkpoint
-from kinfolk.embeddings.conversion.graph import Graph, Value, Weights, batch_norm, convolve
+from kinfolk.embeddings.conversion.graph import Graph, Value
 
 _BLOCKS = ((12, 1), (24, 2), (16, 2))
 """The layers in each dense block, and their dilation."""
@@ -14,75 +14,63 @@ _SEGMENT_STEPS = 100
 
 
 def convert(original: Path) -> onnx.ModelProto:
-    return _CamPlusPlus(read_checkpoint(original)).model()
+    graph = Graph(read_checkpoint(original))
+    x = _head(graph, graph.input("bands", 1, 1, 80, "frames"))
+    x = _activate(graph, graph.convolve(x, "xvector.tdnn.linear", [2]), "xvector.tdnn.nonlinear")
+    steps = graph("Gather", graph("Shape", x), 2)
+    segments = graph("Div", graph("Range", 0, steps, 1), _SEGMENT_STEPS)
+    for block, (layers, dilation) in enumerate(_BLOCKS, 1):
+        for layer in range(1, layers + 1):
+            grown = _dense(graph, x, f"xvector.block{block}.tdnnd{layer}", dilation, segments)
+            x = graph("Concat", x, grown, axis=1)
+        transit = f"xvector.transit{block}"
+        x = graph.convolve(_activate(graph, x, f"{transit}.nonlinear"), f"{transit}.linear")
+    x = _statistics(graph, _activate(graph, x, "xvector.out_nonlinear"), steps)
+    x = graph.convolve(x, "xvector.dense.linear")
+    return graph.model(graph.batch_norm(x, "xvector.dense.nonlinear.batchnorm"))
 
 
-class _CamPlusPlus:
-    def __init__(self, weights: Weights) -> None:
-        self._graph = Graph()
-        self._weights = weights
+def _head(graph: Graph, x: Value) -> Value:
+    """Convolve over bands and time, halving the bands three times."""
+    halve = [2, 1]
 
-    def model(self) -> onnx.ModelProto:
-        graph = self._graph
-        x = self._head(graph.input("bands", 1, 1, 80, "frames"))
-        x = self._activate(self._convolve(x, "xvector.tdnn.linear", [2]), "xvector.tdnn.nonlinear")
-        steps = graph("Gather", graph("Shape", x), 2)
-        segments = graph("Div", graph("Range", 0, steps, 1), _SEGMENT_STEPS)
-        for block, (layers, dilation) in enumerate(_BLOCKS, 1):
-            for layer in range(1, layers + 1):
-                grown = self._dense(x, f"xvector.block{block}.tdnnd{layer}", dilation, segments)
-                x = graph("Concat", x, grown, axis=1)
-            transit = f"xvector.transit{block}"
-            x = self._convolve(self._activate(x, f"{transit}.nonlinear"), f"{transit}.linear")
-        x = self._statistics(self._activate(x, "xvector.out_nonlinear"), steps)
-        x = self._convolve(x, "xvector.dense.linear")
-        return graph.model(self._norm(x, "xvector.dense.nonlinear.batchnorm"))
+    def step(x: Value, layer: str, number: int, strides: Sequence[int] | None = None) -> Value:
+        x = graph.convolve(x, f"{layer}.conv{number}", strides)
+        return graph.batch_norm(x, f"{layer}.bn{number}")
 
-    def _head(self, x: Value) -> Value:
-        """Convolve over bands and time, halving the bands three times."""
-        graph, halve = self._graph, [2, 1]
+    def residual(x: Value, layer: str, past: Value, strides: Sequence[int] | None) -> Value:
+        x = step(graph("Relu", step(x, layer, 1, strides)), layer, 2)
+        return graph("Relu", graph("Add", x, past))
 
-        def step(x: Value, layer: str, number: int, strides: Sequence[int] | None = None) -> Value:
-            x = self._convolve(x, f"{layer}.conv{number}", strides)
-            return self._norm(x, f"{layer}.bn{number}")
+    x = graph("Relu", step(x, "head", 1))
+    for stage in ("head.layer1", "head.layer2"):
+        past = graph.convolve(x, f"{stage}.0.shortcut.0", halve)
+        x = residual(x, f"{stage}.0", graph.batch_norm(past, f"{stage}.0.shortcut.1"), halve)
+        x = residual(x, f"{stage}.1", x, None)
+    return graph("Reshape", graph("Relu", step(x, "head", 2, halve)), [1, 320, -1])
 
-        def residual(x: Value, layer: str, past: Value, strides: Sequence[int] | None) -> Value:
-            x = step(graph("Relu", step(x, layer, 1, strides)), layer, 2)
-            return graph("Relu", graph("Add", x, past))
 
-        x = graph("Relu", step(x, "head", 1))
-        for stage in ("head.layer1", "head.layer2"):
-            past = self._convolve(x, f"{stage}.0.shortcut.0", halve)
-            x = residual(x, f"{stage}.0", self._norm(past, f"{stage}.0.shortcut.1"), halve)
-            x = residual(x, f"{stage}.1", x, None)
-        return graph("Reshape", graph("Relu", step(x, "head", 2, halve)), [1, 320, -1])
+def _dense(graph: Graph, x: Value, layer: str, dilation: int, segments: Value) -> Value:
+    """Make new channels, masked by the context of the whole clip and of their segment."""
+    mask = f"{layer}.cam_layer.linear"
+    x = graph.convolve(_activate(graph, x, f"{layer}.nonlinear1"), f"{layer}.linear1")
+    x = _activate(graph, x, f"{layer}.nonlinear2")
+    size = [_SEGMENT_STEPS]
+    near = graph("AveragePool", x, kernel_shape=size, strides=size, pads=[0, size[0] - 1])
+    context = graph("Add", near, graph("GlobalAveragePool", x))
+    context = graph.convolve(graph("Relu", graph.convolve(context, f"{mask}1")), f"{mask}2")
+    gate = graph("Gather", graph("Sigmoid", context), segments, axis=2)
+    local = graph.convolve(x, f"{mask}_local", dilation=dilation)
+    return graph("Mul", local, gate)
 
-    def _dense(self, x: Value, layer: str, dilation: int, segments: Value) -> Value:
-        """Make new channels, masked by the context of the whole clip and of their segment."""
-        graph, mask = self._graph, f"{layer}.cam_layer.linear"
-        x = self._convolve(self._activate(x, f"{layer}.nonlinear1"), f"{layer}.linear1")
-        x = self._activate(x, f"{layer}.nonlinear2")
-        size = [_SEGMENT_STEPS]
-        near = graph("AveragePool", x, kernel_shape=size, strides=size, pads=[0, size[0] - 1])
-        context = graph("Add", near, graph("GlobalAveragePool", x))
-        context = self._convolve(graph("Relu", self._convolve(context, f"{mask}1")), f"{mask}2")
-        gate = graph("Gather", graph("Sigmoid", context), segments, axis=2)
-        local = convolve(graph, x, self._weights, f"{mask}_local", dilation=dilation)
-        return graph("Mul", local, gate)
 
-    def _statistics(self, x: Value, steps: Value) -> Value:
-        """Return each channel's mean and sample standard deviation over time."""
-        graph = self._graph
-        mean = graph("GlobalAveragePool", x)
-        squares = graph("ReduceSumSquare", graph("Sub", x, mean), axes=[2])
-        freedom = graph("Cast", graph("Sub", steps, 1), to=onnx.TensorProto.FLOAT)
-        return graph("Concat", mean, graph("Sqrt", graph("Div", squares, freedom)), axis=1)
+def _statistics(graph: Graph, x: Value, steps: Value) -> Value:
+    """Return each channel's mean and sample standard deviation over time."""
+    mean = graph("GlobalAveragePool", x)
+    squares = graph("ReduceSumSquare", graph("Sub", x, mean), axes=[2])
+    freedom = graph("Cast", graph("Sub", steps, 1), to=onnx.TensorProto.FLOAT)
+    return graph("Concat", mean, graph("Sqrt", graph("Div", squares, freedom)), axis=1)
 
-    def _convolve(self, x: Value, layer: str, strides: Sequence[int] | None = None) -> Value:
-        return convolve(self._graph, x, self._weights, layer, strides)
 
-    def _norm(self, x: Value, layer: str) -> Value:
-        return batch_norm(self._graph, x, self._weights, layer)
-
-    def _activate(self, x: Value, layer: str) -> Value:
-        return self._graph("Relu", self._norm(x, f"{layer}.batchnorm"))
+def _activate(graph: Graph, x: Value, layer: str) -> Value:
+    return graph("Relu", graph.batch_norm(x, f"{layer}.batchnorm"))

@@ -17,7 +17,9 @@ _IR_VERSION = 8
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, weights: Weights | None = None) -> None:
+        """`weights` are a PyTorch checkpoint's, whose layers can then be applied by name."""
+        self.weights = weights or {}
         self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -39,6 +41,23 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
         return outputs
 
+    def batch_norm(self, x: Value, layer: str) -> Value:
+        mean, variance = self.weights[f"{layer}.running_mean"], self.weights[f"{layer}.running_var"]
+        scale = self.weights.get(f"{layer}.weight", np.ones_like(mean))
+        shift = self.weights.get(f"{layer}.bias", np.zeros_like(mean))
+        return self("BatchNormalization", x, scale, shift, mean, variance, epsilon=1e-5)
+
+    def convolve(
+        self, x: Value, layer: str, strides: Sequence[int] | None = None, dilation: int = 1
+    ) -> Value:
+        """It is padded to keep the size."""
+        kernel = self.weights[f"{layer}.weight"]
+        bias = [self.weights[f"{layer}.bias"]] if f"{layer}.bias" in self.weights else []
+        sides = kernel.shape[2:]
+        pads = [side // 2 * dilation for side in sides] * 2
+        dilations = [dilation] * len(sides)
+        return self("Conv", x, kernel, *bias, strides=strides, dilations=dilations, pads=pads)
+
     def model(self, *outputs: Value) -> onnx.ModelProto:
         results = [helper.make_tensor_value_info(o, onnx.TensorProto.FLOAT, None) for o in outputs]
         return helper.make_model(
@@ -52,30 +71,3 @@ class Graph:
         array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
         return self._constants[-1].name
-
-
-def batch_norm(
-    graph: Graph, x: Value, weights: Weights, layer: str, epsilon: float = 1e-5
-) -> Value:
-    """Apply the layer of that name in a PyTorch checkpoint."""
-    mean, variance = weights[f"{layer}.running_mean"], weights[f"{layer}.running_var"]
-    scale = weights.get(f"{layer}.weight", np.ones_like(mean))
-    shift = weights.get(f"{layer}.bias", np.zeros_like(mean))
-    return graph("BatchNormalization", x, scale, shift, mean, variance, epsilon=epsilon)
-
-
-def convolve(
-    graph: Graph,
-    x: Value,
-    weights: Weights,
-    layer: str,
-    strides: Sequence[int] | None = None,
-    dilation: int = 1,
-) -> Value:
-    """Apply the layer of that name in a PyTorch checkpoint, padded to keep the size."""
-    kernel = weights[f"{layer}.weight"]
-    bias = [weights[f"{layer}.bias"]] if f"{layer}.bias" in weights else []
-    sides = kernel.shape[2:]
-    pads = [side // 2 * dilation for side in sides] * 2
-    dilations = [dilation] * len(sides)
-    return graph("Conv", x, kernel, *bias, strides=strides, dilations=dilations, pads=pads)

@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx
 
 from kinfolk.embeddings.conversion.checkpoint import read_checkpoint
-from kinfolk.embeddings.conversion.graph import Graph, Value, Weights, batch_norm, convolve
+from kinfolk.embeddings.conversion.graph import Graph, Value
 
 
 @dataclass(frozen=True)
@@ -32,51 +32,44 @@ _INCEPTIONS = (
 
 
 def convert(original: Path) -> onnx.ModelProto:
-    return _OpenFace(read_checkpoint(original)).model()
+    graph = Graph(read_checkpoint(original))
+
+    def pool(x: Value) -> Value:
+        return graph("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+
+    def level(x: Value) -> Value:
+        return graph("LRN", x, size=5, alpha=1e-4, beta=0.75)
+
+    x = level(pool(_unit(graph, graph.input("face", 1, 3, 96, 96), "conv1", "bn1", stride=2)))
+    x = pool(level(_unit(graph, _unit(graph, x, "conv2", "bn2"), "conv3", "bn3")))
+    for inception in _INCEPTIONS:
+        x = _inception(graph, x, inception)
+    x = graph("Flatten", graph("GlobalAveragePool", x))
+    weight, bias = graph.weights["ln.weight"], graph.weights["ln.bias"]
+    return graph.model(graph("LpNormalization", graph("Gemm", x, weight, bias, transB=1)))
 
 
-class _OpenFace:
-    def __init__(self, weights: Weights) -> None:
-        self._graph = Graph()
-        self._weights = weights
+def _inception(graph: Graph, x: Value, block: _Inception) -> Value:
+    stride = 2 if block.halves else 1
 
-    def model(self) -> onnx.ModelProto:
-        graph = self._graph
+    def step(x: Value, branch: int, at: int, stride: int = 1) -> Value:
+        layers = f"incept{block.name}.branches.{branch}"
+        return _unit(graph, x, f"{layers}.{at}", f"{layers}.{at + 1}", stride)
 
-        def pool(x: Value) -> Value:
-            return graph("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    def widen(pooled: Value, pool_stride: int) -> Value:
+        missing = block.side // stride - ((block.side - 3) // pool_stride + 1)
+        before, after = missing // 2, missing - missing // 2
+        return graph("Pad", pooled, [0, 0, before, before, 0, 0, after, after])
 
-        def level(x: Value) -> Value:
-            return graph("LRN", x, size=5, alpha=1e-4, beta=0.75)
+    towers = [step(step(x, tower, 0), tower, 3, stride) for tower in range(block.towers)]
+    pool, pool_stride = ("LpPool", 3) if block.l2_pool else ("MaxPool", 2)
+    pooled = graph(pool, x, kernel_shape=[3, 3], strides=[pool_stride] * 2)
+    if block.halves:
+        return graph("Concat", *towers, widen(pooled, pool_stride), axis=1)
+    pooled = widen(step(pooled, block.towers, 1), pool_stride)
+    return graph("Concat", *towers, pooled, step(x, block.towers + 1, 0), axis=1)
 
-        x = level(pool(self._unit(graph.input("face", 1, 3, 96, 96), "conv1", "bn1", stride=2)))
-        x = pool(level(self._unit(self._unit(x, "conv2", "bn2"), "conv3", "bn3")))
-        for inception in _INCEPTIONS:
-            x = self._inception(x, inception)
-        x = graph("Flatten", graph("GlobalAveragePool", x))
-        weight, bias = self._weights["ln.weight"], self._weights["ln.bias"]
-        return graph.model(graph("LpNormalization", graph("Gemm", x, weight, bias, transB=1)))
 
-    def _inception(self, x: Value, block: _Inception) -> Value:
-        graph, stride = self._graph, 2 if block.halves else 1
-
-        def step(x: Value, branch: int, at: int, stride: int = 1) -> Value:
-            layers = f"incept{block.name}.branches.{branch}"
-            return self._unit(x, f"{layers}.{at}", f"{layers}.{at + 1}", stride)
-
-        def widen(pooled: Value, pool_stride: int) -> Value:
-            missing = block.side // stride - ((block.side - 3) // pool_stride + 1)
-            before, after = missing // 2, missing - missing // 2
-            return graph("Pad", pooled, [0, 0, before, before, 0, 0, after, after])
-
-        towers = [step(step(x, tower, 0), tower, 3, stride) for tower in range(block.towers)]
-        pool, pool_stride = ("LpPool", 3) if block.l2_pool else ("MaxPool", 2)
-        pooled = graph(pool, x, kernel_shape=[3, 3], strides=[pool_stride] * 2)
-        if block.halves:
-            return graph("Concat", *towers, widen(pooled, pool_stride), axis=1)
-        pooled = widen(step(pooled, block.towers, 1), pool_stride)
-        return graph("Concat", *towers, pooled, step(x, block.towers + 1, 0), axis=1)
-
-    def _unit(self, x: Value, convolution: str, norm: str, stride: int = 1) -> Value:
-        x = convolve(self._graph, x, self._weights, convolution, [stride, stride])
-        return self._graph("Relu", batch_norm(self._graph, x, self._weights, norm))
+def _unit(graph: Graph, x: Value, convolution: str, norm: str, stride: int = 1) -> Value:
+    x = graph.convolve(x, convolution, [stride, stride])
+    return graph("Relu", graph.batch_norm(x, norm))

@@ -30,7 +30,5 @@ def attributes(node: onnx.NodeProto) -> dict[str, Any]:
 def _dequantise(*tensors: NDArray[Any], block_size: int, axis: int = 1) -> NDArray[Any]:
     steps, scales, zeros = tensors
     block = np.arange(steps.shape[axis]) // block_size
-    real: NDArray[Any] = (steps.astype(np.float32) - zeros.take(block, axis)) * scales.take(
-        block, axis
-    )
-    return real
+    centred = steps.astype(np.float32) - zeros.take(block, axis)
+    return np.asarray(centred * scales.take(block, axis))

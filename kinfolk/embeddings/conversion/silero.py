@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import numpy_helper
 
-from kinfolk.embeddings.conversion.graph import Graph, convolve
+from kinfolk.embeddings.conversion.graph import Graph
 
 
 def convert(original: Path) -> onnx.ModelProto:
@@ -16,13 +16,13 @@ def convert(original: Path) -> onnx.ModelProto:
         tensor.name.removeprefix("model."): numpy_helper.to_array(tensor)
         for tensor in onnx.load(original).graph.initializer
     }
-    graph = Graph()
+    graph = Graph(weights)
     x = graph("Unsqueeze", graph.input("windows", "count", 576), [1])
     x = graph("Pad", x, [0, 0, 0, 0, 0, 64], mode="reflect")
     x = graph("Conv", x, weights["stft.forward_basis_buffer"], strides=[128])
     x = graph("Sqrt", graph("Add", *graph.several(2, "Split", graph("Mul", x, x), axis=1)))
     for layer, stride in enumerate((1, 2, 2, 1)):
-        x = graph("Relu", convolve(graph, x, weights, f"encoder.{layer}.reparam_conv", [stride]))
+        x = graph("Relu", graph.convolve(x, f"encoder.{layer}.reparam_conv", [stride]))
 
     def gates(name: str) -> NDArray[Any]:
         """PyTorch orders them input, forget, cell, output; ONNX input, output, forget, cell."""
@@ -42,5 +42,5 @@ def convert(original: Path) -> onnx.ModelProto:
         hidden_size=128,
     )
     x = graph("Relu", graph("Reshape", x, [-1, 128, 1]))
-    x = graph("Sigmoid", convolve(graph, x, weights, "decoder.decoder.2"))
+    x = graph("Sigmoid", graph.convolve(x, "decoder.decoder.2"))
     return graph.model(graph("Reshape", x, [-1]), hidden, cell)
