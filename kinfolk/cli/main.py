@@ -54,8 +54,8 @@ def _explain(error: Exception) -> str:
 
 
 def _groups(package: ModuleType) -> list[typer.Typer]:
-    modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-    return [importlib.import_module(module.name).app for module in modules]
+    names = (m.name for m in pkgutil.iter_modules(package.__path__) if not m.name.startswith("_"))
+    return [importlib.import_module(f"{package.__name__}.{name}").app for name in names]
 
 
 def _name(command: typer.models.CommandInfo) -> str | None:

@@ -1,1 +1,1 @@
-"""The commands under `kinfolk lab`. Each module has an `app`."""
+"""The commands under `kinfolk lab`. Each public module has an `app`."""

@@ -10,7 +10,7 @@ import typer
 
 from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
-from kinfolk.cli.measuring import household_in, show_figures, temporary_home
+from kinfolk.cli.lab._measuring import household_in, show_figures, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.home import Home

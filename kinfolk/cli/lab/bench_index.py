@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kinfolk.cli.measuring import household_in, show_figures, temporary_home
+from kinfolk.cli.lab._measuring import household_in, show_figures, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.files import find_files
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import track
-from kinfolk.cli.measuring import household_in, show_figures, temporary_home
+from kinfolk.cli.lab._measuring import household_in, show_figures, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.errors import BadInputError, needs_extra
 from kinfolk.files import MediaFile

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.measuring import show
+from kinfolk.cli.lab._measuring import show
 from kinfolk.cli.options import Docs, ModelsFolder
 from kinfolk.cli.output import say
 from kinfolk.errors import BadInputError

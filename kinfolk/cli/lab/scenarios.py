@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.measuring import household_in, show, temporary_home
+from kinfolk.cli.lab._measuring import household_in, show, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import emit
 from kinfolk.errors import BadInputError

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.measuring import show
+from kinfolk.cli.lab._measuring import show
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import emit
 from kinfolk.errors import BadInputError
