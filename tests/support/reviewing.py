@@ -54,13 +54,14 @@ class Running:
         result = operation.run(self.opened, Right.OWN, arguments or {}, files or ())
         return result.contents if isinstance(result, Blob) else result
 
-    def play(self, scene, ago_s=0):
-        """As if the kitchen's sensors had delivered it, ending that long ago."""
+    def play(self, scene, ago_s=0, start_s=None):
+        """As if the kitchen's sensors gave it, until so long ago or from a fixed time."""
+        start_s = now_s() - ago_s - scene.duration_s if start_s is None else start_s
         room = self.runner.rooms["Kitchen"]
 
         def play():
             room.restart()
-            for event in scene.events(now_s() - ago_s - scene.duration_s):
+            for event in scene.events(start_s):
                 room.step(event)
 
         self.runner.thread.submit(play).result()

@@ -118,18 +118,18 @@ def test_a_visitor_gets_their_own_voice_and_never_a_televisions(data, kinfolk, n
     people = find_people(data / "deepfaketimit")
     voiced = {"own": 0, "television": 0}
     with running(networks, kinfolk.home.store_file) as home:
-        for visitor, other in zip(people[::6], people[1::6], strict=True):
+        for visitor, other in zip(people, people[1:] + people[:1], strict=True):
             own = joined(*map(read_scene, visitor.files[:7]))
             # Everybody's first two sentences are the same, so the other's come in reverse.
             dubbed = own.with_audio(joined(*map(read_scene, other.files[:2:-1])))
             for sound, scene in ("own", own), ("television", dubbed):
                 home.groups.clear()
-                home.play(scene)
+                home.play(scene, start_s=0)  # Rounding of the clock tips the closest calls.
                 groups = home.groups.all()
                 assert groups
                 voiced[sound] += any(group.count(Modality.VOICE) for group in groups)
     for sound, label in ("own", "Their own"), ("television", "Somebody else's"):
-        got = f"{voiced[sound]} of {len(people[::6])}"
+        got = f"{voiced[sound]} of {len(people)}"
         report("group-voices", {"Sound": label, "Visitors whose group got a voice": got})
     assert voiced["television"] == 0
-    assert voiced["own"] >= len(people[::6]) / 2
+    assert voiced["own"] >= len(people) / 2
