@@ -39,6 +39,8 @@ EXPIRES_AFTER_S = 30.0
 """A command's speaker. A slow conversation agent may read it again after each tool."""
 
 _COMMAND_OVER_S = 1.0
+_COMMAND_SHARES = 4
+"""Of the time, against each other room's one. Raising it lets a long command starve them."""
 _BEHIND = "The machine cannot keep up. Use fewer rooms, or a smaller picture or frame rate."
 _STUCK = Fault(
     Component.PIPELINE,
@@ -164,10 +166,12 @@ class Runner:
         self._stepped_s[name] = began_s = now_s()
         self._supervisors[name].step(event)
         now, perception = now_s(), room.pipeline.perception
-        # The lips may name a command, so until it ends its room goes first, and with every frame.
+        # The lips may name a command, so until it ends its room gets more time, and every frame.
         urgent = now - perception.command.at_s < _COMMAND_OVER_S
         spent_s = min(now - began_s, STEP_WITHIN_S)  # A suspend is no room's doing.
-        self._inbox.charge(name, 0.0 if urgent else spent_s, perception.sound_due_s)
+        self._inbox.charge(
+            name, spent_s / _COMMAND_SHARES if urgent else spent_s, perception.sound_due_s
+        )
         if feed := self._feeds.get(name):
             # Thinning stops before the state is cleared, to find out whether it is still needed.
             thinned = self._inbox.is_behind(name, Modality.FACE, now + CAUGHT_UP_AFTER_S / 2)
@@ -214,6 +218,7 @@ class Runner:
             self.thread.call(self._settle, patient=False)
         except UnresponsiveError:
             if self.control.paused:
+                self.state.groups.asked = ()
                 for live in self.rooms.values():
                     live.withdraw(Departure.PAUSED)
         self.events.tell(Event(Topic.CHANGED))
@@ -238,8 +243,10 @@ class Runner:
                 live.pipeline.names, live.pipeline.perception.ignore = names, zones[name]
                 live.drop(*change.forgotten)
 
-        with suppress(UnresponsiveError):  # It is then the first thing done after the stall.
+        try:
             self.thread.call(follow)
+        except UnresponsiveError:  # It is then the first thing done after the stall.
+            state.groups.asked = ()
         if change.forgotten or change.restored:
             self._recall_kept()
         for learned in change.learned:

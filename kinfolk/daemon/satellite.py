@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.clock import calendar_time, now_s
 from kinfolk.daemon.health import SEE_LOG, Component, Fault
 from kinfolk.daemon.open_home import OpenHome
@@ -93,7 +94,7 @@ class Command:
         self._previous = runner.rooms[room].last_command if runner else None
         self._under_way = CommandUnderWay(-inf, inf)
         self._event: VoiceCommand | None = None
-        self._turn: SpeechTurn | None = None
+        self._verdict: tuple[Encounter, Speaker] | None = None
         self._told: Speech | None = None
         self._telling = threading.Lock()
         self._embedded, self._ended = threading.Event(), False
@@ -139,8 +140,9 @@ class Command:
         room = runner.rooms[self._room]
         with self._telling:
             paused, told, now = runner.control.paused, self._told, now_s()
-            if turn := None if paused else self._turn or self._by_voice_alone(runner):
-                speech = room.told(turn)
+            if verdict := None if paused else self._verdict or self._by_voice_alone(runner):
+                # By the names of this moment: one may have been forgotten since the verdict.
+                speech = room.told(SpeechTurn.of(*verdict, runner.household.names()))
             else:
                 at, voice = calendar_time(min(self._under_way.began_s, now)), (Modality.VOICE,)
                 speech = Speech(None, None, self._room, 0.0, voice, at, 0.0, command=True)
@@ -151,13 +153,13 @@ class Command:
                 runner.events.tell(Event(Topic.CHANGED))
             return speech.person
 
-    def _by_voice_alone(self, runner: Runner) -> SpeechTurn | None:
+    def _by_voice_alone(self, runner: Runner) -> tuple[Encounter, Speaker] | None:
         """The one verdict that is given outside the pipeline, for when that is too late."""
         if self._event is None:
             return None
-        utterance, household = self._event.whole.utterance, runner.household
+        utterance = self._event.whole.utterance
         unseen = Encounter(self._room, (), utterance, lambda track: False, command=True)
-        return SpeechTurn.of(unseen, by_voice(utterance, household.galleries), household.names())
+        return unseen, by_voice(utterance, runner.household.galleries)
 
     def _take(self, runner: Runner, heard: Iterator[Spoken]) -> None:
         try:
@@ -181,7 +183,8 @@ class Command:
         if runner.control.paused:
             return
         room = runner.rooms[self._room]
-        (self._turn,) = room.step(event).turns
+        (turn,) = room.step(event).turns
+        self._verdict = turn.encounter, turn.speaker
         # A verdict that comes after the transcript is told only if no other command has since.
         latest = room.last_command
         if self._told is None or (latest and latest[1] is self._told):

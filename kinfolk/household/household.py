@@ -99,9 +99,14 @@ class Household:
         before = self._names
         self._read_people()
         change.forgotten |= before.keys() - self._names.keys()
-        if refit and self._galleries:
-            self._refit()
-        self.changes.tell(change)
+        try:
+            if refit and self._galleries:
+                self._refit()
+        except BaseException:  # Whatever else is now stale, nobody who is gone may be named.
+            self._galleries = self._galleries and self._galleries.without(change.forgotten)
+            raise
+        finally:
+            self.changes.tell(change)
 
     def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
         """Enroll a person, or add to one. Returns their id."""

@@ -113,9 +113,10 @@ class _Player:
             played.lessons += len(lessons)
             played.untaught.update(o.reason for o in result.outcomes.values() if o.reason)
             if self._options.events:
-                played.events += trace.rows(result)
+                trace.note(result)
             if len(self._lessons) - self._tried >= _TRY_AFTER_LESSONS:
                 self._rehearse()
+        played.events = trace.rows()
         played.seen = [name for id, name in self._names.items() if id in seen]
         played.heard = [name for id, name in self._names.items() if id in heard]
 

@@ -2,64 +2,82 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+from kinfolk.pipeline.naming import PersonTrack
 from kinfolk.pipeline.pipeline import StepResult
 from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.geometry import overlap
 from kinfolk.values import Box, Verdict
 from kinfolk.words import Flaw
 
-Row: TypeAlias = dict[str, object]
+Row: TypeAlias = dict[str, Any]
 
 _REPEAT_S = 30.0
 """A place in the picture that keeps failing for one reason is mentioned this often."""
+_SETTLING_S = 1.0
+"""Every face is passed over for its first moments. One that is then named needs no reason."""
+_SPEECH_REASONS = {
+    (True, True): "the voice is like a member's",
+    (True, False): "the voice leans to a member, whose face was seen to talk",
+    (False, True): "the voice is like a member's, but another face may have spoken",
+    (False, False): "the voice is not enough like any member",
+}
+"""By whether the speech was named, and whether the voice alone would have been."""
 
 
 class Trace:
     def __init__(self, room: str, names: Mapping[str, str], start_s: float, reasons: bool) -> None:
         self._room, self._names, self._start_s, self._reasons = room, names, start_s, reasons
-        self._states: dict[int, object] = {}
+        self._rows: list[Row] = []
+        self._latest: dict[int, tuple[object, Row]] = {}
+        """Each track's state, and the row that told of it."""
         self._mentioned: deque[Skip] = deque(maxlen=100)
 
-    def rows(self, result: StepResult) -> Iterator[Row]:
-        for event in result.events:
-            row = {"event": event.topic, "at": self._at(result.at_s)} | event.fields()
-            yield row | {"last_seen": self._at(event.fields()["last_seen"])}
-        if self._reasons:
-            yield from self._faces(result)
-            yield from self._speech(result)
-            for skip in filter(self._is_news, result.skips):
-                yield self._passed_over(skip.at_s, skip.reason, skip.box)
+    def rows(self) -> list[Row]:
+        """Return them in the order of their times."""
+        return sorted(filter(None, self._rows), key=lambda row: row["at"])
 
-    def _faces(self, result: StepResult) -> Iterator[Row]:
-        """Give a track's reason when it begins, and whenever it changes."""
-        if result.tracks is None:
-            return
-        before = self._states
-        self._states = {t.face.id: (t.skipped, t.verdict.person_id) for t in result.tracks}
-        for track in result.tracks:
-            face, verdict = track.face, track.verdict
-            if self._states[face.id] == before.get(face.id):
-                continue
-            if track.skipped or verdict.person_id is None:
-                reason = track.skipped or "the face is not enough like any member"
-                details = self._details(verdict, face.looks[-1].flaws)
-                yield self._passed_over(result.at_s, reason, face.box) | details
+    def note(self, result: StepResult) -> None:
+        if self._reasons:
+            if result.tracks is not None:
+                self._latest = {t.face.id: self._face(t, result.at_s) for t in result.tracks}
+            self._rows += self._speech(result)
+            for skip in filter(self._is_news, result.skips):
+                self._rows.append(self._row("passed_over", skip.at_s, skip.reason, skip.box))
+        for event in result.events:
+            row: Row = {"event": event.topic, "at": self._at(result.at_s)} | event.fields()
+            self._rows.append(row | {"last_seen": self._at(row["last_seen"])})
+
+    def _face(self, track: PersonTrack, at_s: float) -> tuple[object, Row]:
+        """Give a track a row when it begins, and whenever its name or its reason changes."""
+        face, verdict = track.face, track.verdict
+        earlier, row = self._latest.get(face.id, (None, {}))
+        if (state := (track.skipped, verdict.person_id)) == earlier:
+            return state, row
+        if track.skipped or verdict.person_id is None:
+            event, reason = "passed_over", track.skipped or "the face is not enough like any member"
+        else:
+            event, reason = "named", "the face is like a member's"
+            if row.get("event") == "passed_over" and self._at(at_s) - row["at"] < _SETTLING_S:
+                row.clear()
+        row = self._row(event, at_s, reason, face.box) | self._details(
+            verdict, face.looks[-1].flaws
+        )
+        self._rows.append(row)
+        return state, row
 
     def _speech(self, result: StepResult) -> Iterator[Row]:
         for turn in result.turns:
             utterance, voice = turn.encounter.utterance, turn.speaker.voice
-            if turn.speech.id is None:
-                reason = "the voice is not enough like any member"
-                if voice.person_id is not None:
-                    reason = "the voice is like a member's, but another face may have spoken"
-                details = self._details(voice, utterance.flaws)
-                yield self._passed_over(utterance.start_s, reason) | details
+            event = "passed_over" if turn.speech.id is None else "named"
+            reason = _SPEECH_REASONS[turn.speech.id is not None, voice.person_id is not None]
+            yield self._row(event, utterance.start_s, reason) | self._details(
+                voice, utterance.flaws
+            )
         for encounter, outcome in result.outcomes.items():
             if outcome.reason:
-                reason = f"the speech taught nothing: {outcome.reason}"
-                yield self._passed_over(encounter.utterance.start_s, reason)
+                yield self._row("no_lesson", encounter.utterance.end_s, outcome.reason)
 
     def _is_news(self, skip: Skip) -> bool:
         for old in self._mentioned:
@@ -69,9 +87,9 @@ class Trace:
         self._mentioned.append(skip)
         return True
 
-    def _passed_over(self, at_s: float, reason: str, box: Box | None = None) -> Row:
+    def _row(self, event: str, at_s: float, reason: str, box: Box | None = None) -> Row:
         return {
-            "event": "passed_over",
+            "event": event,
             "at": self._at(at_s),
             "room": self._room,
             "modality": "face" if box else "voice",
@@ -88,4 +106,4 @@ class Trace:
         }
 
     def _at(self, at_s: float) -> float:
-        return round(at_s - self._start_s, 2)
+        return round(max(0.0, at_s - self._start_s), 2)

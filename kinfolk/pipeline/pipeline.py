@@ -9,6 +9,7 @@ from kinfolk.pipeline.events import Departure, Event, Topic
 from kinfolk.pipeline.naming import NamingParameters, PersonTrack, TrackNamer
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
+from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import Percept, Perception, RoomEvent
 from kinfolk.sensing.skips import Skip
@@ -90,7 +91,9 @@ class Pipeline:
         self._at_s = event.at_s
         if isinstance(event, SensorChange):
             self.presence.working[event.modality] = event.state is SensorState.WORKING
-        return self._judge(self.perception.step(event))
+        # A command overtakes the room's waiting events, so it must not let a stay run out.
+        overtakes = isinstance(event, CommandUnderWay | VoiceCommand)
+        return self._judge(self.perception.step(event), passes_time=not overtakes)
 
     def finish(self) -> StepResult:
         """End what is under way, as at the end of a file."""
@@ -107,14 +110,15 @@ class Pipeline:
         self._namer.names = {id: n for id, n in self._namer.names.items() if n not in person_ids}
         return StepResult(self._at_s, moves=tuple(self.presence.report(self.names, Departure.GONE)))
 
-    def _judge(self, percept: Percept) -> StepResult:
+    def _judge(self, percept: Percept, passes_time: bool = True) -> StepResult:
         presence, at_s = self.presence, self._at_s
         tracks = None if percept.tracks is None else self._see(percept.tracks)
         turns = tuple(map(self._hear, percept.heard))
         outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
         if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
             presence.begin_speech(began, at_s)
-        changed = presence.pass_time(percept.speaking, at_s) or turns or began or tracks is not None
+        ran_out = passes_time and presence.pass_time(percept.speaking, at_s)
+        changed = ran_out or turns or began or tracks is not None
         if self._parameters.names_first_words:
             self.perception.hears_beginnings = presence.awaits_speaker(at_s)
         moves = tuple(presence.report(self.names)) if changed else ()

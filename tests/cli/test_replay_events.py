@@ -83,9 +83,19 @@ def test_debug_gives_the_reason_for_each_face_and_utterance_that_was_passed_over
     assert reasons(2)[-1] == "the face is not enough like any member"
     speech = {row["reason"] for row in rows if row.get("modality") == "voice"}
     assert "the voice is not enough like any member" in speech
-    assert any(reason.startswith("the speech taught nothing") for reason in speech)
+    assert "neither face nor voice was sure" in [
+        r["reason"] for r in rows if r["event"] == "no_lesson"
+    ]
+    assert [row["at"] for row in rows] == sorted(row["at"] for row in rows)
     assert "may be a picture (most like Ada" in enrolled("replay", "--events", "--debug", film).out
     assert "passed over" not in enrolled("replay", "--events", film).out
+
+
+def test_debug_says_which_face_and_which_speech_gave_a_name(enrolled):
+    rows = events(enrolled.json("replay", "--events", "--debug", samples.video("Ada")))
+    named = [(r["modality"], r["most_like"], bool(r["box"])) for r in rows if r["event"] == "named"]
+    assert set(named) == {("face", "Ada", True), ("voice", "Ada", False)}
+    assert "passed_over" not in [row["event"] for row in rows]
 
 
 def test_events_need_nobody_to_be_enrolled(kinfolk):

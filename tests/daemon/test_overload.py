@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 
 from kinfolk.clock import calendar_time, now_s
+from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.perception import Perception
 from kinfolk.sources.live import inbox
@@ -56,6 +57,25 @@ def test_one_slow_room_is_behind_until_its_load_ends_and_the_others_go_on(
         assert say(port, speech(FIRST, seconds=2)) == f"[{FIRST}] {TEXT}"
         loaded.clear()
         wait_for(lambda: set(states().values()) == {"working"}, "recovery")
+
+
+def test_a_long_command_in_a_slow_room_leaves_time_for_the_others(enrolled, networks, monkeypatch):
+    step, stepped = Perception.step, []
+
+    def slow_step(perception, event):
+        if perception.room == "party" and isinstance(event, Frame):
+            perception.command = CommandUnderWay(now_s(), 0)
+            time.sleep(0.1)
+        stepped.append((perception.room, type(event)))
+        return step(perception, event)
+
+    monkeypatch.setattr(Perception, "step", slow_step)
+    with camera_on(SECOND) as crowd, camera_on(FIRST) as camera:
+        toml = room("party", camera=crowd.url) + room("study", camera=camera.url)
+        with running(enrolled.home.data_folder, toml, networks):
+            wait_for(lambda: stepped.count(("party", Frame)) > 20 and ("study", Frame) in stepped)
+            stepped.clear()
+            wait_for(lambda: stepped.count(("study", Frame)) > 10, "the study's frames")
 
 
 def test_events_that_waited_keep_their_own_time(enrolled, networks):

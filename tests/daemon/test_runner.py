@@ -1,14 +1,20 @@
 """The household's changes reach live state, which one thread owns."""
 
 import threading
+from unittest.mock import Mock
 
 import pytest
 
+from kinfolk.clock import now_s
 from kinfolk.daemon import pipeline_thread
 from kinfolk.daemon.pipeline_thread import PipelineThread
-from kinfolk.errors import UnresponsiveError
+from kinfolk.daemon.satellite import Command
+from kinfolk.daemon.satellite_stream import Chunk
+from kinfolk.errors import StoreError, UnresponsiveError
+from kinfolk.sensing.commands import CommandUnderWay
 from tests.support.reviewing import running
-from tests.support.samples import video
+from tests.support.samples import speech, video
+from tests.support.satellite import pcm
 from tests.support.scenes import read_scene
 
 
@@ -43,6 +49,45 @@ def test_forgetting_does_not_wait_for_a_stuck_pipeline_and_holds_once_it_is_free
     free.set()
     home.play(read_scene(video("Ada", 1)).sized(320, 240))
     assert "Ada" not in here(home)
+
+
+def test_a_name_that_is_forgotten_before_the_transcript_comes_is_not_given(home):
+    command = Command(home.runner, "Kitchen")
+    command.hear(Chunk(now_s(), pcm(speech("Ben", seconds=2))))
+    command.end()
+    command.settled.result(60)
+    assert command.announce() == "Ben"
+    home.call("people.forget", {"name": "Ben"})
+    assert command.announce() is None
+    assert home.runner.last_command("Kitchen").id is None
+
+
+def test_somebody_is_forgotten_in_the_rooms_though_the_refit_fails(home, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(StoreError):  # noqa: PT012
+        patched.setattr(home.household, "rejections", Mock(side_effect=StoreError("injected")))
+        home.call("people.forget", {"name": "Ada"})
+    assert here(home) == []
+    home.play(read_scene(video("Ada", 1)).sized(320, 240))
+    assert "Ada" not in here(home)
+
+
+@pytest.mark.parametrize("call", [["presence.pause"], ["people.forget", {"name": "Ada"}]])
+def test_a_stuck_pipeline_shows_no_picture_after_a_pause_or_forgetting(home, monkeypatch, call):
+    home.visitor("Eli")
+    assert home.call("review.waiting")
+    monkeypatch.setattr(pipeline_thread, "STALLED_AFTER_S", 0.5)
+    free = threading.Event()
+    home.runner.thread.submit(free.wait)
+    home.call(*call)
+    assert home.call("review.waiting") == []
+    assert call[0] != "presence.pause" or home.call("cameras.preview") is None
+    free.set()
+
+
+def test_a_command_that_overtakes_waiting_frames_ends_no_stay(home):
+    room, later_s = home.runner.rooms["Kitchen"], now_s() + 40
+    result = home.runner.thread.call(lambda: room.step(CommandUnderWay(later_s, later_s)))
+    assert (result.moves, here(home)) == ((), ["Ada"])
 
 
 def test_tasks_run_in_order_on_one_thread_and_their_errors_reach_the_caller():

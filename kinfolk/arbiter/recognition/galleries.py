@@ -1,6 +1,6 @@
 """The household in both modalities. Immutable: a refit gives a new one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 from weakref import WeakKeyDictionary, ref
@@ -61,6 +61,10 @@ class Galleries:
             if (own := [reference for reference in references if reference.modality is modality])
         }
         return cls(tuple(references), tuple(rejections), calibrations, fitted)
+
+    def without(self, person_ids: Collection[str]) -> Self:
+        references = [r for r in self.references if r.person_id not in person_ids]
+        return self.fit(references, self.rejections, self.calibrations)
 
     def judge_embedding(
         self, modality: Modality, embedding: Vector, speech_s: float = 0.0

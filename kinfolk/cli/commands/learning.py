@@ -16,6 +16,8 @@ from kinfolk.files import find_files
 
 app = typer.Typer()
 
+_DEBUG_WORDS = {"named": "named", "passed_over": "passed over", "no_lesson": "no lesson from"}
+
 
 @app.command()
 def replay(
@@ -26,7 +28,7 @@ def replay(
         bool,
         typer.Option(
             "--events",
-            help="Also print what the daemon would have told. Add --debug for what it passed over.",
+            help="Also print what the daemon would have told. Add --debug for the reasons.",
         ),
     ] = False,
     no_learning: Annotated[bool, typer.Option("--no-learning", help="Store nothing.")] = False,
@@ -59,7 +61,9 @@ def replay(
         )
         emit({"event": "learned"} | learned) if json else say(text.format(**learned))
     if not json:
-        if not result["learned"]:
+        if no_learning:
+            say("Nothing was stored.")
+        elif not result["learned"]:
             say("Nothing new was learned." if result["learning"] else "Learning is switched off.")
         _say_untaught(untaught, "Encounters that taught nothing:")
     raise typer.Exit(any(played["error"] for played in result["files"]))
@@ -176,16 +180,14 @@ def sightings(json: Json = False) -> None:
 
 
 def _replayed(row: Mapping[str, Any]) -> str:
-    if row["event"] != "passed_over":
+    if "box" not in row:
         return f"{row['at']:8.2f} s  {happening(row)}"
-    text = (
-        "passed over a face at {}, {}".format(*row["box"]) if row["box"] else "passed over speech"
-    )
+    subject = "a face at {}, {}".format(*row["box"]) if row["box"] else "speech"
     details = list(row.get("flaws", ()))
-    if row.get("most_like"):
+    if round(row.get("confidence", 0), 2):
         details.insert(0, f"most like {row['most_like']}, at {row['confidence']:.0%}")
-    text += f": {row['reason']}" + f" ({'; '.join(details)})" * bool(details)
-    return f"{row['at']:8.2f} s  {row['room']}: {text}"
+    reason = row["reason"] + f" ({'; '.join(details)})" * bool(details)
+    return f"{row['at']:8.2f} s  {row['room']}: {_DEBUG_WORDS[row['event']]} {subject}: {reason}"
 
 
 def _say_change(change: Mapping[str, Any], remark: str) -> None:

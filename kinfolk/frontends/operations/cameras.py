@@ -12,7 +12,7 @@ def preview(home: OpenHome, room: str = "") -> object:
     live = home.require_runner().rooms[home.household.settings.room(room).name]
     from kinfolk.daemon.preview import preview
 
-    return preview(live, home.household.names())
+    return None if home.control.paused else preview(live, home.household.names())
 
 
 @operation(Right.MANAGE, writes=False)
