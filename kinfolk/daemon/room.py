@@ -1,5 +1,6 @@
 """One room in the running daemon: it steps the pipeline, and publishes the results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
@@ -91,7 +92,10 @@ class LiveRoom:
         else:
             self.hears_speech = False
 
-    def step(self, event: RoomEvent) -> StepResult:
+    def step(
+        self, event: RoomEvent, announce: Callable[[SpeechTurn], None] | None = None
+    ) -> StepResult:
+        """`announce` tells of a command, before anything else since a transcript may be waiting."""
         if isinstance(event, SensorChange):
             sensor = replace(self.sensors[event.modality], state=event.state, detail=event.detail)
             self.sensors = self.sensors | {event.modality: sensor}
@@ -105,11 +109,13 @@ class LiveRoom:
             self._see(result.tracks, result.at_s)
         for turn in result.turns:
             self._hear(turn, result.at_s)
+            if announce:
+                announce(turn)
         self._state.lessons += lessons_in(result, self._state.tally)
         if self.pipeline.presence.present is not reported:
             self._publish(result)
         for turn in result.turns:
-            if not turn.speech.command:  # Its satellite tells of a command, in time for a deadline.
+            if not turn.speech.command:
                 self.tell(self.told(turn), result.at_s)
         return result
 

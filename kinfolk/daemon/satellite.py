@@ -180,12 +180,12 @@ class Command:
             self.settled.set_result(None)
 
     def _conclude(self, runner: Runner, event: VoiceCommand) -> None:
-        if runner.control.paused:
-            return
-        room = runner.rooms[self._room]
-        (turn,) = room.step(event).turns
+        if not runner.control.paused:
+            runner.rooms[self._room].step(event, partial(self._take_turn, runner))
+
+    def _take_turn(self, runner: Runner, turn: SpeechTurn) -> None:
         self._verdict = turn.encounter, turn.speaker
         # A verdict that comes after the transcript is told only if no other command has since.
-        latest = room.last_command
+        latest = runner.rooms[self._room].last_command
         if self._told is None or (latest and latest[1] is self._told):
             self.announce()
