@@ -1,5 +1,6 @@
 """What the first release stored still opens, and is mended where it was wrong."""
 
+import hashlib
 import json
 import sqlite3
 import time
@@ -58,6 +59,29 @@ def write_format_1(path, faces, networks, source="a.jpg", rejected=(), degrees=0
 
 def named(kinfolk, *files):
     return [line["person"] for line in kinfolk.json("identify", *files)]
+
+
+@pytest.mark.parametrize("as_backup", [True, False])
+def test_a_format_1_household_of_the_demos_people_opens_whole(
+    kinfolk, networks, tmp_path, as_backup
+):
+    old = tmp_path / "old.db" if as_backup else kinfolk.home.store_file
+    write_format_1(old, [samples.picture("Ada", take) for take in range(4)], networks)
+    with closing(sqlite3.connect(old)) as db, db:
+        db.execute("INSERT INTO people VALUES ('ben', 'Ben', 'ben')")
+        for take in range(3):
+            db.execute(
+                """INSERT INTO samples
+                VALUES (NULL, 'ben', 'voice', 'enrolled', 'b.wav', NULL, ?, NULL, 4, NULL, ?)""",
+                (time.time(), samples.recording("Ben", take).read_bytes()),
+            )
+    if as_backup:
+        contents = old.read_bytes()
+        old.write_bytes(contents + hashlib.sha256(contents).digest())
+        kinfolk("restore", old)
+    people = [(p["person"], p["faces"], p["voices"]) for p in kinfolk.json("people")]
+    assert people == [("Ada", 4, 0), ("Ben", 0, 3)]
+    assert named(kinfolk, samples.photo("Ada", 4), samples.recording("Ben", 4)) == ["Ada", "Ben"]
 
 
 def test_faces_that_were_stored_turned_are_mended_or_set_aside(kinfolk, networks):
