@@ -129,6 +129,8 @@ class Room(Section):
     rotate: Annotated[int, BeforeValidator(_quarter_turns)] = 0
     """Degrees by which the camera's picture is turned clockwise."""
     wyoming_port: Port | None = None
+    leave_after_s: float | None = Field(default=None, ge=1)
+    """In place of `presence.leave_after_s`."""
 
     @property
     def sources(self) -> dict[Modality, str]:

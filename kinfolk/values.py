@@ -47,6 +47,14 @@ class Detection:
     """The face's roll in degrees clockwise: the turn that was undone before it was detected."""
 
 
+@dataclass(frozen=True)
+class Figure:
+    """What the person detector takes for somebody's body."""
+
+    box: Box
+    score: float
+
+
 @dataclass(frozen=True, eq=False)
 class Crop:
     """A padded face, about upright but not aligned, with its landmarks in the crop's own pixels."""

@@ -13,8 +13,8 @@ from kinfolk.household.household import Household
 from kinfolk.household.lessons import lessons_in
 from kinfolk.household.offsets import perception_of, store_offset
 from kinfolk.listeners import Listeners
-from kinfolk.pipeline.events import Departure, Event, Presence, Speech, Topic
-from kinfolk.pipeline.naming import PersonTrack
+from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
+from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import SensorChange, SensorState
@@ -52,7 +52,8 @@ class LiveRoom:
     ) -> None:
         self.room = room
         self.present: tuple[Presence, ...] = ()
-        self.tracks: tuple[PersonTrack, ...] = ()
+        self.occupancy = Occupancy(room.name)
+        self.tracks: tuple[NamedFace, ...] = ()
         """Those in view who count."""
         self.hears_speech = False
         """Somebody is speaking just now, named or not."""
@@ -105,8 +106,8 @@ class LiveRoom:
             self.empty()
             return result
         self.hears_speech = result.speaking
-        if result.tracks is not None:
-            self._see(result.tracks, result.at_s)
+        if result.faces is not None:
+            self._see(result.faces, result.at_s)
         for turn in result.turns:
             self._hear(turn, result.at_s)
             if announce:
@@ -169,7 +170,7 @@ class LiveRoom:
             if subject := (before if move.topic is Topic.LEFT else now).get(move.fields()["id"]):
                 self._events.tell(replace(move, subject=subject))
 
-    def _see(self, tracks: tuple[PersonTrack, ...], at_s: float) -> None:
+    def _see(self, tracks: tuple[NamedFace, ...], at_s: float) -> None:
         self._attend(tracks, at_s)
         self.tracks = tuple(track for track in tracks if not track.skipped)
         self._tallied &= {track.face.id for track in tracks}
@@ -187,7 +188,7 @@ class LiveRoom:
             calibration = self._household.networks.face_embedder.calibration
             state.groups.see(room, seen, camera.source, calibration, at_s)
 
-    def _attend(self, tracks: tuple[PersonTrack, ...], at_s: float) -> None:
+    def _attend(self, tracks: tuple[NamedFace, ...], at_s: float) -> None:
         self._face_seen_s = at_s if tracks else min(self._face_seen_s, at_s)
         unnamed = (t.face for t in tracks if t.skipped or not t.verdict.person_id)
         if not tracks:

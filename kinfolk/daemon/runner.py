@@ -23,7 +23,7 @@ from kinfolk.errors import UnresponsiveError
 from kinfolk.household.household import Household, HouseholdChange
 from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
-from kinfolk.pipeline.events import Departure, Event, Presence, Speech, Topic
+from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
 from kinfolk.sensing.events import SensorEvent, SensorState, Tick
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.sources.live.inbox import CAUGHT_UP_AFTER_S, Inbox
@@ -76,6 +76,7 @@ class Runner:
         self._stepped_s = dict.fromkeys(self.rooms, 0.0)
         self._ticked_s = self._released_s = 0.0
         self._pauses = 0
+        self._readings: dict[str, bool | None] = {}
         self._stopped = threading.Event()
         self._following = ExitStack()
         self._following.enter_context(household.changes.listening(self._follow_household))
@@ -99,6 +100,13 @@ class Runner:
 
     def present(self, room: str = "") -> list[Presence]:
         return [entry for live in self._chosen(room) for entry in live.present]
+
+    def occupancy(self, room: str = "") -> list[Occupancy]:
+        return [live.occupancy for live in self._chosen(room)]
+
+    def take_reading(self, room: str, occupied: bool | None) -> None:
+        """Take what a room's occupancy sensor says, or None if it cannot be heard. Never waits."""
+        self._readings[room] = occupied
 
     def last_speech(self, room: str, within_s: float) -> Speech | None:
         return self._latest((live.last_speech for live in self._chosen(room)), within_s)

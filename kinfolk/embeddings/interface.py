@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.calibration import Calibration
-from kinfolk.values import Audio, Clip, Crop, Detection, Picture, Vector
+from kinfolk.values import Audio, Clip, Crop, Detection, Figure, Picture, Vector
 from kinfolk.words import Modality
 
 Media = TypeVar("Media", Crop, Clip)
@@ -36,6 +36,11 @@ class FaceDetector(Protocol):
         """Find the faces in a colour or grey picture, at its own size. The best comes first."""
 
 
+class PersonDetector(Protocol):
+    def detect(self, picture: Picture) -> list[Figure] | None:
+        """Find the people in a colour picture, best first. None while its file is lacking."""
+
+
 class VadStream(Protocol):
     def probabilities(self, audio: Audio) -> NDArray[np.float32]:
         """Continue the stream with whole windows, and give each one's probability of speech."""
@@ -51,6 +56,7 @@ class Networks:
     vad: Vad
     face_embedder: Model[Crop]
     voice_embedder: Model[Clip]
+    person_detector: PersonDetector | None = None
 
     @property
     def calibrations(self) -> dict[Modality, Calibration]:

@@ -10,7 +10,7 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED
 from kinfolk.arbiter.vectors import unit
 from kinfolk.offline.shots import Cuts, held
-from kinfolk.pipeline.naming import PersonTrack
+from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import Frame, Sound
@@ -103,15 +103,15 @@ def observe(pipeline: Pipeline, events: Iterable[Frame | Sound], talkers: bool) 
             yield event
 
     for result in pipeline.play(watched()):
-        if result.tracks is not None:
-            in_view = [_see(found, person, cuts) for person in result.tracks]
+        if result.faces is not None:
+            in_view = [_see(found, person, cuts) for person in result.faces]
             for seen in in_view:
                 seen.beside.update(in_view)
         found.turns += [_hear(turn, talkers) for turn in result.turns]
     return found
 
 
-def _see(found: Observations, person: PersonTrack, cuts: Cuts) -> Appearance:
+def _see(found: Observations, person: NamedFace, cuts: Cuts) -> Appearance:
     track = person.face
     if not (seen := found.appearances.get(track.id)):
         start_s, nothing = cuts.arrival_s(track.box, track.first_s), 0 * track.looks[0].embedding

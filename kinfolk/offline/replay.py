@@ -106,7 +106,7 @@ class _Player:
         seen: set[str | None] = set()
         heard: set[str | None] = set()
         for result in pipeline.play(self._shifted(recording.events(), start_s)):
-            seen.update(t.verdict.person_id for t in result.tracks or () if not t.skipped)
+            seen.update(t.verdict.person_id for t in result.faces or () if not t.skipped)
             heard.update(turn.speech.id for turn in result.turns)
             self._lessons += (lessons := lessons_in(result, self._tally))
             played.utterances += len(result.turns)

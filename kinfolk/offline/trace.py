@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
-from kinfolk.pipeline.naming import PersonTrack
+from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.pipeline import StepResult
 from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.geometry import overlap
@@ -40,8 +40,8 @@ class Trace:
 
     def note(self, result: StepResult) -> None:
         if self._reasons:
-            if result.tracks is not None:
-                self._latest = {t.face.id: self._face(t, result.at_s) for t in result.tracks}
+            if result.faces is not None:
+                self._latest = {t.face.id: self._face(t, result.at_s) for t in result.faces}
             self._rows += self._speech(result)
             for skip in filter(self._is_news, result.skips):
                 self._rows.append(self._row("passed_over", skip.at_s, skip.reason, skip.box))
@@ -49,7 +49,7 @@ class Trace:
             row: Row = {"event": event.topic, "at": self._at(result.at_s)} | event.fields()
             self._rows.append(row | {"last_seen": self._at(row["last_seen"])})
 
-    def _face(self, track: PersonTrack, at_s: float) -> tuple[object, Row]:
+    def _face(self, track: NamedFace, at_s: float) -> tuple[object, Row]:
         """Give a track a row when it begins, and whenever its name or its reason changes."""
         face, verdict = track.face, track.verdict
         earlier, row = self._latest.get(face.id, (None, {}))

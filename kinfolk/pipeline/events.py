@@ -16,6 +16,24 @@ class Departure(StrEnum):
     SENSOR_LOST = "sensor_lost"
 
 
+class Hold(StrEnum):
+    """What keeps somebody present. The strongest comes first."""
+
+    FACE = "face"
+    BODY = "body"
+    VOICE = "voice"
+    SENSOR = "sensor"
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    """Whether anybody is in a room, named or not."""
+
+    room: str
+    held_by: Hold | None = None
+    """None for an empty room."""
+
+
 @dataclass(frozen=True)
 class Presence:
     """A person in a room, or all who are unknown there."""
@@ -32,6 +50,9 @@ class Presence:
     count: int
     sighting: str | None = None
     """What `reject` takes if this name is wrong."""
+    held_by: Hold = Hold.FACE
+    card: str | None = None
+    """For somebody unknown, the id of their card in "Who is this?", if they have one."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +82,8 @@ class Learned:
 class Topic(StrEnum):
     ARRIVED = "arrived"
     LEFT = "left"
+    OCCUPIED = "occupied"
+    VACATED = "vacated"
     SPOKE = "spoke"
     LEARNED = "learned"
     CHANGED = "changed"
@@ -70,7 +93,7 @@ class Topic(StrEnum):
 @dataclass(frozen=True)
 class Event:
     topic: Topic
-    subject: Presence | Speech | Learned | None = None
+    subject: Presence | Occupancy | Speech | Learned | None = None
     reason: Departure | None = None
 
     def fields(self) -> dict[str, Any]:

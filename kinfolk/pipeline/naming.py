@@ -17,8 +17,8 @@ class NamingParameters:
 
 
 @dataclass(frozen=True, eq=False)
-class PersonTrack:
-    """One person in view, as they stand now."""
+class NamedFace:
+    """One face in view, as it stands now."""
 
     face: Track
     verdict: Verdict
@@ -39,7 +39,7 @@ class TrackNamer:
         verdicts: Mapping[int, Verdict],
         present: Collection[str | None],
         at_s: float,
-    ) -> tuple[PersonTrack, ...]:
+    ) -> tuple[NamedFace, ...]:
         """Take in all the faces in view. Only the name of someone `present` can be kept."""
         free = set(present) - {verdicts[face.id].person_id for face in faces if face.alive}
         kept = {id: name for id, name in self.names.items() if name in free}
@@ -52,21 +52,21 @@ class TrackNamer:
 
     def _name(
         self, face: Track, verdict: Verdict, earlier: str | None, unknown_s: float, at_s: float
-    ) -> PersonTrack:
+    ) -> NamedFace:
         if not face.alive:
-            return PersonTrack(face, verdict, SkipReason.STILL)
+            return NamedFace(face, verdict, SkipReason.STILL)
         if verdict.person_id is not None:
             self.names[face.id] = verdict.person_id
-            return PersonTrack(face, verdict)
+            return NamedFace(face, verdict)
         if earlier is not None and earlier == verdict.nearest_id:
             self.names[face.id] = earlier
             if verdict.confidence >= self._parameters.keeps_name_confidence:
-                return PersonTrack(face, replace(verdict, person_id=earlier))
-            return PersonTrack(face, verdict, SkipReason.IN_DOUBT)  # The stay may now run out.
+                return NamedFace(face, replace(verdict, person_id=earlier))
+            return NamedFace(face, verdict, SkipReason.IN_DOUBT)  # The stay may now run out.
         if verdict.repeats_id is not None:
-            return PersonTrack(face, verdict, SkipReason.REFLECTION)
+            return NamedFace(face, verdict, SkipReason.REFLECTION)
         if all(Flaw.DOUBTFUL in look.flaws for look in face.looks):
-            return PersonTrack(face, verdict, SkipReason.DOUBTFUL)
+            return NamedFace(face, verdict, SkipReason.DOUBTFUL)
         self._unknown_since_s[face.id] = unknown_s
         is_new = at_s - unknown_s < self._parameters.unknown_after_s
-        return PersonTrack(face, verdict, SkipReason.NEW if is_new else None)
+        return NamedFace(face, verdict, SkipReason.NEW if is_new else None)

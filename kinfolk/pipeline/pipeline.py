@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.pipeline.events import Departure, Event, Topic
-from kinfolk.pipeline.naming import NamingParameters, PersonTrack, TrackNamer
+from kinfolk.pipeline.naming import NamedFace, NamingParameters, TrackNamer
+from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
@@ -37,8 +38,8 @@ class StepResult:
     """All its times are on the clock of the events."""
 
     at_s: float
-    tracks: tuple[PersonTrack, ...] | None = None
-    """Everyone in view, or None if the event brought no news of them."""
+    faces: tuple[NamedFace, ...] | None = None
+    """All faces in view, or None if the event brought no news of them."""
     turns: tuple[SpeechTurn, ...] = ()
     """The utterances that have just ended."""
     speaking: bool = False
@@ -48,6 +49,8 @@ class StepResult:
     """The utterances of which the camera has now shown all that it will, and what each teaches."""
     skips: tuple[Skip, ...] = ()
     """What was passed over before it became a track or an utterance."""
+    people: tuple[PersonTrack, ...] | None = None
+    """Everyone in view who counts, or None if the event brought no news of them."""
 
     @property
     def events(self) -> list[Event]:
@@ -124,7 +127,7 @@ class Pipeline:
         moves = tuple(presence.report(self.names)) if changed else ()
         return StepResult(at_s, tracks, turns, percept.speaking, moves, outcomes, percept.skips)
 
-    def _see(self, faces: tuple[Track, ...]) -> tuple[PersonTrack, ...]:
+    def _see(self, faces: tuple[Track, ...]) -> tuple[NamedFace, ...]:
         verdicts = self._arbiter.see(self.perception.room, faces)
         if self._is_enrollee is None:
             for face in faces:

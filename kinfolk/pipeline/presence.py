@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kinfolk.calibration import Calibration
-from kinfolk.pipeline.events import Departure, Event, Presence, Topic
-from kinfolk.pipeline.naming import PersonTrack
+from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Topic
+from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.visitors import Visitors
 from kinfolk.values import Verdict
 from kinfolk.words import Modality
@@ -35,6 +35,8 @@ class RoomPresence:
         self.stays: dict[str | None, Stay] = {}
         self.present: tuple[Presence, ...] = ()
         """The stays, as of the latest `report`."""
+        self.occupancy = Occupancy(room)
+        """As of the latest `report`."""
         self.nearest: Collection[str | None] = ()
         self.speaking: Collection[str | None] = ()
         self.working = dict.fromkeys(Modality, True)
@@ -43,7 +45,7 @@ class RoomPresence:
         self._visitors = Visitors(parameters.leave_after_s, faces)
         self._speaking_until_s = 0.0
 
-    def see(self, tracks: Sequence[PersonTrack], named_ids: Collection[int], at_s: float) -> None:
+    def see(self, tracks: Sequence[NamedFace], named_ids: Collection[int], at_s: float) -> None:
         """Take in all the tracks in view, and the ids of those that are or were a member's."""
         counted = [track for track in tracks if not track.skipped]
         for track in counted:

@@ -133,8 +133,8 @@ class _RecordingReader:
         return contents
 
     def _take(self, result: StepResult) -> None:
-        if result.tracks is not None:
-            self._see([track.face for track in result.tracks])
+        if result.faces is not None:
+            self._see([track.face for track in result.faces])
         for encounter in result.outcomes:
             if self._contents.admits(encounter.utterance.flaws):
                 self._hear(encounter)

@@ -73,7 +73,7 @@ class Sitting:
             case Sound():
                 self._prompter.loudness.hear(event)
             case Frame():
-                faces = None if result.tracks is None else [t.face for t in result.tracks]
+                faces = None if result.faces is None else [t.face for t in result.faces]
                 if capture := self._faces.see(event, faces, self.step is Stage.POSES):
                     self.check.offer(capture)
         self._hear(result)

@@ -124,10 +124,10 @@ class ScenarioPlayer:
             assert isinstance(move.subject, Presence)
             note = presence.arrive if move.topic is Topic.ARRIVED else presence.leave
             note(move.subject.id, at_s)
-        if result.tracks is not None:
+        if result.faces is not None:
             presence.named_faces = {
                 name: self._point(track.face.box)
-                for track in result.tracks
+                for track in result.faces
                 if (name := track.verdict.person_id) and not track.skipped
             }
 
