@@ -13,8 +13,8 @@ class Download:
     """The algorithm, a colon and the digest."""
     addresses: tuple[str, ...]
     """Tried in turn. `{name}` stands for the file's name."""
-    converter: str
-    """A module in `kinfolk.embeddings.conversion`."""
+    converter: str = ""
+    """A module in `kinfolk.embeddings.conversion`. An optional network needs none."""
 
     @property
     def urls(self) -> list[str]:
@@ -39,6 +39,7 @@ def _opencv(model: str) -> tuple[str, ...]:
 
 _CAMPPLUS = "iic/speech_campplus_sv_zh_en_16k-common_advanced"
 _SILERO = "snakers4/silero-vad/63d4a2a7bfce8cd9bb39ed8fa0afcb5236d73e01"
+_FASTESTDET = "dog-qiuqiu/FastestDet/50473cd155cb088aa4a99e64ff6a4b3c24fa07e1"
 
 YUNET = Download(
     "face_detection_yunet_2023mar_int8bq.onnx",
@@ -74,4 +75,10 @@ CAMPPLUS = Download(
         )
     ),
     "campplus",
+)
+FASTESTDET = Download(
+    "FastestDet.onnx",
+    998_169,
+    "sha256:31cb14c017fce347cb4c846ec62fdf00d76bb3beecdf4be21e7116ac67feb880",
+    (f"https://raw.githubusercontent.com/{_FASTESTDET}/example/onnx-runtime/{{name}}",),
 )

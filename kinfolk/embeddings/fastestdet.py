@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinfolk.embeddings.runtime import Network
+from kinfolk.embeddings.optional import OptionalNetwork
 from kinfolk.values import Box, Figure, Picture
 
 _SIDE_PX, _GRID = 352, 22
@@ -13,14 +13,16 @@ _MIN_SCORE, _MAX_OVERLAP = 0.3, 0.45
 
 
 class FastestDet:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: OptionalNetwork) -> None:
         self._network = network
 
-    def detect(self, picture: Picture) -> list[Figure]:
+    def detect(self, picture: Picture) -> list[Figure] | None:
+        if not (network := self._network.get()):
+            return None
         height, width = picture.shape[:2]
         doubled = cv2.resize(picture, (2 * _SIDE_PX,) * 2) if width > 2 * _SIDE_PX else picture
         batch = cv2.dnn.blobFromImage(doubled, 1 / 255, (_SIDE_PX, _SIDE_PX))
-        planes = self._network(np.asarray(batch, np.float32))[0][0]
+        planes = network(np.asarray(batch, np.float32))[0][0]
         scores = planes[0] ** 0.6 * planes[_FIRST_CLASS] ** 0.4
         figures = []
         for row, column in np.argwhere(scores >= _MIN_SCORE).tolist():

@@ -45,6 +45,11 @@ def fetch_all(downloads: Sequence[Download], folder: Path) -> dict[Download, str
     return {download: reasons for download, reasons in outcomes if reasons}
 
 
+def fetch_quietly(download: Download, folder: Path) -> str | None:
+    """Put the file in the folder, checked. Return why it failed, if it did."""
+    return _Transfer(download, folder, lambda _: None).run()
+
+
 class _AttemptError(Exception):
     def __init__(self, reason: str, *, final: bool = False) -> None:
         super().__init__(reason)

@@ -41,6 +41,19 @@ class PersonDetector(Protocol):
         """Find the people in a colour picture, best first. None while its file is lacking."""
 
 
+class Obtainable(Protocol):
+    """A network that Kinfolk can do without."""
+
+    def get(self) -> object:
+        """Load it if its file is there, or else say once what is lacking."""
+
+    def lack(self) -> str | None:
+        """What is lost without its file and how to get it, or None if it is there."""
+
+    def obtain(self) -> bool:
+        """Try to get its file, which may take minutes. Return whether it is there."""
+
+
 class VadStream(Protocol):
     def probabilities(self, audio: Audio) -> NDArray[np.float32]:
         """Continue the stream with whole windows, and give each one's probability of speech."""
@@ -57,6 +70,7 @@ class Networks:
     face_embedder: Model[Crop]
     voice_embedder: Model[Clip]
     person_detector: PersonDetector | None = None
+    optional: tuple[Obtainable, ...] = ()
 
     @property
     def calibrations(self) -> dict[Modality, Calibration]:

@@ -10,9 +10,11 @@ from pydantic import ValidationError
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.cache import ModelCache
 from kinfolk.embeddings.campplus import CamPlusPlus
-from kinfolk.embeddings.downloads import CAMPPLUS, SFACE, SILERO, YUNET, Download
+from kinfolk.embeddings.downloads import CAMPPLUS, FASTESTDET, SFACE, SILERO, YUNET, Download
+from kinfolk.embeddings.fastestdet import FastestDet
 from kinfolk.embeddings.interface import Media, Model, Networks
 from kinfolk.embeddings.openface import OPENFACE, OpenFace
+from kinfolk.embeddings.optional import OptionalNetwork
 from kinfolk.embeddings.own_models import own_face_model, own_voice_model
 from kinfolk.embeddings.published import as_published
 from kinfolk.embeddings.runtime import Network
@@ -26,6 +28,7 @@ from kinfolk.words import Modality
 
 CALIBRATIONS = Path(__file__).with_name("calibrations")
 """Holds NAME.json for each model."""
+_WITHOUT_BODIES = "presence goes by faces, voices and movement, and not by bodies"
 _UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 
@@ -64,6 +67,7 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         voice_calibration = as_published(voice_calibration, Modality.VOICE)
     downloads = [YUNET, SILERO, *(entry.download for entry in (face, voice) if entry)]
     loaded = dict(zip(downloads, ModelCache(models.folder, cache).load(downloads), strict=True))
+    bodies = OptionalNetwork(FASTESTDET, models.folder, cache, _WITHOUT_BODIES)
     return Networks(
         YuNet(loaded[YUNET]),
         Silero(loaded[SILERO]),
@@ -73,6 +77,8 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         voice.model(loaded[voice.download], voice_calibration)
         if voice
         else own_voice_model(Path(models.voice), voice_calibration),
+        FastestDet(bodies),
+        (bodies,),
     )
 
 
