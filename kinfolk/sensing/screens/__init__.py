@@ -1,0 +1,1 @@
+"""Finding televisions, monitors and photo frames in a fixed camera's picture."""

@@ -1,0 +1,79 @@
+"""Convex quadrilaterals, as fractions of a picture, and the cells of a grid that they cover."""
+
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.settings import Region
+from kinfolk.values import Box
+
+Corners: TypeAlias = tuple[tuple[float, float], ...]
+"""Four points, clockwise from the top left. One may lie outside the picture."""
+Mask: TypeAlias = NDArray[np.bool_]
+Points: TypeAlias = NDArray[np.float32]
+
+
+def of_region(region: Region) -> Corners:
+    x, y, width, height = region
+    return (x, y), (x + width, y), (x + width, y + height), (x, y + height)
+
+
+def of_box(box: Box, shape: tuple[int, ...]) -> Corners:
+    rows, columns = shape
+    return of_region((box.x / columns, box.y / rows, box.width / columns, box.height / rows))
+
+
+def points(corners: Corners, shape: tuple[int, ...] = (1, 1)) -> Points:
+    """Return the corners on a grid whose first cell reaches from 0 to 1."""
+    return np.array(corners, np.float32) * np.array(shape[::-1], np.float32)
+
+
+def area(corners: Corners) -> float:
+    return cv2.contourArea(points(corners))
+
+
+def share_on(corners: Corners, other: Corners) -> float:
+    """Return the share of the first that lies on the other."""
+    # OpenCV's tolerances are meant for pixels, and it errs where two edges coincide.
+    first, second = points(corners, (1000, 1000)), points(other, (1000, 1000))
+    second += (second - second.mean(axis=0)) * 1e-3
+    shared, _ = cv2.intersectConvexConvex(first, second)
+    return min(max(shared, 0) / max(cv2.contourArea(first), 1e-6), 1)
+
+
+def filled(corners: Corners, shape: tuple[int, ...], margin_cells: int = 0) -> Mask:
+    """Return the cells that it covers, with a margin added, or taken off if that is negative."""
+    cells = np.zeros(shape, np.uint8)
+    outline = points(corners, shape)
+    outline -= 0.49 * np.sign(outline - outline.mean(axis=0)) + 0.5
+    cv2.fillConvexPoly(cells, (outline * 16).round().astype(np.int32), (1,), shift=4)
+    if margin_cells:
+        square = np.ones((2 * abs(margin_cells) + 1,) * 2, np.uint8)
+        cells = np.asarray((cv2.dilate if margin_cells > 0 else cv2.erode)(cells, square), np.uint8)
+    return cells.view(bool)
+
+
+def touched(corners: Corners, shape: tuple[int, ...]) -> Mask:
+    """Return every cell of which it covers a part."""
+    rows, columns = shape
+    return np.asarray(
+        filled(corners, (4 * rows, 4 * columns)).reshape(rows, 4, columns, 4).any(axis=(1, 3))
+    )
+
+
+def enclosing(cells: Mask) -> Corners | None:
+    """Fit the smallest quadrilateral round some cells, by contracting their convex hull."""
+    if not cells.any():
+        return None
+    contours, _ = cv2.findContours(cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.convexHull(np.concatenate(contours)).astype(np.float32)
+    outer = (hull + points(of_region((0, 0, 1, 1)))).reshape(-1, 2)
+    fitted = cv2.approxPolyN(cv2.convexHull(outer), 4).reshape(-1, 2)
+    if len(fitted) != 4:
+        return None
+    x, y = (fitted - fitted.mean(axis=0)).T
+    fitted = fitted[np.argsort(np.arctan2(y, x))]
+    fitted = np.roll(fitted, -fitted.sum(axis=1).argmin(), axis=0) / cells.shape[::-1]
+    return tuple((round(x, 4), round(y, 4)) for x, y in fitted.tolist())
