@@ -30,6 +30,7 @@ DEFAULT_ROOM = "home"
 DEFAULT_SENSOR = "default"
 NO_SENSOR = "none"
 MAX_SETTINGS_BYTES = 1_000_000
+MAX_TOPIC_LENGTH = 500
 _ROUNDING = 0.002
 """Two fractions that were each rounded to three places can add up to a little over 1."""
 _OTHER_NAMES = {
@@ -41,6 +42,8 @@ _OTHER_NAMES = {
     "camera": ("rtsp", "source", "stream", "url", "video"),
     "microphone": ("audio", "mic", "sound"),
     "ignore": ("mask", "masks", "regions"),
+    "occupancy_topic": ("mqtt_topic", "radar", "sensor", "state_topic", "topic"),
+    "stranger_picture": ("image", "picture", "snapshot"),
     "rotate": ("angle", "flip", "orientation"),
 }
 """What other programs call a key. No likeness of spelling leads from these to it."""
@@ -104,6 +107,17 @@ def _quarter_turns(typed: object) -> int:
     return int(whole[1]) % 360
 
 
+def _topic(typed: str) -> str:
+    if not (0 < len(typed) <= MAX_TOPIC_LENGTH and typed.isprintable() and typed == typed.strip()):
+        raise ValueError(
+            f"give an MQTT topic of at most {MAX_TOPIC_LENGTH} characters, with no space at "
+            'either end, such as "zigbee2mqtt/hall radar"'
+        )
+    if re.search(r"[+#]|^\$", typed):
+        raise ValueError("name one sensor's topic in full, with no + or #, and no $ in front")
+    return typed
+
+
 File = Annotated[Path, AfterValidator(_anchored)]
 ModelName = Annotated[str, AfterValidator(_model_name)]
 Port = Annotated[int, Field(ge=1, le=65_535)]
@@ -129,6 +143,8 @@ class Room(Section):
     rotate: Annotated[int, BeforeValidator(_quarter_turns)] = 0
     """Degrees by which the camera's picture is turned clockwise."""
     wyoming_port: Port | None = None
+    occupancy_topic: Annotated[str, AfterValidator(_topic)] | None = None
+    """Where an occupancy sensor publishes on the MQTT broker."""
     leave_after_s: float | None = Field(default=None, ge=1)
     """In place of `presence.leave_after_s`."""
 
@@ -176,6 +192,13 @@ class Mqtt(Section):
     key_file: File | None = None
     discovery_prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
     name: Annotated[str, AfterValidator(_name)] = "Kinfolk"
+    stranger_picture: bool = False
+
+    def is_own(self, topic: str) -> bool:
+        """Whether Kinfolk publishes there, itself or through Home Assistant's statestream."""
+        slug = re.sub(r"[\W_]+", "_", self.name.lower())
+        entity = rf"(kinfolk_[^/]+|{slug}_[^/]+_occupied)"
+        return bool(re.search(rf"^kinfolk/|/(binary_sensor|sensor|device)/{entity}/", topic))
 
     @property
     def uses_tls(self) -> bool:
@@ -244,6 +267,24 @@ class Settings(Section):
         if len(set(ports)) < len(ports):
             raise ValueError("each wyoming_port must differ from the others and the recogniser's")
         return self
+
+    @model_validator(mode="after")
+    def _topics_can_be_heard(self) -> Self:
+        for topic in self.rooms_by_topic:
+            if "host" not in self.mqtt.model_fields_set:
+                raise ValueError("an occupancy_topic needs a broker: name its host under [mqtt]")
+            if self.mqtt.is_own(topic):
+                raise ValueError(
+                    f"the occupancy_topic {topic} is one of Kinfolk's own, so the room would keep "
+                    "itself occupied for ever. Name a sensor's topic"
+                )
+        return self
+
+    @property
+    def rooms_by_topic(self) -> dict[str, list[str]]:
+        """The names of the rooms that listen to each occupancy topic."""
+        topics = (room.occupancy_topic for room in self.rooms if room.occupancy_topic)
+        return {t: [r.name for r in self.rooms if r.occupancy_topic == t] for t in topics}
 
     def room(self, name: str = "") -> Room:
         """Return the room of that name, or with no name the first."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kinfolk.app import wiring
 from kinfolk.app.notices import harmless
+from kinfolk.app.optional_networks import keep_trying
 from kinfolk.app.remote import Remote
 from kinfolk.app.workers import Workers
 from kinfolk.daemon.open_home import OpenHome
@@ -23,7 +24,7 @@ from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.threads import in_thread
 from kinfolk.home import Home
-from kinfolk.pipeline.events import Event, Learned, Presence
+from kinfolk.pipeline.events import Event, Learned, Occupancy, Presence
 from kinfolk.settings import load_settings, with_sensors
 
 log = logging.getLogger("kinfolk")
@@ -85,6 +86,9 @@ async def _serve(home: Home, opened: OpenHome) -> int:
         # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
         runner.start()
         log.info("Kinfolk is running, with %d enrolled.", len(household.people))
+        if any(room.camera for room in household.settings.rooms):
+            for network in household.networks.optional:
+                workers.spawn(keep_trying(network))
         workers.spawn(home_assistant.watch_recogniser(runner))
         workers.spawn(
             systemd.keep_informed(lambda: systemd.status_of(runner), lambda: runner.progress)
@@ -99,5 +103,7 @@ def _show(event: Event) -> None:
     match event.subject:
         case Presence(person=person, room=room):
             log.info("%s", harmless(f"{room}: {person or '(someone unknown)'} {event.topic}"))
+        case Occupancy(room=room):
+            log.info("%s", harmless(f"{room}: {event.topic}"))
         case Learned(person=person, room=room, modality=modality):
             log.info("%s", harmless(f"{room}: learned a {modality} of {person}"))

@@ -49,9 +49,14 @@ def person(name: str | None) -> str:
 
 
 def happening(event: Mapping[str, Any]) -> str:
-    what = {"present": "is here"}.get(event["event"], event["event"])
     reason = f" ({event['reason'].replace('_', ' ')})" if "reason" in event else ""
-    return f"{event['room']}: {person(event['person'])} {what}{reason}"
+    if event["event"] == "occupied":
+        return f"{event['room']}: occupied (by {event['held_by']})"
+    if event["event"] == "vacated":
+        return f"{event['room']}: not occupied{reason}"
+    what = {"present": "is here"}.get(event["event"], event["event"])
+    card = f" (card {event['card']})" if event["event"] == "arrived" and event.get("card") else ""
+    return f"{event['room']}: {person(event['person'])} {what}{reason}{card}"
 
 
 def when(at: float) -> str:

@@ -22,6 +22,7 @@ class Component(StrEnum):
     RECOGNISER = "recogniser"
     PROXY = "proxy"
     SATELLITE = "satellite"
+    OCCUPANCY = "occupancy"
     LEARNING = "learning"
     STORE = "store"
     PIPELINE = "pipeline"

@@ -118,6 +118,10 @@ class Runner:
         chosen = self._chosen(room)
         return [self._as_it_is(*sensor) for live in chosen for sensor in live.sensors.items()]
 
+    def reading(self, room: str) -> bool | None:
+        """What the room's occupancy sensor says, if it has one that can be heard."""
+        return self._readings.get(room)
+
     def _chosen(self, room: str) -> list[LiveRoom]:
         if room:
             return [self.rooms[self.household.settings.room(room).name]]

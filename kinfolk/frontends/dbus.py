@@ -27,6 +27,7 @@ RETRY_S = 1.0
 CONNECT_TIMEOUT_S = 5.0
 RESUMES_PER_S = 5
 RESUME_BURST = 50
+_SIGNALS = (Topic.ARRIVED, Topic.LEFT, Topic.SPOKE, Topic.LEARNED)
 
 Dicts = Annotated[list[dict[str, Variant]], DBusSignature("aa{sv}")]
 Strings = Annotated[list[str], DBusSignature("as")]
@@ -81,6 +82,10 @@ class Identity(ServiceInterface):
         return sorted({entry.person for entry in self._runner.present() if entry.person})
 
     @dbus_property(PropertyAccess.READ)
+    def Occupied(self) -> Strings:
+        return sorted(room.room for room in self._runner.occupancy() if room.held_by)
+
+    @dbus_property(PropertyAccess.READ)
     def Paused(self) -> DBusBool:
         return self._runner.control.paused
 
@@ -105,14 +110,14 @@ class Identity(ServiceInterface):
         return _variants(event.fields())
 
     def tell(self, event: Event) -> None:
-        if event.topic is not Topic.CHANGED:
+        if event.topic in _SIGNALS:
             getattr(self, event.topic.capitalize())(event)
         before, self._told = self._told, self._properties()
         if changed := {name: now for name, now in self._told.items() if now != before[name]}:
             self.emit_properties_changed(changed)
 
     def _properties(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("Present", "Paused", "Sensors")}
+        return {name: getattr(self, name) for name in ("Present", "Occupied", "Paused", "Sensors")}
 
 
 class BusService:

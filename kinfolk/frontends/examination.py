@@ -63,7 +63,9 @@ async def _try_broker(household: Household) -> Fault | None:
         from kinfolk.frontends.mqtt.device import trial_topics
         from kinfolk.frontends.mqtt.login import Login
     settings = household.settings.mqtt
-    return await Login(settings).try_once(ANSWER_WITHIN_S, *trial_topics(household.store, settings))
+    read, written = trial_topics(household.store, settings)
+    read += household.settings.rooms_by_topic
+    return await Login(settings).try_once(ANSWER_WITHIN_S, read, written)
 
 
 async def _try_recogniser(home: OpenHome, health: Health) -> Fault | None:

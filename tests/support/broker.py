@@ -96,7 +96,7 @@ class Watcher:
         return self.states(name)[-1]
 
     def until_status(self, status):
-        topic = wait_for(self.configs, "discovery")[-1]["availability_topic"]
+        topic = wait_for(self.configs, "discovery")[-1]["availability"][0]["topic"]
         wait_for(lambda: self.on(topic)[-1:] == [status], status)
 
     def close(self):

@@ -28,6 +28,7 @@ _RESULTS = {
     SensorState.FAILING: Result.FAILED,
     SensorState.BEHIND: Result.FAILED,
 }
+_NO_READING = "no reading. If that lasts after somebody walks in, check the topic's spelling."
 _SWAPPED = (
     "The kernel may swap the daemon's memory to disk, visitors' pictures included. A service "
     "forbids that only where the memory cgroup is on: on Raspberry Pi OS, add cgroup_enable=memory "
@@ -61,7 +62,8 @@ def check_all(
     yield _check_store(facts)
     # The system service has its own copy of the models, which it loaded as it started.
     if not facts["running"] or Path(facts["store"]) == home.store_file:
-        yield _check_models(models)
+        yield from _check_models(models, facts["running"])
+    yield from (Finding("models", Result.NOTE, lack) for lack in facts["lacking"])
     yield _check_daemon(facts)
     yield bus.check_bus(facts["bus"], facts["running"])
     yield from _check_components(client)
@@ -75,12 +77,16 @@ def check_all(
         yield from _try_rooms([settings.room(room)] if room else settings.rooms, facts)
 
 
-def _check_models(folder: Path | None) -> Finding:
+def _check_models(folder: Path | None, running: bool) -> Iterator[Finding]:
+    """A running daemon tells for itself which optional networks it lacks."""
     try:
-        wiring.load(folder)
+        networks = wiring.load(folder)
     except KinfolkError as error:
-        return Finding("models", Result.FAILED, str(error))
-    return Finding("models", Result.OK, "The face and voice models load.")
+        yield Finding("models", Result.FAILED, str(error))
+        return
+    yield Finding("models", Result.OK, "The face and voice models load.")
+    lacks = () if running else (network.lack() for network in networks.optional)
+    yield from (Finding("models", Result.NOTE, lack) for lack in lacks if lack)
 
 
 def _check_components(client: Client) -> Iterator[Finding]:
@@ -136,7 +142,17 @@ def _ask_about_rooms(facts: Facts) -> Iterator[Finding]:
             detail = f"{sensor['source']}: {sensor['state']}. {sensor['detail']}".rstrip()
             result = _RESULTS.get(sensor["state"], Result.NOTE)
             yield Finding(sensor["sensor"], result, detail, room["room"])
+        yield from _check_readings(facts, room["room"])
         yield _can_learn(facts, room["room"], works)
+
+
+def _check_readings(facts: Facts, room: str) -> Iterator[Finding]:
+    for sensor in (s for s in facts["occupancy_sensors"] if s["room"] == room):
+        if sensor["reading"] is None:
+            result, state = Result.NOTE, _NO_READING
+        else:
+            result, state = Result.OK, "on." if sensor["reading"] else "off."
+        yield Finding("occupancy", result, f"{sensor['topic']}: {state}", room)
 
 
 def _try_rooms(rooms: Sequence[Room], facts: Facts) -> Iterator[Finding]:

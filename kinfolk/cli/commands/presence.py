@@ -23,6 +23,10 @@ from kinfolk.names import name_key
 app = typer.Typer()
 
 RETRY_S = 0.5
+_UNSEEN = {
+    "body": "Somebody is here, whose face has not been recognised.",
+    "sensor": "Somebody is here, by the occupancy sensor.",
+}
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _DURATION = (
     r"(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *"
@@ -32,6 +36,9 @@ _DURATION = (
 @app.command()
 def who(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as things change.")] = False,
+    occupancy: Annotated[
+        bool, typer.Option("--occupancy", help="Also say whether each room is occupied.")
+    ] = False,
     room: RoomName = "",
     json: Json = False,
 ) -> None:
@@ -40,14 +47,19 @@ def who(
     Example: kinfolk who --follow --json
     """
     if follow:
-        for event in _follow(room):
+        for event in _follow(room, occupancy):
             emit(event) if json else say(f"{time.strftime('%H:%M:%S')}  {happening(event)}")
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
     headings = ("Person", "Room", "Confidence", "By", "Last noticed", "")
     status = {} if json else Client().call("presence.status")
     listing(present, json, headings, _row, lambda: _say_nobody(room, status))
+    for state in Client().call("presence.occupied", room=room) if occupancy else ():
+        row = {"event": "occupied" if state["held_by"] else "vacated"} | state
+        emit(row) if json else say(happening(row))
     if not json:
+        if present and not occupancy:
+            _say_unseen(room, {entry["room"] for entry in present}, status)
         _note_faults(status)
 
 
@@ -89,25 +101,35 @@ def resume(json: Json = False) -> None:
         say("Paused until the command given to `pause` ends." if status["paused"] else "Resumed.")
 
 
-def _follow(room: str) -> Iterator[dict[str, Any]]:
+def _follow(room: str, occupancy: bool) -> Iterator[dict[str, Any]]:
     """Outlive the daemon. When it goes, so does everyone that it had reported."""
     present: dict[tuple[str, str], dict[str, Any]] = {}
+    occupied: set[str] = set()
+    asked = {"room": room, "occupancy": occupancy}
     waiting = False
     while True:
         try:
-            for event in Remote.require(Home.find()).stream("presence.follow", {"room": room}):
+            for event in Remote.require(Home.find()).stream("presence.follow", asked):
                 waiting = False
                 if event is None:
                     continue
-                if event["event"] == "left":
-                    present.pop((event["id"], event["room"]), None)
-                elif event["event"] != "spoke":
-                    present[event["id"], event["room"]] = event
+                match event["event"]:
+                    case "present" | "arrived":
+                        present[event["id"], event["room"]] = event
+                    case "left":
+                        present.pop((event["id"], event["room"]), None)
+                    case "occupied":
+                        occupied.add(event["room"])
+                    case "vacated":
+                        occupied.discard(event["room"])
                 yield event
         except (DaemonGoneError, UnresponsiveError) as error:
             for event in present.values():
                 yield event | {"event": "left", "reason": "sensor_lost"}
+            for name in sorted(occupied):
+                yield {"event": "vacated", "room": name, "held_by": None, "reason": "sensor_lost"}
             present.clear()
+            occupied.clear()
             if not waiting:
                 frozen = isinstance(error, UnresponsiveError)
                 note(
@@ -122,7 +144,7 @@ def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
         person(entry["person"]) + (f" × {entry['count']}" if entry["count"] > 1 else ""),
         entry["room"],
         f"{entry['confidence']:.0%}" if entry["person"] is not None else "",
-        " and ".join(entry["modalities"]),
+        entry["held_by"] if entry["held_by"] in _UNSEEN else " and ".join(entry["modalities"]),
         f"{max(0, time.time() - entry['last_seen']):.0f} s ago",
         "speaking" if entry["speaking"] else "",
     )
@@ -132,13 +154,28 @@ def _say_nobody(room: str, status: Mapping[str, Any]) -> None:
     if status["paused"]:
         say(_paused(status))
         return
-    names = (entry["room"] for entry in status["rooms"])
-    told = {n: _nobody_in(n, status) for n in names if not room or name_key(n) == name_key(room)}
-    if len(alike := set(told.values())) == 1:
+    states = _occupancy(room, status)
+    told = {s["room"]: _unseen(s) or _nobody_in(s["room"], status) for s in states}
+    if len(alike := set(told.values())) == 1 and not (len(told) > 1 and _unseen(states[0])):
         say(alike.pop())
         return
     for name, words in told.items():
         say(f"{name}: {words}")
+
+
+def _say_unseen(room: str, listed: set[str], status: Mapping[str, Any]) -> None:
+    for state in _occupancy(room, status):
+        if state["room"] not in listed and (words := _unseen(state)):
+            say(f"{state['room']}: {words}")
+
+
+def _occupancy(room: str, status: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [s for s in status["occupancy"] if not room or name_key(s["room"]) == name_key(room)]
+
+
+def _unseen(state: Mapping[str, Any]) -> str | None:
+    """Words for a room that is occupied although nobody is listed in it."""
+    return _UNSEEN.get(state["held_by"], "Somebody is here.") if state["held_by"] else None
 
 
 def _nobody_in(room: str, status: Mapping[str, Any]) -> str:
@@ -147,9 +184,12 @@ def _nobody_in(room: str, status: Mapping[str, Any]) -> str:
     works = {sensor["sensor"] for sensor in own if sensor["state"] in ("working", "behind")}
     if "camera" in works:
         return "Nobody is here." if "microphone" in works else "Nobody is in view."
+    if any(s["room"] == room and s["reading"] is False for s in status["occupancy_sensors"]):
+        return "Nobody is here, by the occupancy sensor."
     if works:
         return "Nobody has been heard lately. Kinfolk cannot see here."
-    if room in status["satellites"] and all(p["room"] != room for p in status["problems"]):
+    deaf = {p["room"] for p in status["problems"] if p["component"] != "occupancy"}
+    if room in status["satellites"] and room not in deaf:
         return "People are noticed here only when they speak to the voice satellite."
     return "Kinfolk cannot tell who is here."
 

@@ -16,7 +16,7 @@ class BrokerClient(aiomqtt.Client):
         """The broker's reason for each thing that it refused, such as `publish to TOPIC`."""
         self._acknowledged: ReasonCode | None = None
 
-    async def send(self, topic: str, payload: str, *, retain: bool) -> None:
+    async def send(self, topic: str, payload: str | bytes, *, retain: bool) -> None:
         self._acknowledged = None
         await self.publish(topic, payload, qos=1, retain=retain)
         self._note(f"publish to {topic}", self._acknowledged)

@@ -15,6 +15,7 @@ from kinfolk.store.store import Store
 BIRTH_TOPIC = "homeassistant/status"
 """Home Assistant announces its start here, whatever its discovery prefix is."""
 _MAX_MISSED = 200
+_AVAILABLE = "{{ 'online' if value and value_json.available else 'offline' }}"
 
 Platforms = Mapping[str, str]
 """Entities' platforms by their keys, which is all that it takes to remove them."""
@@ -95,7 +96,7 @@ class Device:
         return {
             "device": {"identifiers": [self.id], "name": self._name, "sw_version": self._version},
             "origin": {"name": "Kinfolk", "sw_version": self._version},
-            "availability_topic": self.status_topic,
+            "availability": [{"topic": self.status_topic}],
             "components": components,
         }
 
@@ -107,12 +108,16 @@ class Device:
             "name": entity.name,
             # Or Home Assistant begins the id with the device's area. It makes the slug itself.
             "default_entity_id": f"{entity.platform}.{self._name} {entity.name}",
-            "state_topic": topic,
+            "image_topic" if entity.platform == "image" else "state_topic": topic,
             **entity.options,
         }
         if entity.state:
             component |= {"value_template": "{{ value_json.state }}"}
             component |= {"json_attributes_topic": topic}
+        if "available" in entity.state:  # In one message with the state, so that none is off first.
+            own = {"topic": topic, "value_template": _AVAILABLE}
+            component |= {"availability": [{"topic": self.status_topic}, own]}
+            component |= {"availability_mode": "all"}
         if entity.key == PAUSE:
             component |= {"command_topic": self.pause_topic}
         return component

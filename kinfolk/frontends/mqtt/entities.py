@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from kinfolk.daemon.health import Component
 from kinfolk.daemon.runner import Runner
 from kinfolk.names import name_key
-from kinfolk.pipeline.events import Event, Presence, Speech, Topic
+from kinfolk.pipeline.events import Event, Hold, Presence, Speech, Topic
 from kinfolk.settings import Room
 from kinfolk.words import Modality
 
 UNKNOWN = "(someone unknown)"
 NOBODY = "(nobody)"
 AWAY = "not_home"
-PAUSE = "pause"
+PAUSE, STRANGER, PICTURE = "pause", "unknown", "unknown_picture"
 # Home Assistant reads the first three as the lack of a state.
 _RESERVED = frozenset({"none", "unknown", "unavailable", UNKNOWN, NOBODY, AWAY})
 _MAX_STATE_LENGTH = 255
@@ -30,7 +31,7 @@ class Entity:
     name: str
     options: Mapping[str, object]
     state: Mapping[str, object] = field(default_factory=dict)
-    """Its `state` and its attributes. An event entity has none."""
+    """Its `state` and its attributes. An event or an image has none."""
     fleeting: bool = False
     """Its state is of use only at once: it is sent first, and the broker does not keep it."""
 
@@ -39,7 +40,7 @@ _EVENTS = (
     Entity("arrival", "event", "Arrival", {"event_types": [Topic.ARRIVED], "icon": "mdi:login"}),
     Entity("speech", "event", "Speech", {"event_types": [Topic.SPOKE], "icon": "mdi:message"}),
     Entity(
-        "unknown",
+        STRANGER,
         "event",
         "Someone unknown",
         {"event_types": [Topic.ARRIVED], "icon": "mdi:account-question"},
@@ -49,6 +50,8 @@ _EVENTS = (
 
 def entities(runner: Runner) -> Iterator[Entity]:
     yield from _EVENTS
+    if runner.household.settings.mqtt.stranger_picture:
+        yield Entity(PICTURE, "image", "Someone unknown picture", {"content_type": "image/jpeg"})
     paused = _switch(runner.control.paused)
     yield Entity(PAUSE, "switch", "Pause", {"icon": "mdi:eye-off"}, {"state": paused})
     present = runner.present()
@@ -62,7 +65,7 @@ def event_for(event: Event) -> tuple[str, dict[str, object]] | None:
     """Return the key of the entity that tells this event, and its message."""
     match event:
         case Event(Topic.ARRIVED, Presence(id=None)):
-            key = "unknown"
+            key = STRANGER
         case Event(Topic.ARRIVED):
             key = "arrival"
         case Event(Topic.SPOKE):
@@ -77,21 +80,28 @@ def as_state(name: str) -> str:
     return f"“{name}”" if name.casefold() in _RESERVED else name
 
 
-def room_of(entries: Sequence[Presence]) -> str | None:
-    """Return where a person is now. A voice carries next door, so a face counts for more."""
-    latest = max((entry.last_seen for entry in entries), default=0.0)
-    now = [entry for entry in entries if latest - entry.last_seen <= _SAME_TIME_S]
-    return max(now, key=lambda entry: Modality.FACE in entry.modalities).room if now else None
+def whereabouts(entries: Sequence[Presence]) -> Presence | None:
+    """Return where a person is now.
+
+    A voice carries next door, so being seen counts for more. A sensor names nobody: it counts last.
+    """
+    sensed = [entry for entry in entries if entry.held_by is not Hold.SENSOR] or entries
+    latest = max((entry.last_seen for entry in sensed), default=0.0)
+    now = [entry for entry in sensed if latest - entry.last_seen <= _SAME_TIME_S]
+    return max(
+        now, key=lambda e: (Modality.FACE in e.modalities, e.held_by is Hold.BODY), default=None
+    )
 
 
 def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[Entity]:
-    room = room_of(entries)
+    stay = whereabouts(entries)
+    room, held_by = (stay.room, stay.held_by) if stay else (None, None)
     yield Entity(
         f"person_{person_id}_present",
         "binary_sensor",
         name,
         {"device_class": "presence"},
-        {"state": _switch(room is not None), "person": name, "room": room},
+        {"state": _switch(room is not None), "person": name, "room": room, "held_by": held_by},
     )
     yield Entity(
         f"person_{person_id}_room",
@@ -104,6 +114,20 @@ def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[
 
 def _room(room: Room, runner: Runner) -> Iterator[Entity]:
     key = f"room_{hashlib.sha256(name_key(room.name).encode()).hexdigest()[:12]}"
+    held_by = runner.occupancy(room.name)[0].held_by
+    available = held_by is not None or _can_tell_if_empty(room, runner)
+    yield Entity(
+        f"{key}_occupied",
+        "binary_sensor",
+        f"{room.name} occupied",
+        {"device_class": "occupancy"},
+        {
+            "state": _switch(held_by is not None) if available else None,
+            "available": available,
+            "held_by": held_by,
+            "room": room.name,
+        },
+    )
     yield Entity(
         f"{key}_occupants",
         "sensor",
@@ -135,6 +159,19 @@ def _room(room: Room, runner: Runner) -> Iterator[Entity]:
             {"device_class": "connectivity", "entity_category": "diagnostic"},
             {"state": _switch(sensor.state.delivers), "status": sensor.state},
         )
+
+
+def _can_tell_if_empty(room: Room, runner: Runner) -> bool:
+    """Lights must not go off on quiet people because a camera failed, though a microphone works."""
+    if runner.control.paused:
+        return False
+    working = {sensor.sensor for sensor in runner.sensors(room.name) if sensor.state.delivers}
+    if room.camera or room.occupancy_topic:
+        return Modality.FACE.sensor in working or runner.reading(room.name) is False
+    if room.microphone:
+        return bool(working)
+    deaf = {f.room for f in runner.health.faults() if f.component is Component.SATELLITE}
+    return room.wyoming_port is not None and room.name not in deaf
 
 
 def occupants(entries: Sequence[Presence]) -> dict[str, object]:

@@ -17,8 +17,8 @@ from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.settings import Mqtt
 
 KEEPALIVE_S = 15
-MAX_PACKET_BYTES = 16_384
-"""The broker drops what is larger. Kinfolk reads no more than a word of any message."""
+MAX_PACKET_BYTES = 65_536
+"""The broker drops what is larger. A snapshot on a mistaken topic fits, and so can be reported."""
 MAX_UNREAD = 1000
 
 # The libraries log each failed attempt, and the service has one line for them all.
@@ -73,7 +73,10 @@ class Login:
         what, why = next(iter(client.refusals.items()))
         text = f"The MQTT broker at {self.where} does not let Kinfolk {what} ({why})."
         prefix = self._settings.discovery_prefix
-        cure = f"In its access list, let this user read and write kinfolk/# and {prefix}/#."
+        cure = (
+            f"In its access list, let this user read and write kinfolk/# and {prefix}/#, "
+            "and read each room's occupancy_topic."
+        )
         return Fault(Component.BROKER, None, text, cure)
 
     def fault(self, error: Exception) -> Fault:

@@ -12,6 +12,7 @@ from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device, DeviceReplacedError
 from kinfolk.frontends.mqtt.login import Login
+from kinfolk.frontends.mqtt.readings import OccupancySensors
 from kinfolk.frontends.mqtt.session import OFFLINE, Session, heed_cancellation
 from kinfolk.frontends.threads import in_thread
 from kinfolk.pipeline.events import Event
@@ -30,6 +31,7 @@ class MqttService:
         self._runner = runner
         self._settings = runner.household.settings.mqtt
         self._login = Login(self._settings)
+        self._sensors = OccupancySensors(runner)
         self._session: Session | None = None
         self._available: bool | None = None
         self._refused = False
@@ -86,7 +88,7 @@ class MqttService:
         will = aiomqtt.Will(device.status_topic, OFFLINE, qos=1, retain=True)
         async with self._login.client(device.id, ANSWER_WITHIN_S, will) as client:
             review = partial(self._review, client)
-            self._session = Session(client, device, self._runner, review)
+            self._session = Session(client, device, self._runner, self._sensors, review)
             try:
                 await self._session.open()
                 log.info("Connected to the MQTT broker at %s.", self._login.where)
@@ -95,6 +97,7 @@ class MqttService:
                 await self._session.run()
             finally:
                 self._session = None
+                self._sensors.lose()
                 # A broker publishes the will only of a client that does not take its leave.
                 with suppress(aiomqtt.MqttError):
                     await client.publish(

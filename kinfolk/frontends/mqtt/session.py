@@ -1,4 +1,4 @@
-"""One connection to the broker: keeps what it holds true, and obeys the pause switch."""
+"""One connection to the broker: keeps what it holds true, and heeds the switch and the sensors."""
 
 import asyncio
 import json
@@ -15,7 +15,9 @@ from kinfolk.daemon.runner import Runner
 from kinfolk.errors import KinfolkError
 from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device
-from kinfolk.frontends.mqtt.entities import Entity, entities, event_for
+from kinfolk.frontends.mqtt.entities import STRANGER, Entity, entities, event_for
+from kinfolk.frontends.mqtt.readings import OccupancySensors
+from kinfolk.frontends.mqtt.stranger_picture import StrangerPicture
 from kinfolk.frontends.threads import in_thread
 from kinfolk.pipeline.events import Event
 
@@ -45,14 +47,17 @@ class Session:
         client: BrokerClient,
         device: Device,
         runner: Runner,
+        sensors: OccupancySensors,
         review: Callable[[], None],
     ) -> None:
         """`review` is called after each round of messages, to look at what the broker refused."""
         self._review = review
         self._client, self._device = client, device
-        self._runner = runner
+        self._runner, self._sensors = runner, sensors
+        shows_strangers = runner.household.settings.mqtt.stranger_picture
+        self._picture = StrangerPicture(runner, self._post) if shows_strangers else None
         self._sent: dict[str, object] = {}
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._events: deque[tuple[str, Mapping[str, object] | bytes]] = deque(maxlen=MAX_EVENTS)
         self._strays: set[str] = set()
         self._waiting: list[asyncio.Event] = []
         self._changed, self._born, self._switched = (asyncio.Event() for _ in range(3))
@@ -72,7 +77,7 @@ class Session:
     async def _subscribe(self) -> None:
         own = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
         await self._client.listen_to(self._device.topic("#"), own)
-        for topic in self._device.birth_topics:
+        for topic in (*self._device.birth_topics, *self._sensors.rooms):
             await self._client.listen_to(topic)
 
     async def run(self) -> None:
@@ -81,11 +86,21 @@ class Session:
             async with asyncio.TaskGroup() as tasks:
                 for work in (self._publish, self._listen, self._welcome, self._switch):
                     tasks.create_task(work())
+                if self._picture:
+                    tasks.create_task(self._picture.run())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
     def tell(self, event: Event) -> None:
-        self._events.append(event)
+        match event_for(event):
+            case key, notice if key == STRANGER and self._picture:
+                self._picture.announce(notice)
+            case key, message:
+                self._post(key, message)
+        self._changed.set()
+
+    def _post(self, key: str, message: Mapping[str, object] | bytes) -> None:
+        self._events.append((key, message))
         self._changed.set()
 
     async def delivered(self) -> None:
@@ -140,7 +155,7 @@ class Session:
             if (topic := self._strays.pop()) not in (*kept, device.status_topic):
                 self._sent.pop(topic, None)
                 await self._send(topic, "", retain=True)
-        for key, message in filter(None, map(event_for, events)):
+        for key, message in events:
             await self._send(device.topic(key), message, retain=False)
 
     async def _describe(self, shown: list[Entity], greet: bool) -> bool:
@@ -176,14 +191,20 @@ class Session:
             await self._send(topic, value, retain=retain)
             self._sent[topic] = value
 
-    async def _send(self, topic: str, value: Mapping[str, object] | str, *, retain: bool) -> None:
-        payload = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    async def _send(
+        self, topic: str, value: Mapping[str, object] | str | bytes, *, retain: bool
+    ) -> None:
+        payload = value if isinstance(value, str | bytes) else json.dumps(value, ensure_ascii=False)
         await self._client.send(topic, payload, retain=retain)
         heed_cancellation()
 
     async def _listen(self) -> None:
         async for message in self._client.messages:
             topic, word = message.topic.value, message.payload.strip().lower()
+            if topic in self._sensors.rooms:
+                self._sensors.take(topic, message.payload)
+                if topic not in self._device.birth_topics:
+                    continue
             if topic in self._device.birth_topics:
                 self._listened_to = word != OFFLINE.encode()
                 if word == ONLINE.encode():

@@ -25,10 +25,12 @@ def facts(home: OpenHome) -> dict[str, object]:
         satellite = room.wyoming_port is not None
         rooms.append({"room": room.name, "satellite": satellite, "clock_offset_s": offset.offset_s})
     integrity = database.rows("PRAGMA quick_check(1)")[0]["quick_check"]
+    optional = household.networks.optional if runner else ()
     return status(home) | {
         "rooms": rooms,
         "bus": household.settings.dbus.bus,
         "people": len(household.people),
+        "lacking": [lack for network in optional if (lack := network.lack())],
         "store": database.path,
         "damaged": integrity != "ok",
         "read_only": not os.access(database.path.parent, os.W_OK),

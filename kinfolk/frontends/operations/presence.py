@@ -11,7 +11,7 @@ from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household.household import Household
-from kinfolk.pipeline.events import Event, Presence, Speech, Topic
+from kinfolk.pipeline.events import Event, Occupancy, Presence, Speech, Topic
 from kinfolk.settings import with_sensors
 
 HEARTBEAT_S = 0.25
@@ -24,13 +24,23 @@ def who(home: OpenHome, room: str = "") -> list[Presence]:
 
 
 @operation(Right.ASK, writes=False)
+def occupied(home: OpenHome, room: str = "") -> list[Occupancy]:
+    return home.require_runner().occupancy(room)
+
+
+@operation(Right.ASK, writes=False)
 def spoke(home: OpenHome, room: str = "", within_s: float = 10) -> Speech | None:
     return home.require_runner().last_speech(room, within_s)
 
 
 @operation(Right.ASK, writes=False)
-def follow(home: OpenHome, room: str = "") -> Iterator[dict[str, object] | None]:
-    """Give the present state, then each arrival, departure and utterance."""
+def follow(
+    home: OpenHome, room: str = "", occupancy: bool = False
+) -> Iterator[dict[str, object] | None]:
+    """Give the present state, then each arrival, departure and utterance.
+
+    With `occupancy`, also whether each room is occupied, and each change of that.
+    """
     runner = home.require_runner()
     room = room and home.household.settings.room(room).name
     backlog: queue.Queue[Event] = queue.Queue(MAX_BACKLOG)
@@ -43,6 +53,10 @@ def follow(home: OpenHome, room: str = "") -> Iterator[dict[str, object] | None]
         known = {(entry.id, entry.room): entry for entry in runner.present(room)}
         for entry in known.values():
             yield {"event": "present"} | asdict(entry)
+        topics = {}
+        for state in runner.occupancy(room) if occupancy else ():
+            topics[state.room] = Topic.OCCUPIED if state.held_by else Topic.VACATED
+            yield {"event": topics[state.room]} | asdict(state)
         while not backlog.full():
             try:
                 event = backlog.get(timeout=HEARTBEAT_S)
@@ -50,7 +64,11 @@ def follow(home: OpenHome, room: str = "") -> Iterator[dict[str, object] | None]
                 yield None
                 continue
             subject = event.subject
-            if isinstance(subject, Presence | Speech) and room in ("", subject.room):
+            if isinstance(subject, Occupancy):
+                if topics.get(subject.room, event.topic) is not event.topic:
+                    topics[subject.room] = event.topic
+                    yield {"event": event.topic} | event.fields()
+            elif isinstance(subject, Presence | Speech) and room in ("", subject.room):
                 # An arrival between listening and reading the state would be told twice.
                 told = known.pop((subject.id, subject.room), None)
                 repeated = told and subject.last_seen <= told.last_seen
@@ -88,8 +106,14 @@ def status(home: OpenHome) -> dict[str, object]:
         "learning": settings.learning.enabled,
         "sensors": runner.sensors() if runner else [],
         "satellites": [room.name for room in settings.rooms if room.wyoming_port],
+        "occupancy": runner.occupancy() if runner else [],
+        "occupancy_sensors": [
+            {"room": room, "topic": topic, "reading": runner.reading(room) if runner else None}
+            for topic, rooms in settings.rooms_by_topic.items()
+            for room in rooms
+        ],
         "problems": [
-            {"room": fault.room, "text": fault.text}
+            {"room": fault.room, "component": fault.component, "text": fault.text}
             for fault in (runner.health.faults() if runner else ())
         ],
         "rooms": [

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from kinfolk.frontends.mqtt.entities import as_state, occupants, room_of
-from kinfolk.pipeline.events import Presence
+from kinfolk.frontends.mqtt.entities import as_state, occupants, whereabouts
+from kinfolk.pipeline.events import Hold, Presence
 from kinfolk.words import Modality
 
 
@@ -21,9 +23,18 @@ def test_other_names_are_their_own_state(name):
 
 def test_a_person_is_where_they_are_seen_rather_than_where_they_are_overheard():
     overheard = presence(room="hall", by=Modality.VOICE, last_seen=101)
-    assert room_of([overheard, presence()]) == "kitchen"
-    assert room_of([overheard, presence(last_seen=90)]) == "hall"
-    assert room_of([]) is None
+    assert whereabouts([overheard, presence()]).room == "kitchen"
+    assert whereabouts([overheard, presence(last_seen=90)]).room == "hall"
+    assert whereabouts([]) is None
+
+
+def test_a_body_counts_for_more_than_a_voice_and_a_sensor_for_less():
+    overheard = replace(presence(room="hall", by=Modality.VOICE), held_by=Hold.VOICE)
+    followed = replace(presence(), modalities=(), held_by=Hold.BODY)
+    held = replace(presence(room="study", last_seen=120), held_by=Hold.SENSOR)
+    assert whereabouts([held, overheard, followed]) == followed
+    assert whereabouts([held, overheard]) == overheard
+    assert whereabouts([held]) == held
 
 
 def test_occupants_count_the_unknown_and_fit_in_a_state():

@@ -19,20 +19,24 @@ export const toneOf = (sensor) => SENSOR_STATES[sensor.state][0];
 export const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[sensor.state][1]}`;
 
 /** The ways in which Kinfolk can notice somebody in a room just now. */
-export function senses(room, { sensors, satellites, problems, paused }) {
+export function senses(room, { sensors, satellites, problems, paused, occupancy_sensors }) {
   const works = (kind) =>
     sensors.some((s) => s.room === room && s.sensor === kind && delivers(s));
-  const commands = satellites.includes(room) && !paused && !problems.some((p) => p.room === room);
+  const deaf = problems.some((p) => p.room === room && p.component !== "occupancy");
+  const commands = satellites.includes(room) && !paused && !deaf;
+  const detects = occupancy_sensors.some((s) => s.room === room && s.reading !== null);
   const [sees, hears] = [works("camera"), works("microphone")];
-  return { sees, hears, commands, any: sees || hears || commands };
+  return { sees, hears, commands, detects, any: sees || hears || commands || detects };
 }
 
 /** All that the user should be told at the top of every view. */
-export function troubles({ running, rooms, sensors, satellites, problems }) {
+export function troubles({ running, rooms, sensors, satellites, problems, occupancy_sensors }) {
   if (!running) return [];
   const down = sensors.filter(({ state }) => !["working", "starting", "paused"].includes(state));
   const bare = rooms.filter(
-    ({ room }) => !satellites.includes(room) && !sensors.some((sensor) => sensor.room === room),
+    ({ room }) =>
+      !satellites.includes(room) &&
+      ![...sensors, ...occupancy_sensors].some((sensor) => sensor.room === room),
   );
   function loss({ sensor, room, state, detail }) {
     if (state === "behind") return detail;

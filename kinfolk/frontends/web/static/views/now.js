@@ -29,6 +29,8 @@ const HELD_BY_COMMAND =
   "Another program has paused Kinfolk for as long as it runs, so Resume cannot work. " +
   "The pause ends when that program does.";
 const SENSED = { face: "seen", voice: "heard" };
+const HELD = { body: "In view, face hidden", sensor: "Held by the occupancy sensor" };
+const UNSEEN = { body: "In view, face not recognised", sensor: "By the occupancy sensor" };
 
 export function draw() {
   const { now, fresh, failure, people } = state;
@@ -67,7 +69,12 @@ function summary(now) {
     return `Paused${until}. Every camera and microphone is closed.`;
   }
   const names = [...new Set(present.map((entry) => entry.person))];
+  const unseen = now.occupancy
+    .filter(({ room, held_by }) => held_by && !present.some((entry) => entry.room === room))
+    .map(({ room }) => isolated(room));
+  const somebody = unseen.length ? `Somebody is in ${list(unseen)}.` : "";
   if (!names.length) {
+    if (somebody) return somebody;
     const blind = now.rooms.map(({ room }) => room).filter((room) => !senses(room, now).any);
     if (!blind.length) return "Nobody is seen or heard just now.";
     if (blind.length === now.rooms.length) return "Kinfolk cannot tell who is here.";
@@ -75,7 +82,7 @@ function summary(now) {
   }
   const members = names.filter((name) => name !== null).map(isolated);
   const everyone = names.includes(null) ? [...members, "someone unknown"] : members;
-  return `${capital(list(everyone))} ${everyone.length > 1 ? "are" : "is"} here.`;
+  return `${capital(list(everyone))} ${everyone.length > 1 ? "are" : "is"} here. ${somebody}`.trim();
 }
 
 function roomCard(room, now) {
@@ -84,12 +91,14 @@ function roomCard(room, now) {
   const eye = sensors.find(({ sensor }) => sensor === "camera");
   const [spoken] = here(now.spoken);
   const present = here(now.present);
+  const [{ held_by }] = here(now.occupancy);
   const speaks = now.hears_speech.includes(room) && !present.some((entry) => entry.speaking);
   const devices = [
     ...sensors.map(health),
     ...(now.satellites.includes(room)
       ? [h("li", icon("microphone"), h("div", "Voice satellite"))]
       : []),
+    ...here(now.occupancy_sensors).map(occupancySensor),
   ];
   return h(
     "section.room.card",
@@ -99,8 +108,9 @@ function roomCard(room, now) {
       ".room-side",
       h("h2", named(room)),
       present.length > 0 && h("ul.present", present.map(presence)),
+      !present.length && held_by && h("ul.present", somebodyUnseen(held_by)),
       speaks && h("p.speech", voiceBars(), "Somebody is speaking"),
-      !present.length && !speaks && h("p.nobody", nobody(room, now)),
+      !present.length && !held_by && !speaks && h("p.nobody", nobody(room, now)),
       !eye && regionList(regionRows(room, here(now.regions))),
       h(
         "footer",
@@ -117,8 +127,9 @@ const voiceBars = () => h("span.voice-bars", h("i"), h("i"), h("i"));
 /** Only a room that is both watched and listened to can be called empty. */
 function nobody(room, now) {
   if (now.paused) return now.sitting ? "Nobody is recognised." : "Not watching or listening.";
-  const { sees, hears, commands } = senses(room, now);
+  const { sees, hears, commands, detects } = senses(room, now);
   if (sees) return hears ? "Nobody is here." : "Nobody is in view.";
+  if (detects) return "Nobody is here, by the occupancy sensor.";
   if (hears) return "Nobody has been heard lately. Kinfolk cannot see this room.";
   if (commands) return "People are noticed here only when they speak to the voice satellite.";
   return "Kinfolk cannot tell who is here.";
@@ -127,7 +138,8 @@ function nobody(room, now) {
 function presence(entry) {
   const { id, person, speaking } = entry;
   const sensed = capital(list(entry.modalities.map((modality) => SENSED[modality])));
-  const how = speaking ? "Speaking" : sensed;
+  const how = speaking ? "Speaking" : (HELD[entry.held_by] ?? sensed);
+  const card = entry.card ? `#questions/${entry.card}` : "#questions";
   const unknown = entry.count > 1 ? `${entry.count} unknown people` : "Someone unknown";
   return h(
     "li",
@@ -135,11 +147,27 @@ function presence(entry) {
     avatar(id),
     h(
       ".who",
-      h("a", { href: id ? personAddress(id) : "#questions" }, named(person ?? unknown)),
+      h("a", { href: id ? personAddress(id) : card }, named(person ?? unknown)),
       h("small", id ? `${how} · ${percent(entry.confidence)}` : how),
     ),
     speaking && voiceBars(),
     entry.sighting && iconButton("flag", `That is not ${person}`, () => disown(entry)),
+  );
+}
+
+function somebodyUnseen(heldBy) {
+  const words = h(".who", h("span", "Somebody"), h("small", UNSEEN[heldBy] ?? "Not recognised"));
+  return h("li", { key: "unseen" }, avatar(null), words);
+}
+
+function occupancySensor({ topic, reading }) {
+  const said = reading === null ? "has no reading" : reading ? "on" : "off";
+  return h(
+    "li",
+    { key: "occupancy", title: topic },
+    icon("person"),
+    h("div", `Occupancy sensor ${said}`),
+    h("span.dot", { class: reading === null ? "wait" : "good" }),
   );
 }
 

@@ -2,7 +2,16 @@
 
 import { call, snippetAddress } from "../api.js";
 import { h } from "../dom.js";
-import { avatar, button, empty, explain, heading, named, nameField } from "../parts/blocks.js";
+import {
+  avatar,
+  button,
+  empty,
+  explain,
+  heading,
+  named,
+  nameField,
+  notice,
+} from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { toast } from "../parts/toast.js";
@@ -32,7 +41,15 @@ export function draw() {
     if (!answers.has(id)) answers.set(id, { leftOut: new Set(), part: "" });
   // A new card goes last, so that none moves from under the pointer.
   const ordered = [...answers.keys()].flatMap((id) => questions.filter((q) => q.id === id));
-  return [top, h(".questions", ordered.map(card)), h("datalist", { id: "members" }, members)];
+  // An address can name a card, as in #questions/1a2b3c. That one leads.
+  ordered.sort((a, b) => (b.id === state.parameter) - (a.id === state.parameter));
+  const isGone = state.parameter && ordered[0].id !== state.parameter;
+  return [
+    top,
+    isGone && notice("wait", "That person is not waiting for a name any more."),
+    h(".questions", ordered.map(card)),
+    h("datalist", { id: "members" }, members),
+  ];
 }
 
 function card(question) {
