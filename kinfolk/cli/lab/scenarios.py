@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,10 @@ def scenarios(
     ] = None,
     learning: Annotated[bool, typer.Option(help="Learn from each scene for the next.")] = True,
     cache: Annotated[bool, typer.Option(help="Keep the networks' outputs on disk.")] = True,
+    person_detector: Annotated[bool, typer.Option(help="Use the person detector.")] = True,
+    only: Annotated[
+        str, typer.Option(metavar="TEXT", help="Play only the scenes with this in their name.")
+    ] = "",
     json: Json = False,
     docs: Docs = None,
     models: ModelsFolder = None,
@@ -57,10 +62,16 @@ def scenarios(
     if not (files := files or sorted(_SHIPPED.glob("*.toml"))):
         raise BadInputError(f"There is none in {_SHIPPED}. Name the scenarios' files.")
     read = [(file.stem, read_scenario(file, data)) for file in files]
+    if only and not any(only in scene.name for _, scenario in read for scene in scenario.scenes):
+        raise BadInputError(f"No scene has {only!r} in its name. Leave out --only to play all.")
     results = []
     with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
         networks = cached(load(models), outputs) if cache else load(models)
+        if not person_detector:
+            networks = replace(networks, person_detector=None)
         for name, scenario in read:
+            if not (scenes := [scene for scene in scenario.scenes if only in scene.name]):
+                continue
             with temporary_home(models) as home, household_in(home, networks) as household:
                 player = ScenarioPlayer(scenario, household, parameters, learning)
                 result = ScenarioResult(
@@ -74,7 +85,7 @@ def scenarios(
                 )
                 for problem in player.problems:
                     note(f"Enrollment: {problem}")
-                for scene in track(scenario.scenes, f"Playing the scenes of {name}"):
+                for scene in track(scenes, f"Playing the scenes of {name}"):
                     player.play(scene, result.scores[scene.name, scene.footage])
             results.append(result)
             if json:

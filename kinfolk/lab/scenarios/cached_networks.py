@@ -12,9 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk import embeddings
-from kinfolk.embeddings.interface import FaceDetector, Media, Model, Networks, Vad, VadStream
+from kinfolk.embeddings.interface import (
+    FaceDetector,
+    Media,
+    Model,
+    Networks,
+    PersonDetector,
+    Vad,
+    VadStream,
+)
 from kinfolk.lab.array_cache import ArrayCache, Arrays
-from kinfolk.values import Audio, Box, Detection, Picture, Vector
+from kinfolk.values import Audio, Box, Detection, Figure, Picture, Vector
 
 _LIBRARIES = ("numpy", "onnxruntime", "opencv-python-headless")
 _BACKLOG_BYTES = 1_000_000
@@ -30,6 +38,8 @@ def cached(networks: Networks, cache: ArrayCache) -> Networks:
         _CachedVad(networks.vad, cache, salt + b"vad"),
         _CachedEmbedder(networks.face_embedder, cache, salt),
         _CachedEmbedder(networks.voice_embedder, cache, salt),
+        networks.person_detector
+        and _CachedPersonDetector(networks.person_detector, cache, salt + b"person detector"),
     )
 
 
@@ -48,6 +58,25 @@ class _CachedDetector:
             Detection(Box(*box), marks, score, angle)
             for (score, angle, *box), marks in zip(numbers.tolist(), landmarks, strict=True)
         ]
+
+
+class _CachedPersonDetector:
+    """While the model's file is lacking, the cache is neither read nor written."""
+
+    def __init__(self, detector: PersonDetector, cache: ArrayCache, salt: bytes) -> None:
+        self._detector, self._cache, self._salt = detector, cache, salt
+        self._is_loaded = False
+
+    def detect(self, picture: Picture) -> list[Figure] | None:
+        def make() -> Arrays:
+            figures = self._detector.detect(picture) or ()
+            return [np.array([(figure.score, *astuple(figure.box)) for figure in figures])]
+
+        self._is_loaded = self._is_loaded or self._detector.detect(picture) is not None
+        if not self._is_loaded:
+            return None
+        [numbers] = self._cache.get(_digest(self._salt, picture), make)
+        return [Figure(Box(*box), score) for score, *box in numbers.tolist()]
 
 
 class _CachedEmbedder(Generic[Media]):

@@ -17,6 +17,7 @@ from kinfolk.household.household import Household
 from kinfolk.lab.media import open_path
 from kinfolk.lab.scenarios.composition import compose
 from kinfolk.lab.scenarios.labels import Labels, Point
+from kinfolk.lab.scenarios.overrides import overridden
 from kinfolk.lab.scenarios.scenario import Scenario, Scene
 from kinfolk.lab.scenarios.scoring import (
     PresenceScorer,
@@ -90,19 +91,23 @@ class ScenarioPlayer:
 
     def _play(self, scene: Scene, events: Iterable[RoomEvent | Chunk], scores: Scores) -> None:
         household, labels = self._household, scene.labels(self._scenario.members)
+        parameters = self._parameters
+        if scene.leave_after_s:
+            parameters = overridden(parameters, f"presence.leave_after_s={scene.leave_after_s}")
         pipeline = Pipeline(
             Perception(household.networks, DEFAULT_ROOM, AvOffset.of_a_file(), scene.ignore),
             self._arbiter,
             {name: name for name in labels.members},
             self._sources,
-            self._parameters,
+            parameters,
         )
-        presence = PresenceScorer(scores, labels, self._parameters.presence.leave_after_s)
+        presence = PresenceScorer(scores, labels, parameters.presence.leave_after_s)
         turns: list[ToldTurn] = []
         learned_s = self._start_s
         for result in pipeline.play(self._delivered(events)):
             self._follow(result, presence)
             presence.listed = [entry.id for entry in pipeline.presence.present]
+            presence.is_occupied = pipeline.presence.occupancy.held_by is not None
             for turn in result.turns:
                 span_s, speech = self._span_s(turn.encounter), turn.speech
                 turns.append(ToldTurn(*span_s, speech.speech_s, speech.id, speech.command))
@@ -113,6 +118,7 @@ class ScenarioPlayer:
                 learned_s = result.at_s
                 self._learn(scores)
         self._learn(scores)
+        presence.finish(result.at_s - self._start_s)
         score_turns(scores, labels, turns)
         scores.scenes += 1
         self._start_s = round(result.at_s + GAP_S)
@@ -121,15 +127,23 @@ class ScenarioPlayer:
         at_s = result.at_s - self._start_s
         presence.pass_time(at_s)
         for move in result.moves:
-            assert isinstance(move.subject, Presence)
-            note = presence.arrive if move.topic is Topic.ARRIVED else presence.leave
-            note(move.subject.id, at_s)
+            if isinstance(move.subject, Presence):
+                note = presence.arrive if move.topic is Topic.ARRIVED else presence.leave
+                note(move.subject.id, at_s)
+            else:
+                (presence.occupy if move.topic is Topic.OCCUPIED else presence.vacate)(at_s)
         if result.faces is not None:
-            presence.named_faces = {
-                name: self._point(track.face.box)
+            presence.named_faces = [
+                (name, self._point(track.face.box))
                 for track in result.faces
                 if (name := track.verdict.person_id) and not track.skipped
-            }
+            ]
+        if result.people is not None:
+            presence.named_bodies = [
+                (name, self._point(person.box))
+                for person in result.people
+                if (name := person.verdict.person_id) and not person.is_tangled
+            ]
 
     def _note_truths(self, encounter: Encounter, labels: Labels) -> None:
         self._truths[encounter.utterance.clip] = labels.heard(*self._span_s(encounter))

@@ -1,6 +1,6 @@
 """The results of scenarios, as fields for JSON and as tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class ScenarioResult:
         fields = {key: value for key, value in vars(self).items() if key != "scores"}
         scenes = [
             {"name": name, "footage": footage}
-            | {key: round(value, 1) for key, value in asdict(scores).items()}
+            | _rounded(asdict(scores))
             | {"turns_unknown": scores.turns_unknown}
             | {"false_arrivals_an_hour": (n := scores.false_arrivals_an_hour) and round(n, 1)}
             for (name, footage), scores in self.scores.items()
@@ -39,7 +39,13 @@ def tables(results: Sequence[ScenarioResult]) -> Iterator[Table]:
         for r in results
     ]
     yield Table("scenarios-enrollment", headings, enrolled, "Enrollment")
-    for title, cells in ("Presence", _presence), ("Speakers", _speakers), ("Lessons", _lessons):
+    for title, cells in (
+        ("Occupancy", _occupancy),
+        ("Presence", _presence),
+        ("Screens", _screens),
+        ("Speakers", _speakers),
+        ("Lessons", _lessons),
+    ):
         rows = [
             {"Scene": f"{result.scenario}: {name}", "Footage": footage} | row
             for result in results
@@ -51,18 +57,40 @@ def tables(results: Sequence[ScenarioResult]) -> Iterator[Table]:
             yield Table(f"scenarios-{title.lower()}", list(rows[0]), values, title)
 
 
+def _occupancy(scores: Scores) -> dict[str, object] | None:
+    if not scores.labelled_s:
+        return None
+    visits = scores.visits
+    return {
+        "Occupied": _time(scores.occupied_right_s, scores.occupied_s),
+        "Falsely": f"{scores.falsely_occupied_s:.1f} s",
+        "Visits right": f"{sum(visit.is_right for visit in visits)} of {len(visits)}",
+        "Spans": sum(visit.spans for visit in visits),
+        "Start": _longest(visit.start_delay_s for visit in visits),
+        "End": _longest(visit.end_delay_s for visit in visits),
+    }
+
+
 def _presence(scores: Scores) -> dict[str, object] | None:
-    if (an_hour := scores.false_arrivals_an_hour) is None:
+    if not scores.labelled_s:
         return None
     return {
         "Members right": _time(scores.member_right_s, scores.member_s),
         "Visitors right": _time(scores.visitor_right_s, scores.visitor_s),
-        "Occupied": _time(scores.occupied_right_s, scores.occupied_s),
-        "Entries noticed": f"{scores.entries_noticed} of {scores.entries}",
         "Wrong name": _time(scores.wrong_name_s, scores.labelled_s),
-        "Falsely occupied": f"{scores.falsely_occupied_s:.1f} s",
-        "False arrivals": f"{scores.false_arrivals} ({an_hour:.0f} an hour)",
+        "False arrivals": scores.false_arrivals,
         "False departures": scores.false_departures,
+    }
+
+
+def _screens(scores: Scores) -> dict[str, object] | None:
+    if not ((delays_s := scores.screen_delays_s) or scores.false_screens):
+        return None
+    return {
+        "Found": f"{len(delays_s) - delays_s.count(None)} of {len(delays_s)}",
+        "After": _longest(delays_s),
+        "False screens": scores.false_screens,
+        "False arrivals since": scores.false_arrivals_with_screen,
     }
 
 
@@ -88,6 +116,17 @@ def _lessons(scores: Scores) -> dict[str, object] | None:
         "Of the wrong person": scores.lessons_wrong,
         "Unverified": scores.lessons_unverified,
     }
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return list(map(_rounded, value)) if isinstance(value, list) else value and round(value, 1)
+
+
+def _longest(delays_s: Iterable[float | None]) -> str:
+    known_s = [delay_s for delay_s in delays_s if delay_s is not None]
+    return f"{max(known_s):.1f} s" if known_s else "-"
 
 
 def _time(part_s: float, whole_s: float) -> str:

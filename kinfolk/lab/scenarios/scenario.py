@@ -1,57 +1,25 @@
 """A scenario's file: who is enrolled from which files, and the scenes with their labels."""
 
-import math
 import tomllib
 from collections.abc import Collection
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-import numpy as np
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    NonNegativeFloat,
-    PositiveInt,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from kinfolk.errors import BadInputError
-from kinfolk.lab.media import open_path
+from kinfolk.lab.scenarios.clips import DataFiles, PlacedClip
 from kinfolk.lab.scenarios.labels import Labels, PlacedSpan, PresenceLabel, TurnLabel
+from kinfolk.lab.scenarios.lighting import Light
 from kinfolk.settings import Region, Section
-from kinfolk.sources.files.media import Photo
 
 _CAUSES = {
     "extra_forbidden": "there is no such key",
     "missing": "this is missing",
     "tuple_type": "this must be a list, in square brackets",
 }
+_ONLY_FOR_CLIPS = {"seconds", "size", "frames_per_s", "noise", "light"}
 
-
-def _file(typed: Path, info: ValidationInfo) -> Path:
-    if not (path := Path(info.context or "", typed)).is_file():
-        raise ValueError(f"there is no file {path}")
-    return path
-
-
-def _matches(typed: object, info: ValidationInfo) -> list[Path]:
-    data, files = Path(info.context or ""), []
-    for pattern in typed if isinstance(typed, list) else [typed]:
-        if not isinstance(pattern, str) or not Path(pattern).name or Path(pattern).is_absolute():
-            raise ValueError("give a path inside the data folder, in quotes")
-        if not (found := sorted(path for path in data.glob(pattern) if path.is_file())):
-            raise ValueError(f"there is no file {data / pattern}")
-        files += [path for path in found if not path.name.startswith(".")]
-    return [path.relative_to(data) for path in files]
-
-
-DataFile = Annotated[Path, AfterValidator(_file)]
-DataFiles = Annotated[tuple[DataFile, ...], BeforeValidator(_matches)]
-"""One pattern, such as `clips/*.mp4`, or a list of them."""
 Side = Annotated[int, Field(ge=16, le=4096)]
 
 
@@ -64,73 +32,6 @@ class Member(Section):
         return self.files[: self.first]
 
 
-class PlacedClip(PlacedSpan):
-    """A photo, a video or a sound in a constructed scene. It repeats until `to_s`, if given."""
-
-    file: DataFile
-    part: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
-    shows: str | None = None
-    speaker: str | None = None
-    command: bool = False
-    picture: bool = True
-    sound: bool = True
-    gain_db: float = Field(default=0, le=40)
-    impulse_response: DataFile | None = None
-
-    @property
-    def skipped_s(self) -> float:
-        return self.part[0] if self.part else 0
-
-    @property
-    def length_s(self) -> float:
-        return self.part[1] - self.part[0] if self.part else self._whole_s
-
-    @cached_property
-    def _whole_s(self) -> float:
-        with open_path(self.file) as media:
-            if isinstance(media, Photo):
-                return math.inf
-            return media.duration_s or max(event.at_s for event in media.events())
-
-    @cached_property
-    def is_seen(self) -> bool:
-        with open_path(self.file) as media:
-            return self.picture and (isinstance(media, Photo) or media.has_picture)
-
-    @cached_property
-    def is_heard(self) -> bool:
-        with open_path(self.file) as media:
-            return self.sound and not isinstance(media, Photo) and media.has_sound
-
-    def ended(self, scene_s: float) -> Self:
-        """Return it with the time at which it really ends."""
-        once_s = self.from_s + self.length_s
-        to_s = min(self.to_s if math.isfinite(self.to_s) else once_s, scene_s)
-        return self.model_copy(update={"to_s": to_s})
-
-    def turns(self) -> list[TurnLabel]:
-        """Each time that it plays is one turn."""
-        if self.speaker is None:
-            return []
-        starts = np.arange(self.from_s, self.to_s - 1e-6, self.length_s).tolist()
-        return [
-            TurnLabel(who=self.speaker, from_s=from_s, to_s=to_s, command=self.command)
-            for from_s, to_s in zip(starts, [*starts[1:], self.to_s], strict=True)
-        ]
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if self.command and not self.speaker:
-            raise ValueError("a command needs a speaker")
-        if self.speaker and not self.is_heard:
-            raise ValueError("a clip with no sound can have no speaker")
-        if self.shows and not self.is_seen:
-            raise ValueError("a clip with no picture shows nobody")
-        if self.part and not self.part[0] < self.part[1] <= self._whole_s:
-            raise ValueError(f"part must be [from, to] within the file's {self._whole_s:.2f} s")
-        return self
-
-
 class Scene(Section):
     name: str
     recordings: DataFiles = ()
@@ -141,35 +42,41 @@ class Scene(Section):
     seconds: float = Field(default=0, ge=0)
     size: tuple[Side, Side] = (640, 480)
     frames_per_s: int = Field(default=25, ge=1, le=60)
+    noise: float = Field(default=0, ge=0, le=30)
+    """The sensor's, as a standard deviation in grey levels."""
+    light: tuple[Light, ...] = ()
+    leave_after_s: float | None = Field(default=None, ge=1)
     ignore: tuple[Region, ...] = ()
     present: tuple[PresenceLabel, ...] | None = None
     speech: tuple[TurnLabel, ...] | None = None
+    screens: tuple[PlacedSpan, ...] = ()
 
     @property
     def footage(self) -> str:
         return "constructed" if self.clips or self.constructed else "real"
 
     def timed_clips(self) -> list[PlacedClip]:
-        return [clip.ended(self.seconds) for clip in self.clips]
+        return [timed for clip in self.clips for timed in clip.timed(self.seconds)]
 
     def labels(self, members: Collection[str]) -> Labels:
         """A scene of clips is labelled in full: by its clips, and by any labels beside them."""
         if not self.clips:
-            return Labels(members, self.present, self.speech)
+            return Labels(members, self.present, self.speech, self.screens)
         present, speech = list(self.present or ()), list(self.speech or ())
         for clip in self.timed_clips():
             speech += clip.turns()
             if clip.shows:
                 where = clip.model_dump(include=set(PlacedSpan.model_fields))
                 present.append(PresenceLabel(who=clip.shows, **where))
-        return Labels(members, present, speech)
+        screens = [*self.screens, *(clip for clip in self.clips if clip.screen)]
+        return Labels(members, present, speech, screens)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if bool(self.recordings) == bool(self.clips):
             raise ValueError("give either recordings or clips")
-        if self.recordings and self.model_fields_set & {"seconds", "size", "frames_per_s"}:
-            raise ValueError("seconds, size and frames_per_s are only for a scene of clips")
+        if self.recordings and (keys := self.model_fields_set & _ONLY_FOR_CLIPS):
+            raise ValueError(f"{min(keys)} is only for a scene of clips")
         if any(clip.from_s >= self.seconds for clip in self.clips):
             raise ValueError("give seconds, the scene's length, later than each clip's from_s")
         return self
@@ -186,6 +93,13 @@ class Scenario(Section):
         enrolled = {file for member in self.members.values() for file in member.enrolled}
         return [file for file in scene.recordings if file not in enrolled]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _uses_presets(cls, typed: dict[str, Any]) -> object:
+        if not isinstance(presets := typed.pop("presets", {}), dict):
+            raise ValueError("presets must be a table, under [presets]")
+        return _expanded(typed, presets)
+
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         for scene in self.scenes:
@@ -196,6 +110,21 @@ class Scenario(Section):
             if undeclared := named - {*self.members, *self.strangers}:
                 raise ValueError(f"{min(undeclared)!r} is in neither members nor strangers")
         return self
+
+
+def _expanded(typed: object, presets: dict[str, Any]) -> Any:
+    """Give each table the keys of the presets that it names in `use`. Its own keys win."""
+    if isinstance(typed, list):
+        return [_expanded(item, presets) for item in typed]
+    if not isinstance(typed, dict):
+        return typed
+    table: dict[str, Any] = {}
+    names = typed.get("use", [])
+    for name in map(str, names if isinstance(names, list) else [names]):
+        if not isinstance(presets.get(name), dict):
+            raise ValueError(f"there is no preset {name!r}, or it uses itself")
+        table |= _expanded(presets[name], presets | {name: None})
+    return table | {key: _expanded(value, presets) for key, value in typed.items() if key != "use"}
 
 
 def read_scenario(path: Path, data: Path) -> Scenario:

@@ -1,7 +1,8 @@
 """What the pipeline told of a scene, scored against the labels."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kinfolk.lab.scenarios.labels import Labels, Point, TurnLabel
 from kinfolk.words import Modality
@@ -12,6 +13,21 @@ NOTICE_S = 2.0
 SLACK_S = 3.0
 """How far news may come after the end of a label."""
 SHORT_S = 2.0
+
+
+@dataclass(frozen=True)
+class VisitScore:
+    """How the room's occupancy followed one span in which anybody was there."""
+
+    spans: int
+    start_delay_s: float | None = None
+    end_delay_s: float | None = None
+    """Beyond `leave_after_s`. None if the scene ends too soon to tell."""
+
+    @property
+    def is_right(self) -> bool:
+        is_timely = (self.start_delay_s or 0) <= NOTICE_S and (self.end_delay_s or 0) <= SLACK_S
+        return self.spans == 1 and is_timely
 
 
 @dataclass
@@ -28,10 +44,13 @@ class Scores:
     occupied_right_s: float = 0
     wrong_name_s: float = 0
     falsely_occupied_s: float = 0
-    entries: int = 0
-    entries_noticed: int = 0
+    visits: list[VisitScore] = field(default_factory=list)
     false_arrivals: int = 0
     false_departures: int = 0
+    screen_delays_s: list[float | None] = field(default_factory=list)
+    """From each labelled screen's first playing until it was found, or None if it never was."""
+    false_screens: int = 0
+    false_arrivals_with_screen: int = 0
     turns: int = 0
     turns_right: int = 0
     turns_wrong: int = 0
@@ -59,17 +78,20 @@ class PresenceScorer:
 
     def __init__(self, scores: Scores, labels: Labels, leave_after_s: float) -> None:
         self.listed: Collection[str | None] = ()
-        self.named_faces: Mapping[str, Point] = {}
+        self.is_occupied = False
+        self.named_faces: Sequence[tuple[str, Point]] = ()
+        self.named_bodies: Sequence[tuple[str, Point]] = ()
         self._scores, self._labels = scores, labels
+        self._leave_after_s = leave_after_s
         self._lingers_s = leave_after_s + SLACK_S
         self._visits = labels.visits()
         self._unannounced = labels.visits()
         self._samples = 0
-        self._was_occupied = False
-        self._entered_s: float | None = None
+        self._spans_s: list[tuple[float, float]] = []
+        self._screens_found_s: dict[str, tuple[Point, float]] = {}
 
     def pass_time(self, until_s: float) -> None:
-        """Score `listed` and `named_faces` as they have stood until now."""
+        """Score the public attributes as they have stood until now."""
         while self._labels.present is not None and self._samples / SAMPLES_PER_S < until_s:
             self._sample(self._samples / SAMPLES_PER_S)
             self._samples += 1
@@ -81,10 +103,46 @@ class PresenceScorer:
             if is_due and self._labels.as_told(visit.who) == name:
                 self._unannounced.remove(visit)
                 return
-        self._scores.false_arrivals += self._labels.present is not None
+        if self._labels.present is not None:
+            self._scores.false_arrivals += 1
+            self._scores.false_arrivals_with_screen += bool(self._screens_found_s)
 
     def leave(self, name: str | None, at_s: float) -> None:
         self._scores.false_departures += name in self._here(at_s, at_s)
+
+    def occupy(self, at_s: float) -> None:
+        self._spans_s.append((at_s, math.inf))
+
+    def vacate(self, at_s: float) -> None:
+        self._spans_s[-1] = self._spans_s[-1][0], at_s
+
+    def see_screens(self, middles: Mapping[str, Point], at_s: float) -> None:
+        """Take the screens that are known now, by their ids."""
+        for screen, middle in middles.items():
+            self._screens_found_s.setdefault(screen, (middle, at_s))
+
+    def finish(self, end_s: float) -> None:
+        self._scores.visits += [
+            self._visit(x.from_s, x.to_s, end_s) for x in self._labels.occupied()
+        ]
+        found, places = list(self._screens_found_s.values()), []
+        for label in sorted(self._labels.screens, key=lambda label: label.from_s):
+            if (place := label.place_at(label.from_s)) not in places:
+                places.append(place)
+                delays_s = [s - label.from_s for middle, s in found if label.surrounds(middle, s)]
+                self._scores.screen_delays_s.append(min(delays_s, default=None))
+        for middle, at_s in found:
+            is_true = any(label.surrounds(middle, at_s) for label in self._labels.screens)
+            self._scores.false_screens += not is_true
+
+    def _visit(self, from_s: float, to_s: float, end_s: float) -> VisitScore:
+        spans_s = [span for span in self._spans_s if span[0] < to_s and from_s < span[1]]
+        if not spans_s:
+            return VisitScore(0)
+        vacated_s = spans_s[-1][1]
+        late_s = min(vacated_s, end_s) - to_s - self._leave_after_s
+        is_told = to_s < end_s and (vacated_s <= end_s or late_s > SLACK_S)
+        return VisitScore(len(spans_s), max(spans_s[0][0] - from_s, 0), late_s if is_told else None)
 
     def _sample(self, at_s: float) -> None:
         scores, listed, step_s = self._scores, self.listed, 1 / SAMPLES_PER_S
@@ -98,27 +156,17 @@ class PresenceScorer:
                 scores.member_s += step_s
                 scores.member_right_s += step_s * (name in listed)
         scores.occupied_s += step_s * bool(here)
-        scores.occupied_right_s += step_s * bool(here and listed)
-        scores.falsely_occupied_s += step_s * bool(listed and not lately)
+        scores.occupied_right_s += step_s * bool(here and self.is_occupied)
+        scores.falsely_occupied_s += step_s * (self.is_occupied and not lately)
         absent = any(name and name not in lately for name in listed)
-        scores.wrong_name_s += step_s * (absent or self._is_a_face_misnamed(at_s))
-        self._time_entry(bool(here), at_s)
+        scores.wrong_name_s += step_s * (absent or self._is_anybody_misnamed(at_s))
 
-    def _is_a_face_misnamed(self, at_s: float) -> bool:
+    def _is_anybody_misnamed(self, at_s: float) -> bool:
         """Two members whose names are swapped are both listed, so only their places tell."""
-        for name, point in self.named_faces.items():
+        for name, point in *self.named_faces, *self.named_bodies:
             if (there := self._labels.seen(point, at_s)) and name not in there:
                 return True
         return False
-
-    def _time_entry(self, occupied: bool, at_s: float) -> None:
-        if occupied and not self._was_occupied:
-            self._scores.entries += 1
-            self._entered_s = at_s
-        self._was_occupied = occupied
-        if self.listed and self._entered_s is not None:
-            self._scores.entries_noticed += at_s - self._entered_s <= NOTICE_S
-            self._entered_s = None
 
     def _here(self, from_s: float, to_s: float) -> set[str | None]:
         visits = (visit for visit in self._visits if visit.from_s <= to_s and from_s < visit.to_s)

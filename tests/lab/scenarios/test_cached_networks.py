@@ -8,7 +8,7 @@ import pytest
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES
 from kinfolk.lab.array_cache import ArrayCache
 from kinfolk.lab.scenarios.cached_networks import cached
-from kinfolk.values import Clip
+from kinfolk.values import Box, Clip, Figure
 from tests.support import samples
 
 
@@ -27,6 +27,17 @@ def test_a_picture_is_searched_once_and_gives_the_same_faces(networks, cache):
     assert (again.box, again.score) == (face.box, face.score)
     assert np.array_equal(again.landmarks, networks.face_detector.detect(picture)[0].landmarks)
     assert blind.detect(picture * 0) == []
+
+
+def test_bodies_are_kept_but_only_while_the_person_detector_has_its_file(networks, cache):
+    def detect(answer):
+        detector = SimpleNamespace(detect=lambda _: answer)
+        wrapped = cached(replace(networks, person_detector=detector), cache).person_detector
+        return wrapped.detect(np.zeros((4, 4, 3), np.uint8))
+
+    found = [Figure(Box(1, 2, 3, 4), 0.5)]
+    assert [detect(None), detect(found), detect([]), detect(None)] == [None, found, found, None]
+    assert cached(replace(networks, person_detector=None), cache).person_detector is None
 
 
 def test_an_embedding_is_found_only_under_its_own_model(networks, cache):

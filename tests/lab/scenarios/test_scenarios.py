@@ -12,7 +12,7 @@ from kinfolk.sensing.events import Frame, Sound
 from tests.support import samples
 from tests.support.scenes import Scene
 
-SHIPPED = sorted((Path(__file__).parents[3] / "scenarios").glob("*.toml"))
+SHIPPED = sorted((Path(__file__).parents[3] / "scenarios").rglob("*.toml"))
 HEAD = 'labelled_by = "construction"\nstrangers = ["Guest"]\n[members]\nAda = { files = "ada/*" }\n'
 SCENES = """
 [[scenes]]
@@ -123,6 +123,11 @@ def test_the_tables_say_what_is_constructed_and_go_into_the_docs(kinfolk, folder
         ('[[scenes]]\nname = "s"\nrecordings = "ada/*"', "is enrolled"),
         ('[[scenes]]\nname = "s"\nrecordings = "*.mkv"\nseconds = 3', "only for a scene of clips"),
         ('[scenes]\nname = "s"', "must be a list"),
+        (clips('{ use = "ada" }'), "there is no preset 'ada'"),
+        ('[presets]\na = { use = "a" }\n' + clips('{ use = "a" }'), "uses itself"),
+        (clips('{ file = "ada.mkv", still = 99 }'), "not within the file"),
+        (clips('{ file = "ada.mkv", path = [[2, 0, 0], [1, 1, 0]] }'), "in order of time"),
+        (clips('{ file = "ada.mkv", programme = "*.mkv" }'), "neither file nor moves_to"),
     ],
 )
 def test_a_mistake_is_named(kinfolk, folder, tmp_path, text, cause):

@@ -1,10 +1,11 @@
 import pytest
 
-from kinfolk.lab.scenarios.labels import Labels, PresenceLabel, TurnLabel
+from kinfolk.lab.scenarios.labels import Labels, PlacedSpan, PresenceLabel, TurnLabel
 from kinfolk.lab.scenarios.scoring import (
     PresenceScorer,
     Scores,
     ToldTurn,
+    VisitScore,
     score_lesson,
     score_turns,
 )
@@ -26,18 +27,22 @@ def told(name, from_s, to_s, command=False):
     return ToldTurn(from_s, to_s, to_s - from_s, name, command)
 
 
-def presence(labels, *stays, faces=None):
+def presence(labels, *stays, faces=(), bodies=()):
     """Score a minute in which the pipeline told of these stays, with `leave_after_s` at 5."""
     scores = Scores()
     scorer = PresenceScorer(scores, Labels(MEMBERS, labels, None), leave_after_s=5)
-    scorer.named_faces = faces or {}
+    scorer.named_faces, scorer.named_bodies = faces, bodies
     for at_s in range(60):
         scorer.pass_time(at_s)
         for name, from_s, to_s in stays:
             if at_s in (from_s, to_s):
                 (scorer.arrive if at_s == from_s else scorer.leave)(name, at_s)
         scorer.listed = [name for name, from_s, to_s in stays if from_s <= at_s < to_s]
+        if bool(scorer.listed) != scorer.is_occupied:
+            scorer.is_occupied = bool(scorer.listed)
+            (scorer.occupy if scorer.listed else scorer.vacate)(at_s)
     scorer.pass_time(60)
+    scorer.finish(60)
     return scores
 
 
@@ -50,7 +55,7 @@ def test_a_late_arrival_costs_time_and_the_wait_before_leaving_costs_nothing():
     scores = presence([here("Ada", 10, 30)], ("Ada", 15, 35))
     assert (scores.member_right_s, scores.member_s) == pytest.approx((15, 20))
     assert (scores.occupied_right_s, scores.occupied_s) == pytest.approx((15, 20))
-    assert (scores.entries_noticed, scores.entries) == (0, 1)
+    assert scores.visits == [VisitScore(1, 5, 0)]
     assert scores.wrong_name_s == scores.falsely_occupied_s == 0
     assert scores.false_arrivals == scores.false_departures == 0
 
@@ -60,7 +65,7 @@ def test_a_visitor_under_a_members_name_is_a_wrong_name_and_a_false_arrival():
     assert scores.wrong_name_s == pytest.approx(12)
     assert (scores.visitor_right_s, scores.visitor_s) == pytest.approx((0, 20))
     assert scores.false_arrivals_an_hour == pytest.approx(60)
-    assert scores.entries_noticed == 1
+    assert scores.visits[0].start_delay_s == 1
 
 
 def test_a_member_taken_for_a_stranger_is_a_false_arrival_but_no_wrong_name():
@@ -86,16 +91,48 @@ def test_dropping_and_greeting_somebody_who_never_left_are_both_false():
     scores = presence([here("Ada", 0, 30), here("Ada", 30, 60)], *stays)
     assert (scores.false_departures, scores.false_arrivals) == (1, 1)
     scores = presence([here("Ada", 0, 15), here("Ada", 40, 60)], *stays)
-    assert (scores.false_departures, scores.false_arrivals, scores.entries_noticed) == (0, 0, 2)
+    assert (scores.false_departures, scores.false_arrivals) == (0, 0)
+    assert [visit.is_right for visit in scores.visits] == [True, True]
 
 
-def test_names_that_stay_behind_when_two_members_cross_are_wrong():
+@pytest.mark.parametrize(
+    ("spans", "visit", "is_right"),
+    [
+        ([(12, 38)], VisitScore(1, 2, 3), True),
+        ([(13, 35)], VisitScore(1, 3, 0), False),
+        ([(10, 39)], VisitScore(1, 0, 4), False),
+        ([(10, 99)], VisitScore(1, 0, 25), False),
+        ([(1, 3), (10, 20), (22, 35)], VisitScore(2, 0, 0), False),
+        ([], VisitScore(0), False),
+    ],
+)
+def test_a_visit_is_right_as_one_span_that_begins_and_ends_in_time(spans, visit, is_right):
+    labels = [here("Ada", 10, 25), here("Guest", 20, 30)]
+    [found] = presence(labels, *((None, *span) for span in spans)).visits
+    assert (found, found.is_right) == (visit, is_right)
+
+
+def test_a_screen_is_timed_from_its_first_playing_and_one_elsewhere_is_false():
+    screens = [PlacedSpan(from_s=from_s, place=LEFT) for from_s in (9, 2)]
+    screens.append(PlacedSpan(place=(0.9, 0.9, 0.1, 0.1)))
+    scorer = PresenceScorer(scores := Scores(), Labels(MEMBERS, [], None, screens), 5)
+    scorer.arrive(None, 3)
+    scorer.see_screens({"a": (0.2, 0.5)}, 7)
+    scorer.see_screens({"a": (0.2, 0.5), "b": (0.7, 0.5)}, 8)
+    scorer.arrive("Ada", 9)
+    scorer.finish(10)
+    assert (scores.screen_delays_s, scores.false_screens) == ([None, 5], 1)
+    assert (scores.false_arrivals, scores.false_arrivals_with_screen) == (2, 1)
+
+
+@pytest.mark.parametrize("named", ["faces", "bodies"])
+def test_names_that_stay_behind_when_two_members_cross_are_wrong(named):
     labels = [
         here("Ada", 0, 60, place=LEFT, moves_to=RIGHT),
         here("Ben", 0, 60, place=RIGHT, moves_to=LEFT),
     ]
-    faces = {"Ada": (0.3, 0.5), "Ben": (0.7, 0.5)}
-    scores = presence(labels, ("Ada", 0, 60), ("Ben", 0, 60), faces=faces)
+    points = [("Ada", (0.3, 0.5)), ("Ben", (0.7, 0.5))]
+    scores = presence(labels, ("Ada", 0, 60), ("Ben", 0, 60), **{named: points})
     assert scores.wrong_name_s == pytest.approx(24, abs=0.2)
 
 
