@@ -83,6 +83,22 @@ class Look:
     crop: Crop
     embedding: Vector
     flaws: frozenset[Flaw] = frozenset()
+    frontal: bool = True
+    """The head is neither turned away nor bowed, so being unlike a member means something."""
+
+
+@dataclass(frozen=True)
+class Body:
+    """One person followed through time, whichever way they face."""
+
+    id: int
+    """It changes whenever it is no longer clear that this is the same person."""
+    box: Box
+    face_id: int | None = None
+    """The track of the face that it shows just now."""
+    is_tangled: bool = False
+    """It is passing another, so for now the box may be the other's."""
+    has_walked: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,9 @@ from kinfolk.household.household import Household
 from kinfolk.household.lessons import lessons_in
 from kinfolk.household.offsets import perception_of, store_offset
 from kinfolk.listeners import Listeners
-from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
+from kinfolk.pipeline.events import Departure, Event, Hold, Occupancy, Presence, Speech, Topic
 from kinfolk.pipeline.naming import NamedFace
+from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import SensorChange, SensorState
@@ -70,11 +71,14 @@ class LiveRoom:
             state.arbiter,
             household.names(),
             sources if household.settings.learning.enabled else None,
-            PipelineParameters.of(household.settings),
+            PipelineParameters.of(household.settings, room),
         )
         self.pipeline.presence.working = dict.fromkeys(Modality, False)
         self._household, self._state, self._events = household, state, events
         self._sighting_ids: dict[str | None, str] = {}
+        self._card: str | None = None
+        self._reading: bool | None = None
+        self._placed: set[int] = set()
         self._tallied: set[int] = set()
         self._face_seen_s = inf
         self._withdrawn = False
@@ -107,7 +111,7 @@ class LiveRoom:
             return result
         self.hears_speech = result.speaking
         if result.faces is not None:
-            self._see(result.faces, result.at_s)
+            self._see(result.faces, result.people or (), result.at_s)
         for turn in result.turns:
             self._hear(turn, result.at_s)
             if announce:
@@ -118,7 +122,15 @@ class LiveRoom:
         for turn in result.turns:
             if not turn.speech.command:
                 self.tell(self.told(turn), result.at_s)
+        if moved := self.pipeline.note_elsewhere(self._state.seen_outside(self.room.name)):
+            self._publish(moved)
         return result
+
+    def read(self, occupied: bool | None, at_s: float) -> None:
+        """Take what the room's occupancy sensor says. Saying it again costs nothing."""
+        if occupied != self._reading and not self._withdrawn:
+            self._reading = occupied
+            self._publish(self.pipeline.read(occupied, at_s))
 
     def drop(self, *person_ids: str) -> None:
         """Take a name out of the room. With none, only publish again, as after a renaming."""
@@ -131,8 +143,8 @@ class LiveRoom:
 
     def empty(self) -> None:
         """Have the pipeline follow a `withdraw`. Everyone must then be sensed afresh."""
-        self.pipeline.drop(list(self.pipeline.presence.stays))
-        self._withdrawn = False
+        self.pipeline.empty()
+        self._withdrawn, self._reading = False, None
 
     def withdraw(self, reason: Departure) -> None:
         """Tell that everyone has left. It needs no pipeline, which may be stuck."""
@@ -142,6 +154,9 @@ class LiveRoom:
             self.last_speech = self.last_command = None
         for entry in gone:
             self._events.tell(Event(Topic.LEFT, entry, reason))
+        was, self.occupancy = self.occupancy, Occupancy(self.room.name)
+        if was.held_by:
+            self._events.tell(Event(Topic.VACATED, self.occupancy, reason))
 
     def told(self, turn: SpeechTurn) -> Speech:
         sighting = _sighting_of(turn)
@@ -162,18 +177,41 @@ class LiveRoom:
     def _publish(self, result: StepResult) -> None:
         if self._withdrawn:
             return
-        ids, before = self._sighting_ids, {entry.id: entry for entry in self.present}
-        now = {e.id: _dated(e, ids.get(e.id)) for e in self.pipeline.presence.present}
-        self.present = tuple(now.values())
+        presence, ids = self.pipeline.presence, self._sighting_ids
+        before, moves = (
+            {entry.id: entry for entry in self.present},
+            [*map(self._carded, result.moves)],
+        )
+        now = {e.id: _dated(e, ids.get(e.id)) for e in presence.present}
+        if None in now:
+            now[None] = replace(now[None], card=self._card)
+        self.present, self.occupancy = tuple(now.values()), presence.occupancy
         self._sighting_ids = {id: ids[id] for id in now.keys() & ids.keys()}
-        for move in result.moves:
-            if subject := (before if move.topic is Topic.LEFT else now).get(move.fields()["id"]):
+        for move in moves:
+            if not isinstance(told := move.subject, Presence):
+                self._events.tell(move)
+            elif entry := (before if move.topic is Topic.LEFT else now).get(told.id):
+                subject = replace(entry, card=told.card) if move.face_id else entry
                 self._events.tell(replace(move, subject=subject))
 
-    def _see(self, tracks: tuple[NamedFace, ...], at_s: float) -> None:
-        self._attend(tracks, at_s)
-        self.tracks = tuple(track for track in tracks if not track.skipped)
-        self._tallied &= {track.face.id for track in tracks}
+    def _carded(self, move: Event) -> Event:
+        """Give a stranger's arrival their card. The room's entry then shows the latest."""
+        if move.face_id is None or not isinstance(move.subject, Presence):
+            return move
+        self._card = self._state.groups.ask_about(self.room.name, move.face_id)
+        return replace(move, subject=replace(move.subject, card=self._card))
+
+    def _see(
+        self, faces: tuple[NamedFace, ...], people: tuple[PersonTrack, ...], at_s: float
+    ) -> None:
+        self._attend(faces, at_s)
+        shown = {person.face: person for person in people}
+        self.tracks = tuple(
+            NamedFace(face, person.verdict)
+            for face, person in shown.items()
+            if face and (person.verdict.person_id or person.is_stranger)
+        )
+        self._tallied &= {track.face.id for track in faces}
         state, room = self._state, self.room.name
         for face, verdict in (seen := [(track.face, track.verdict) for track in self.tracks]):
             if (person_id := verdict.person_id) is None:
@@ -184,6 +222,15 @@ class LiveRoom:
             if face.id not in self._tallied:
                 self._tallied.add(face.id)
                 state.tally.recognised(person_id, Modality.FACE, verdict.confidence)
+        for named in faces:
+            if named.verdict.person_id and not named.skipped and named.face.id not in self._placed:
+                state.whereabouts[named.verdict.person_id] = room, at_s
+        self._placed = {
+            named.face.id for named in faces if named.verdict.person_id and not named.skipped
+        }
+        for person in people:
+            if id := self._sighting_ids.get(person.verdict.person_id):
+                state.sightings.prolong(id, at_s)
         if camera := self.sensors.get(Modality.FACE):
             calibration = self._household.networks.face_embedder.calibration
             state.groups.see(room, seen, camera.source, calibration, at_s)
@@ -202,10 +249,7 @@ class LiveRoom:
     def _hear(self, turn: SpeechTurn, at_s: float) -> None:
         if sighting := _sighting_of(turn):
             id, stay = self._state.sightings.note(sighting), self.pipeline.presence.stays
-            if (
-                sighting.person_id in stay
-                and Modality.FACE not in stay[sighting.person_id].sensed_s
-            ):
+            if sighting.person_id in stay and Hold.FACE not in stay[sighting.person_id].signs_s:
                 self._sighting_ids[sighting.person_id] = id
         calibration = self._household.networks.voice_embedder.calibration
         self._state.groups.take_turn(turn, self.room, calibration, at_s)

@@ -160,6 +160,7 @@ class Runner:
             return
         self._ticked_s = now
         for name, stepped_s in self._stepped_s.items():
+            self.rooms[name].read(None if self.control.paused else self._readings.get(name), now)
             # A tick must not overtake events that happened before it.
             if now - stepped_s >= TICK_S and not self._inbox.has_backlog(name):
                 self._step_room(name, Tick(now))

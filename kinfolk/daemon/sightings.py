@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kinfolk.errors import NotFoundError
 from kinfolk.values import Vector
@@ -47,6 +47,11 @@ class Sightings:
         if len(self._recent) > KEEP_COUNT:
             del self._recent[next(iter(self._recent))]
         return id
+
+    def prolong(self, id: str, at_s: float) -> None:
+        """The name still rests on this sighting, so it must stay open to rejection."""
+        if sighting := self._recent.get(id):
+            self.note(replace(sighting, at_s=at_s))
 
     def all(self, now_s: float) -> list[Sighting]:
         """Return the sightings, the newest first."""

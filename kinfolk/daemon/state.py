@@ -19,6 +19,11 @@ class LiveState:
     lessons: deque[Lesson] = field(default_factory=lambda: deque(maxlen=MAX_LESSONS))
     """They wait here for the learning worker."""
     tally: Tally = field(default_factory=Tally)
+    whereabouts: dict[str, tuple[str, float]] = field(default_factory=dict)
+    """The room in which each member's face last came into view, and when."""
+
+    def seen_outside(self, room: str) -> dict[str, float]:
+        return {id: at_s for id, (where, at_s) in self.whereabouts.items() if where != room}
 
     def take_lessons(self) -> list[Lesson]:
         lessons = list(self.lessons)
@@ -33,6 +38,7 @@ class LiveState:
         """A user said that a name was wrong, so what rested on it must be shown again."""
         self.lessons += [x for x in self.take_lessons() if x.person_id != person_id]
         self.arbiter.forget(person_id)
+        self.whereabouts.pop(person_id, None)
 
     def forget(self, person_id: str) -> None:
         self.doubt(person_id)

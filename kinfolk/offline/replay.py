@@ -100,13 +100,13 @@ class _Player:
             self._arbiter,
             self._names,
             dict.fromkeys(Modality, played.file) if self.replay.learning else None,
-            replace(PipelineParameters.of(household.settings), names_first_words=False),
+            replace(PipelineParameters.of(household.settings, self._room), names_first_words=False),
         )
         trace = Trace(self._room.name, self._names, start_s, self._options.reasons)
         seen: set[str | None] = set()
         heard: set[str | None] = set()
         for result in pipeline.play(self._shifted(recording.events(), start_s)):
-            seen.update(t.verdict.person_id for t in result.faces or () if not t.skipped)
+            seen.update(person.verdict.person_id for person in result.people or ())
             heard.update(turn.speech.id for turn in result.turns)
             self._lessons += (lessons := lessons_in(result, self._tally))
             played.utterances += len(result.turns)

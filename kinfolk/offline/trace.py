@@ -47,7 +47,9 @@ class Trace:
                 self._rows.append(self._row("passed_over", skip.at_s, skip.reason, skip.box))
         for event in result.events:
             row: Row = {"event": event.topic, "at": self._at(result.at_s)} | event.fields()
-            self._rows.append(row | {"last_seen": self._at(row["last_seen"])})
+            if "last_seen" in row:
+                row["last_seen"] = self._at(row["last_seen"])
+            self._rows.append(row)
 
     def _face(self, track: NamedFace, at_s: float) -> tuple[object, Row]:
         """Give a track a row when it begins, and whenever its name or its reason changes."""

@@ -95,6 +95,8 @@ class Event:
     topic: Topic
     subject: Presence | Occupancy | Speech | Learned | None = None
     reason: Departure | None = None
+    face_id: int | None = None
+    """The face track of a stranger who has arrived. It is not told."""
 
     def fields(self) -> dict[str, Any]:
         fields = asdict(self.subject) if self.subject else {}

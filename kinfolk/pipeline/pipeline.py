@@ -1,20 +1,21 @@
 """The one pipeline: a synchronous step from a room's event to finished facts."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.pipeline.events import Departure, Event, Topic
-from kinfolk.pipeline.naming import NamedFace, NamingParameters, TrackNamer
-from kinfolk.pipeline.person_tracks import PersonTrack
+from kinfolk.pipeline.naming import FaceNamer, NamedFace, NamingParameters
+from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters, PersonTrack, with_reasons
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import Percept, Perception, RoomEvent
 from kinfolk.sensing.skips import Skip
-from kinfolk.settings import Settings, satellite_in
+from kinfolk.settings import Room, Settings, satellite_in
 from kinfolk.values import Encounter, Track, Utterance
 from kinfolk.words import Flaw, Modality
 
@@ -22,14 +23,16 @@ from kinfolk.words import Flaw, Modality
 @dataclass(frozen=True)
 class PipelineParameters:
     naming: NamingParameters = field(default_factory=NamingParameters)
+    people: PersonParameters = field(default_factory=PersonParameters)
     presence: PresenceParameters = field(default_factory=PresenceParameters)
     names_first_words: bool = False
     """Show who is speaking before the sentence has ended. It costs up to two embeddings a turn."""
 
     @classmethod
-    def of(cls, settings: Settings) -> "PipelineParameters":
+    def of(cls, settings: Settings, room: Room | None = None) -> "PipelineParameters":
         """Return the daemon's."""
-        presence = PresenceParameters(settings.presence.leave_after_s)
+        own_s = room and room.leave_after_s
+        presence = PresenceParameters(own_s or settings.presence.leave_after_s)
         return cls(presence=presence, names_first_words=True)
 
 
@@ -44,7 +47,7 @@ class StepResult:
     """The utterances that have just ended."""
     speaking: bool = False
     moves: tuple[Event, ...] = ()
-    """Arrivals and departures."""
+    """Arrivals and departures, and the room becoming occupied or empty."""
     outcomes: Mapping[Encounter, Outcome] = field(default_factory=dict)
     """The utterances of which the camera has now shown all that it will, and what each teaches."""
     skips: tuple[Skip, ...] = ()
@@ -75,7 +78,8 @@ class Pipeline:
         self._parameters = parameters = parameters or PipelineParameters()
         faces = arbiter.galleries.calibrations[Modality.FACE]
         self.presence = RoomPresence(perception.room, parameters.presence, faces)
-        self._namer = TrackNamer(parameters.naming)
+        self._namer = FaceNamer(parameters.naming)
+        self._people = PersonNamer(parameters.people)
         self._is_enrollee: Callable[[Utterance], bool] | None = None
         self._at_s = 0.0
 
@@ -106,35 +110,63 @@ class Pipeline:
         yield from map(self.step, events)
         yield self.finish()
 
+    def read(self, occupied: bool | None, at_s: float) -> StepResult:
+        """Take what the home's own occupancy sensor says, or None if it cannot be heard."""
+        self.presence.read(occupied, at_s)
+        return self._report()
+
     def drop(self, person_ids: Collection[str | None]) -> StepResult:
         """End these stays at once. It takes fresh evidence to begin them again."""
         for person_id in person_ids:
             self.presence.drop(person_id)
         self._namer.names = {id: n for id, n in self._namer.names.items() if n not in person_ids}
+        self._people.drop(person_ids)
+        return self._report()
+
+    def empty(self) -> None:
+        """Forget everybody, named or not, and the occupancy sensor."""
+        self.presence.read(None, self._at_s)
+        self.presence.expire(math.inf)
+        self._namer.names, self._people = {}, PersonNamer(self._parameters.people)
+        self._report()
+
+    def note_elsewhere(self, since_s: Mapping[str, float]) -> StepResult | None:
+        """End the stays of those whose faces other rooms have seen since these times."""
+        here = since_s.keys() & self.presence.stays.keys()
+        if gone := [id for id in here if self.presence.has_moved_on(id, since_s[id], self._at_s)]:
+            self.presence.forget_nameless(self._at_s)
+            return self.drop(gone)
+        return None
+
+    def _report(self) -> StepResult:
         return StepResult(self._at_s, moves=tuple(self.presence.report(self.names, Departure.GONE)))
 
     def _judge(self, percept: Percept, passes_time: bool = True) -> StepResult:
         presence, at_s = self.presence, self._at_s
-        tracks = None if percept.tracks is None else self._see(percept.tracks)
+        faces, people = (None, None) if percept.tracks is None else self._see(percept)
         turns = tuple(map(self._hear, percept.heard))
         outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
         if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
             presence.begin_speech(began, at_s)
         ran_out = passes_time and presence.pass_time(percept.speaking, at_s)
-        changed = ran_out or turns or began or tracks is not None
+        changed = ran_out or turns or began or faces is not None
         if self._parameters.names_first_words:
             self.perception.hears_beginnings = presence.awaits_speaker(at_s)
         moves = tuple(presence.report(self.names)) if changed else ()
-        return StepResult(at_s, tracks, turns, percept.speaking, moves, outcomes, percept.skips)
+        return StepResult(
+            at_s, faces, turns, percept.speaking, moves, outcomes, percept.skips, people
+        )
 
-    def _see(self, faces: tuple[Track, ...]) -> tuple[NamedFace, ...]:
-        verdicts = self._arbiter.see(self.perception.room, faces)
+    def _see(self, percept: Percept) -> tuple[tuple[NamedFace, ...], tuple[PersonTrack, ...]]:
+        tracks = percept.tracks or ()
+        verdicts = self._arbiter.see(self.perception.room, tracks)
         if self._is_enrollee is None:
-            for face in faces:
+            for face in tracks:
                 self.perception.settle(face.id, steady=verdicts[face.id].person_id is not None)
-        tracks = self._namer.name(faces, verdicts, self.presence.stays, self._at_s)
-        self.presence.see(tracks, self._namer.names, self._at_s)
-        return tracks
+        faces = self._namer.name(tracks, verdicts, self.presence.stays)
+        people = self._people.name(percept.bodies, faces, self._arbiter.galleries, self._at_s)
+        self.presence.see(people, self._at_s)
+        return with_reasons(faces, people), people
 
     def _hear(self, encounter: Encounter) -> SpeechTurn:
         utterance = encounter.utterance
@@ -143,6 +175,7 @@ class Pipeline:
         else:
             speaker = self._arbiter.hear(encounter)
         seen = speaker.track_id is not None
+        self._people.hear(speaker.verdict, speaker.track_id, self._arbiter.galleries)
         self.presence.hear(speaker.verdict, seen, utterance.end_s, self._at_s)
         return SpeechTurn.of(encounter, speaker, self.names)
 

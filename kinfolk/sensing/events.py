@@ -71,13 +71,4 @@ class SensorChange:
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class OccupancyReading:
-    """What the home's own occupancy sensor says of a room."""
-
-    at_s: float
-    occupied: bool | None
-    """None while it cannot be heard, as when the broker is down."""
-
-
 SensorEvent: TypeAlias = Frame | Sound | Tick | SensorChange

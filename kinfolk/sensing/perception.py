@@ -17,7 +17,7 @@ from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.pixels import RotatedPixels
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.settings import Region
-from kinfolk.values import Encounter, Track
+from kinfolk.values import Body, Encounter, Track
 from kinfolk.words import Flaw, Modality
 
 _REPEAT_S = 0.5
@@ -41,6 +41,8 @@ class Percept:
     begun: Encounter | None = None
     """The first words of an utterance that is under way, if `hears_beginnings` asks for them."""
     skips: tuple[Skip, ...] = ()
+    bodies: tuple[Body, ...] = ()
+    """All that are followed, whenever there are `tracks`."""
 
 
 class Perception:

@@ -14,7 +14,8 @@ class SkipReason(StrEnum):
     REFLECTION = "the face is a second image of a member, as in a mirror"
     DOUBTFUL = "it is not clearly a face"
     IN_DOUBT = "the face is no longer enough like the member that it was taken for"
-    NEW = "the face is unknown, and has been in view too briefly to be called a stranger"
+    NEW = "the face is unknown, but has not been seen well enough to be called a stranger"
+    ON_SCREEN = "the face is on a screen"
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
-from kinfolk.pipeline.naming import NamingParameters, TrackNamer
+from kinfolk.pipeline.events import Departure, Hold, Topic
+from kinfolk.pipeline.naming import FaceNamer, NamingParameters
+from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
-from kinfolk.values import Box, Look, Track, Verdict
+from kinfolk.values import Body, Box, Look, Track, Verdict
 from kinfolk.words import Flaw, Modality
 
 ADA = Verdict("ada", 0.99, nearest_id="ada")
-UNKNOWN_AFTER_S = NamingParameters().unknown_after_s
+SURELY_ADA = replace(ADA, sure=True)
+UNKNOWN_AFTER_S = PersonParameters().stranger_after_s
+NAMES = {"ada": "Ada", "bob": "Bob"}
 
 
 class Room(RoomPresence):
@@ -18,27 +24,51 @@ class Room(RoomPresence):
 
     def __init__(self):
         super().__init__("hall", PresenceParameters(leave_after_s=30), Calibration(0.5, 0.3))
-        self._namer = TrackNamer(NamingParameters())
+        self._namer, self.people = FaceNamer(NamingParameters()), PersonNamer(PersonParameters())
+        self._verdicts, self.pooled, self.told = {}, None, []
 
-    def look(self, faces, at_s):
-        """Return the tracks that count."""
-        verdicts = {track.id: verdict for track, verdict in faces}
-        tracks = self._namer.name([track for track, _ in faces], verdicts, self.stays, at_s)
-        self.see(tracks, self._namer.names, at_s)
-        return [track for track in tracks if not track.skipped]
+    def judge_embedding(self, modality, embedding):
+        return self.pooled or self._verdicts[embedding.argmax()]
+
+    def leans(self, modality, verdict):
+        return verdict.nearest_id is not None and verdict.confidence > 0.15
+
+    def look(self, seen, at_s):
+        """Take a fresh look at faces and bodies. Return the people who are listed."""
+        bodies = [body for body in seen if isinstance(body, Body)]
+        faces = [face for face in seen if face not in bodies]
+        self._verdicts |= {track.id: verdict for track, verdict in faces}
+        tracks = [replace(t, looks=(replace(t.looks[0], at_s=at_s),)) for t, _ in faces]
+        named = self._namer.name(tracks, self._verdicts, self.stays)
+        people = self.people.name(bodies, named, self, at_s)
+        self.see(people, at_s)
+        return [person for person in people if person.verdict.person_id or person.is_stranger]
+
+    def say(self, verdict, at_s, talker=None):
+        self.people.hear(verdict, talker, self)
+        self.hear(verdict, talker is not None, at_s, at_s)
+
+    def count(self, topic):
+        return sum(event.topic is topic for event in self.told)
 
 
-def face(name, nearest=None, track=1, alive=True, size=100, flaws=(), confidence=0.6):
-    box = Box(0, 0, size, size)
-    look = Look(0, box, None, unit(np.eye(8)[track]), frozenset(flaws))
-    verdict = Verdict(name, 0.99 if name else confidence, nearest_id=nearest or name)
+def face(name, nearest=None, track=1, alive=True, size=100, flaws=(), confidence=0.6, frontal=True):
+    box, confidence = Box(0, 0, size, size), 0.99 if name else confidence
+    look = Look(0, box, None, unit(np.eye(8)[track]), frozenset(flaws), frontal)
+    odds = {"ada": -9} | {nearest or name: np.log(confidence / (1 - confidence))}
+    verdict = Verdict(name, confidence, nearest_id=nearest or name, log_odds=odds)
     return Track(track, 0, 0, box, (look,), alive), verdict
+
+
+def body(id=1, face=None):
+    return Body(id, Box(0, 0, 200, 600), face)
 
 
 def watch(presence, seconds, *faces):
     for second in seconds:
         presence.look(faces, second)
         presence.pass_time(False, second)
+        presence.told += presence.report(NAMES)
     return set(presence.stays)
 
 
@@ -122,7 +152,147 @@ def test_a_voice_alone_is_presence_and_each_modality_expires_by_itself():
     presence = Room()
     presence.hear(ADA, False, 0, 0)
     watch(presence, [10], face("ada"))
-    assert set(presence.stays["ada"].sensed_s) == set(Modality)
+    assert presence.stays["ada"].modalities == tuple(Modality)
     watch(presence, [35])
-    assert set(presence.stays["ada"].sensed_s) == {Modality.FACE}
+    assert presence.stays["ada"].modalities == (Modality.FACE,)
     assert presence.speaking == ()
+
+
+def named_body():
+    presence = Room()
+    watch(presence, [0], face("ada"), body(face=1))
+    return presence
+
+
+def test_a_name_stays_with_a_body_and_ends_after_it():
+    presence = named_body()
+    assert watch(presence, range(1, 2000), body()) == {"ada"}
+    assert (presence.present[0].held_by, presence.present[0].modalities) == ("body", ("face",))
+    assert watch(presence, range(2000, 2031)) == set()
+    assert [event.topic for event in presence.told] == ["occupied", "arrived", "left", "vacated"]
+
+
+def test_a_body_with_no_face_is_occupancy_and_no_stranger():
+    presence = Room()
+    assert watch(presence, range(100), body()) == set()
+    assert presence.occupancy.held_by is Hold.BODY
+    assert [event.topic for event in presence.told] == ["occupied"]
+
+
+def test_a_body_that_may_be_another_s_has_no_name():
+    assert watch(named_body(), range(1, 32), body(2), body(3)) == set()
+
+
+def test_a_bowed_head_is_never_a_stranger_and_takes_no_name_away():
+    bowed = face(None, track=2, frontal=False), body(face=2)
+    assert watch(Room(), range(100), *bowed) == set()
+    assert watch(named_body(), range(1, 100), *bowed) == {"ada"}
+
+
+def test_a_clear_look_at_somebody_else_takes_the_name_from_a_body():
+    presence = named_body()
+    assert presence.look([face(None, track=2), body(face=2)], 1) == []
+    assert watch(presence, range(2, 40), body()) == set()
+
+
+def test_a_stranger_who_turns_away_for_long_arrives_once():
+    presence = Room()
+    watch(presence, range(5), face(None), body(face=1))
+    assert watch(presence, range(5, 100), body()) == {None}
+    watch(presence, range(100, 110), face(None, track=2), body(face=2))
+    assert [event.face_id for event in presence.told if event.topic is Topic.ARRIVED] == [1]
+
+
+def test_a_small_face_needs_more_looks_to_be_a_stranger_and_must_be_like_no_member():
+    presence, small = Room(), face(None, flaws=[Flaw.FAR])
+    assert watch(presence, range(10), small) == set()
+    assert watch(presence, range(10, 15), small) == {None}
+    assert watch(Room(), range(100), face(None, "ada", flaws=[Flaw.FAR], confidence=0.3)) == set()
+
+
+def test_small_faces_add_up_over_a_body():
+    presence = Room()
+    presence.pooled = ADA
+    for second in range(1, 7):
+        assert not presence.stays
+        glimpse = face(None, "ada", track=second, flaws=[Flaw.FAR], confidence=0.4)
+        watch(presence, [second], glimpse, body(face=second))
+    assert set(presence.stays) == {"ada"}
+
+
+def after_speech(verdict, *seen, talker=None):
+    presence = Room()
+    watch(presence, range(2), *seen)
+    presence.say(verdict, 2, talker)
+    return watch(
+        presence, range(2, 60), *(replace(b, face_id=None) for b in seen if isinstance(b, Body))
+    )
+
+
+def test_a_voice_names_a_body_only_where_it_can_be_no_other():
+    assert after_speech(SURELY_ADA, body()) == {"ada"}
+    assert after_speech(ADA, body()) == set()
+    assert after_speech(SURELY_ADA, body(), body(2)) == set()
+    assert after_speech(SURELY_ADA, face(None), body(face=1)) == set()
+    profile = face(None, frontal=False)
+    assert after_speech(ADA, profile, body(face=1), body(2), talker=1) == {"ada"}
+
+
+def test_a_rejected_name_does_not_come_back_by_the_body():
+    presence = named_body()
+    presence.drop("ada")
+    presence.people.drop(["ada"])
+    presence.say(SURELY_ADA, 1)
+    assert watch(presence, range(1, 40), body()) == set()
+    assert presence.count(Topic.VACATED) == 0
+
+
+def test_the_occupancy_sensor_holds_a_stay_and_ends_it_soon():
+    presence = Room()
+    watch(presence, [0], face("ada"))
+    presence.read(True, 1)
+    assert watch(presence, range(1, 500)) == {"ada"}
+    assert presence.present[0].held_by is presence.occupancy.held_by is Hold.SENSOR
+    presence.read(False, 500)
+    assert watch(presence, range(500, 505)) == {"ada"}
+    assert watch(presence, [505]) == set()
+    assert [(e.topic, e.reason) for e in presence.told[2:]] == [
+        ("left", Departure.GONE),
+        ("vacated", Departure.GONE),
+    ]
+
+
+def test_the_occupancy_sensor_names_nobody_and_does_not_overrule_the_camera():
+    presence = Room()
+    presence.read(True, 0)
+    assert watch(presence, range(5)) == set()
+    assert presence.occupancy.held_by is Hold.SENSOR
+    watch(presence, [5], face("ada"), body(face=1))
+    presence.read(False, 6)
+    watch(presence, range(6, 60), body())
+    assert presence.count(Topic.LEFT) == 0
+
+
+def test_a_sensor_that_flickers_or_cannot_be_heard_ends_nothing_early():
+    for later, waited_s in (True, 100), (None, 29):
+        presence = Room()
+        watch(presence, [0], face("ada"))
+        for at_s, reading in enumerate([True, False, later]):
+            presence.read(reading, at_s)
+        assert watch(presence, range(2, waited_s)) == {"ada"}
+
+
+def test_the_sensor_does_not_hold_somebody_who_left_while_another_stayed():
+    presence = Room()
+    presence.read(True, 0)
+    watch(presence, [0], face("ada"), face("bob", track=2))
+    watch(presence, [1], face("bob", track=2))
+    assert watch(presence, range(2, 100)) == {"bob"}
+
+
+def test_a_face_in_another_room_outweighs_a_body_but_no_later_face_or_voice():
+    presence = named_body()
+    watch(presence, range(1, 10), body())
+    assert presence.has_moved_on("ada", since_s=8, at_s=9)
+    presence.say(ADA, 10)
+    assert not presence.has_moved_on("ada", since_s=8, at_s=20)

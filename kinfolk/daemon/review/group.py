@@ -58,6 +58,8 @@ class Group:
     person_id: str | None = None
     kept: bool = False
     dismissed: bool = False
+    announced: bool = False
+    """A stranger notice points to it."""
     held_until_s: float = -math.inf
 
     @classmethod
@@ -98,7 +100,7 @@ class Group:
     @property
     def is_asked(self) -> bool:
         """Whether it is worth a user's attention."""
-        returns = self.visits > 1 or self.seen_s >= LINGERS_S
+        returns = self.announced or self.visits > 1 or self.seen_s >= LINGERS_S
         return not self.dismissed and (
             self.kept or returns or self.kind in (GroupKind.COMMAND, GroupKind.MEMBER)
         )

@@ -135,11 +135,20 @@ class Groups:
                 followed.group.meet(room, now_s)
                 followed.group.seen_s += now_s - followed.seen_s
             followed.seen_s = now_s
-            look = track.looks[-1]
-            if look is not followed.look and not look.flaws:
+            look = next((look for look in reversed(track.looks) if not look.flaws), None)
+            if look and look is not followed.look:
                 followed.look = look
                 capture = Capture(look.crop, look.embedding, source)
                 self._place(room, track, followed, capture, calibration)
+
+    def ask_about(self, room: str, face_id: int) -> str | None:
+        """Show a stranger's card at once, and return its id. A poor picture makes no card."""
+        followed = self._followed.get(room, {}).get(face_id)
+        if not (group := followed and followed.group) or group.dismissed:
+            return None
+        group.announced = True
+        self.publish()
+        return group.id
 
     def take_turn(self, turn: SpeechTurn, room: Room, voices: Calibration, now_s: float) -> None:
         """Take in any speech. That of members is left out, bar a command that was not sure."""

@@ -1,5 +1,6 @@
 """From a detected face to a look: its crop, its embedding and its flaws."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -27,7 +28,7 @@ from kinfolk.sensing.vision.geometry import (
     with_corners,
 )
 from kinfolk.sensing.vision.roll import LEEWAY_DEGREES, estimate_roll, quarter_turn, refine_roll
-from kinfolk.values import Box, Crop, Detection, Look, Picture
+from kinfolk.values import Box, Crop, Detection, Landmarks, Look, Picture
 from kinfolk.words import Flaw
 
 MAX_FACES_IN_PHOTO = 100
@@ -54,6 +55,8 @@ _DARK_LEVEL = 35
 _BRIGHT_LEVEL = 240
 _MIN_SHARPNESS = 0.19
 """LFW's faces score 0.28 to 0.48, and 0.16 when blurred by a twentieth of their width."""
+_MAX_NOSE_ASIDE, _MAX_NOSE_DOWN, _MIN_EYES_APART = 0.24, 0.625, 0.76
+"""In distances from eyes to mouth. About 93% of LFW's faces pass, and 5% of CFP's profiles."""
 
 
 def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:
@@ -158,7 +161,16 @@ def take_look(
         if shared_area(box, face.box) < _SAME_FACE * max(box.area, face.box.area):
             pixels[part(box)] = _BLANK
     pixels[part(face.box)] = own
-    return Look(at_s, face.box, crop(), embedding, _flaws(picture, face))
+    flaws, frontal = _flaws(picture, face), _is_frontal(face.landmarks)
+    return Look(at_s, face.box, crop(), embedding, flaws, frontal)
+
+
+def _is_frontal(landmarks: Landmarks) -> bool:
+    eyes, mouth = landmarks[:2].mean(axis=0), landmarks[3:].mean(axis=0)
+    (x, y), length = mouth - eyes, max(math.dist(mouth, eyes), 1)
+    aside, down = np.array([[y, -x], [x, y]]) @ (landmarks[2] - eyes) / length**2
+    apart = math.dist(*landmarks[:2]) / length
+    return bool(abs(aside) < _MAX_NOSE_ASIDE and down < _MAX_NOSE_DOWN and apart > _MIN_EYES_APART)
 
 
 def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:
