@@ -14,6 +14,8 @@ from kinfolk.values import Picture
 
 _SWAY = 0.12
 """How far a curtain's hem swings in a gust, as a share of its width."""
+_TIP = 0.12
+"""The share of a bowed head's height that is left out, because it would stretch to a point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,9 @@ class Sprite:
     def as_head(self, bow: float) -> "Sprite":
         """Keep an oval. A bow stretches the crown and squeezes the face, as looking down does."""
         height, width = self.picture.shape[:2]
-        rows = np.rint(np.linspace(bow / 4, 1, height) ** (1 + bow) * (height - 1)).astype(int)
+        tip = min(bow, _TIP)
+        depths = tip + (1 - tip) * np.linspace(0, 1, height) ** (1 + bow)
+        rows = np.rint(depths * (height - 1)).astype(int)
         oval = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, height))
         return Sprite(self.picture[rows], oval & self._shown()[rows])
 
