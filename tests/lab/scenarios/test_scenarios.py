@@ -141,7 +141,7 @@ def test_bad_arguments_are_named(kinfolk, folder, tmp_path):
         return kinfolk("lab", "scenarios", *words, status=1).err
 
     path = written(tmp_path, HEAD + SCENES, "utf-16")
-    assert "scenarios/commands.toml: members.Ann.files: there is no file" in error(folder)
+    assert "scenarios/bodies-held-out.toml: members.Cleo.files: there is no file" in error(folder)
     assert "not UTF-8" in error(folder, path)
     assert "No such file" in error(folder, tmp_path / "nothing.toml")
     assert "not a folder" in error(path, path)
