@@ -1,16 +1,20 @@
-"""The screens in one camera's picture."""
+"""The screens in one camera's picture: found by their cuts, and kept until the camera moves."""
 
 import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from kinfolk.sensing.screens import quadrilaterals as quads
+from kinfolk.sensing.screens.cuts import Cut, CutDetector
+from kinfolk.sensing.screens.evidence import Evidence
+from kinfolk.sensing.screens.memory import Corners, Screen, ScreenMemory
+from kinfolk.sensing.screens.outlines import framing
 from kinfolk.sensing.screens.playback import Playback
-from kinfolk.sensing.screens.quadrilaterals import Corners, Mask
+from kinfolk.sensing.screens.quadrilaterals import Mask
+from kinfolk.sensing.screens.view import ViewWatch
 from kinfolk.sensing.vision.geometry import shrink
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.settings import Region
@@ -18,37 +22,85 @@ from kinfolk.values import Box
 
 
 @dataclass(frozen=True)
-class Screen:
-    id: str
-    corners: Corners
+class FinderParameters:
+    thumbnail_cells: int = 160 * 120
+    """More outline a smaller screen, at a cost in proportion."""
+    look_every_s: float = 0.24
+    """Raising it saves time, and makes a quick movement look more like a cut."""
+    still_every_s: float = 0.49
+    """The same while nothing moves. Raising it finds a screen later that is switched on."""
+    check_every_s: float = 5.0
+    """For a camera that moved and a screen that went. A check costs as much as ten looks."""
+    movement_within_s: float = 6.0
+    """After a cut. Raising it lets a passer-by vouch for a still picture."""
+    min_cover: float = 0.85
+    """The share of a box that lies on a screen that covers it. Lowering it hides real people."""
+    max_screens: int = 8
+    gone_after_s: float = 600.0
+    """Of a lit room with no edge where a screen was. Raising it hides people there for longer."""
+    max_idle_h: int = 14 * 24
+    """Hours of watching in which a screen showed nothing. Raising it costs the same."""
 
 
 class ScreenFinder:
-    def __init__(self) -> None:
+    """For one thread. `screens` and `memory` are replaced whole, and only when they change."""
+
+    def __init__(
+        self,
+        memory: ScreenMemory | None = None,
+        dismissed: Sequence[Screen] = (),
+        parameters: FinderParameters | None = None,
+    ) -> None:
+        self._parameters = parameters or FinderParameters()
+        self.memory = memory or ScreenMemory()
         self.screens: tuple[Screen, ...] = ()
-        """Replaced whole, and only when it changes."""
-        self._playback = Playback()
+        """Those that count: not dismissed, and not remembered from another view."""
+        self._dismissed = tuple(dismissed)
+        self._cuts, self._evidence, self._playback = CutDetector(), Evidence(), Playback()
+        self._view = ViewWatch(self.memory.landmarks)
+        self._latest: list[Cut] = []
+        """Cuts whose new picture has not yet been seen to move."""
+        self._idle_s = {id: 3600.0 * hours for id, hours in self.memory.idle_h.items()}
+        self._missing_s: dict[str, float] = {}
         self._shape: tuple[int, ...] = (1, 1)
-        self._at_s = -math.inf
-        self._before: Grey | None = None
-        self._cuts: list[Corners] = []
+        self._looked_s = self._checked_s = -math.inf
         self._masks: dict[tuple[int, int], Mask] = {}
+        self._keep(self.memory.screens)
 
     def see(self, at_s: float, grey: Grey, ignore: Sequence[Region], people: Sequence[Box]) -> None:
-        """`people` may include figures on a screen that is not found yet."""
-        if 0 <= at_s - self._at_s < 0.24:
+        """Take every frame. `people` may include figures on a screen that is not found yet."""
+        parameters = self._parameters
+        resting = self._cuts.is_still and not self._playback.is_lively
+        if (
+            0
+            <= at_s - self._looked_s
+            < (parameters.still_every_s if resting else parameters.look_every_s)
+        ):
             return
-        self._at_s, self._shape = at_s, grey.shape
+        self._looked_s, self._shape = at_s, grey.shape
+        scale = math.sqrt(parameters.thumbnail_cells / grey.size)
+        rows, columns = (max(round(length * scale), 8) for length in grey.shape)
+        thumbnail = shrink(grey, columns, rows)
+        figures = [quads.of_box(box, grey.shape) for box in people]
+        self._latest = [
+            c for c in self._latest if 0 <= at_s - c.at_s < parameters.movement_within_s
+        ]
         places = [*(screen.corners for screen in self.screens), *map(quads.of_region, ignore)]
-        self._playback.see(at_s, grey, places, [quads.of_box(box, grey.shape) for box in people])
-        before, self._before = self._before, shrink(grey, 128, 96)
-        if before is not None:
-            self._find(before, self._before)
+        self._playback.see(at_s, grey, places, [cut.corners for cut in self._latest], figures)
+        for cut in [c for c in self._latest if self._playback.moved_since(c.corners, c.at_s)]:
+            self._latest.remove(cut)
+            self._weigh(cut, True, thumbnail.shape)
+        if new := self._cuts.see(at_s, thumbnail, self.mask(rows, columns)):
+            self._evidence.add(new)
+            self._latest = [*self._latest[-2:], new]
+            self._weigh(new, False, thumbnail.shape)
+        if self.memory.screens and not 0 <= at_s - self._checked_s < parameters.check_every_s:
+            self._check(at_s, thumbnail, figures, [*places, *(s.corners for s in self.screens)])
 
     def covers(self, box: Box) -> bool:
         """Say whether a box of pixels lies, all but wholly, on a found screen."""
-        corners = quads.of_box(box, self._shape)
-        return any(quads.share_on(corners, screen.corners) >= 0.85 for screen in self.screens)
+        corners, least = quads.of_box(box, self._shape), self._parameters.min_cover
+        return any(quads.share_on(corners, screen.corners) >= least for screen in self.screens)
 
     def mask(self, rows: int, columns: int) -> Mask:
         """Return the cells of such a grid over the picture that found screens touch."""
@@ -62,20 +114,68 @@ class ScreenFinder:
         """Say whether a screen or an ignored region showed moving pictures for most of a span."""
         return self._playback.was_playing(from_s, to_s)
 
-    def _find(self, before: Grey, after: Grey) -> None:
-        changed = cv2.absdiff(before, after) > 8
-        if not 0.01 < changed.mean() < 0.5:
+    def dismiss(self, dismissed: Sequence[Screen]) -> None:
+        """Take all the places that a user says are no screens."""
+        self._dismissed = tuple(dismissed)
+        self._keep(self.memory.screens)
+
+    def _weigh(self, cut: Cut, moves: bool, shape: tuple[int, ...]) -> None:
+        if not (proof := self._evidence.take_proof(cut, moves)):
             return
-        changed = cv2.medianBlur(changed.view(np.uint8), 3).view(bool)
-        if not (corners := quads.enclosing(changed)):
+        outlines = [cut.whole for cut in proof]
+        parts = [s for s in self.memory.screens if _overlap(s.corners, cut.whole)]
+        if Screen("", cut.whole).lies_on(self._dismissed):
             return
-        inside = quads.filled(corners, changed.shape)
-        if inside.mean() < 0.01 or changed[inside].mean() < 0.8:
+        places = [quads.points(c, shape) for c in (*outlines, *(s.corners for s in parts))]
+        corners = quads.around(np.concatenate(places), shape) or cut.whole
+        id = parts[0].id if parts else hashlib.sha256(repr(corners).encode()).hexdigest()[:8]
+        self._idle_s[id] = 0
+        others = [screen for screen in self.memory.screens if screen not in parts]
+        if len(others) >= self._parameters.max_screens:
+            others.remove(max(others, key=lambda screen: self._idle_s.get(screen.id, 0)))
+        self._view.prime(self._cuts.looks[0])
+        self._checked_s = -math.inf
+        self._keep([*others, Screen(id, corners)])
+
+    def _check(
+        self, at_s: float, thumbnail: Grey, figures: Sequence[Corners], places: Sequence[Corners]
+    ) -> None:
+        """Forget the screens of a view that the camera has left, and those that have gone."""
+        parameters, screens = self._parameters, self.memory.screens
+        since_s, self._checked_s = self._checked_s, at_s
+        watched_s = min(max(at_s - since_s, 0), 2 * parameters.check_every_s)
+        if self._view.has_moved(watched_s, thumbnail, [*figures, *places]):
+            self._keep(())
             return
-        if any(quads.share_on(corners, screen.corners) > 0.5 for screen in self.screens):
-            return
-        again = sum(quads.share_on(corners, other) > 0.9 for other in self._cuts)
-        self._cuts = [*self._cuts[-15:], corners]
-        if again >= 2 or np.mean(before[inside] < 30) > 0.95:
-            name = hashlib.sha256(repr(corners).encode()).hexdigest()[:8]
-            self.screens, self._masks = (*self.screens[-7:], Screen(name, corners)), {}
+        kept = []
+        for screen in screens:
+            id, corners = screen.id, screen.corners
+            shows = self._playback.changed_since(corners, since_s)
+            self._idle_s[id] = 0 if shows else self._idle_s.get(id, 0) + watched_s
+            if shows or framing(thumbnail, corners) > 0.45:
+                self._missing_s[id] = 0
+            elif self._view.is_same and not any(quads.share_on(corners, f) > 0.2 for f in figures):
+                self._missing_s[id] = self._missing_s.get(id, 0) + watched_s
+            if (
+                self._missing_s.get(id, 0) < parameters.gone_after_s
+                and self._idle_s[id] < 3600 * parameters.max_idle_h
+            ):
+                kept.append(screen)
+        self._keep(kept)
+
+    def _keep(self, screens: Sequence[Screen]) -> None:
+        ids = [screen.id for screen in screens]
+        if not ids:
+            self._view = ViewWatch()
+        self._idle_s = {id: self._idle_s.get(id, 0) for id in ids}
+        self._missing_s = {id: self._missing_s.get(id, 0) for id in ids}
+        idle_h = {id: int(idle_s // 3600) for id, idle_s in self._idle_s.items()}
+        if (memory := ScreenMemory(tuple(screens), self._view.landmarks, idle_h)) != self.memory:
+            self.memory = memory
+        counting = tuple(s for s in screens if not s.lies_on(self._dismissed))
+        if (counting := () if self._view.is_foreign else counting) != self.screens:
+            self.screens, self._masks = counting, {}
+
+
+def _overlap(corners: Corners, other: Corners) -> bool:
+    return max(quads.share_on(corners, other), quads.share_on(other, corners)) > 0.6

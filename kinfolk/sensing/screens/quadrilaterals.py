@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from kinfolk.sensing.screens.memory import Corners
 from kinfolk.settings import Region
 from kinfolk.values import Box
 
-Corners: TypeAlias = tuple[tuple[float, float], ...]
-"""Four points, clockwise from the top left. One may lie outside the picture."""
 Mask: TypeAlias = NDArray[np.bool_]
 Points: TypeAlias = NDArray[np.float32]
 
@@ -32,6 +31,23 @@ def points(corners: Corners, shape: tuple[int, ...] = (1, 1)) -> Points:
 
 def area(corners: Corners) -> float:
     return cv2.contourArea(points(corners))
+
+
+def sides(corners: Corners, shape: tuple[int, ...]) -> Points:
+    """Return the top, right, bottom and left side, each as a vector."""
+    outline = points(corners, shape)
+    return outline[[1, 2, 3, 0]] - outline
+
+
+def aspect(corners: Corners, shape: tuple[int, ...]) -> float:
+    """Return the width over the height."""
+    top, right, bottom, left = np.linalg.norm(sides(corners, shape), axis=1).tolist()
+    return float((top + bottom) / max(left + right, 1e-6))
+
+
+def likeness(corners: Corners, other: Corners) -> float:
+    """Return the share of the larger that lies on the smaller."""
+    return min(share_on(corners, other), share_on(other, corners))
 
 
 def share_on(corners: Corners, other: Corners) -> float:
@@ -64,16 +80,21 @@ def touched(corners: Corners, shape: tuple[int, ...]) -> Mask:
 
 
 def enclosing(cells: Mask) -> Corners | None:
-    """Fit the smallest quadrilateral round some cells, by contracting their convex hull."""
     if not cells.any():
         return None
     contours, _ = cv2.findContours(cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     hull = cv2.convexHull(np.concatenate(contours)).astype(np.float32)
-    outer = (hull + points(of_region((0, 0, 1, 1)))).reshape(-1, 2)
-    fitted = cv2.approxPolyN(cv2.convexHull(outer), 4).reshape(-1, 2)
-    if len(fitted) != 4:
+    return around((hull + points(of_region((0, 0, 1, 1)))).reshape(-1, 2), cells.shape)
+
+
+def around(places: Points, shape: tuple[int, ...]) -> Corners | None:
+    """Fit the smallest quadrilateral round some points of a grid, by contracting their hull."""
+    if len(hull := cv2.convexHull(places)) < 4:
+        return None
+    fitted = cv2.approxPolyN(hull, 4).reshape(-1, 2)
+    if len(fitted) != 4 or not np.isfinite(fitted).all():
         return None
     x, y = (fitted - fitted.mean(axis=0)).T
     fitted = fitted[np.argsort(np.arctan2(y, x))]
-    fitted = np.roll(fitted, -fitted.sum(axis=1).argmin(), axis=0) / cells.shape[::-1]
+    fitted = np.roll(fitted, -fitted.sum(axis=1).argmin(), axis=0) / shape[::-1]
     return tuple((round(x, 4), round(y, 4)) for x, y in fitted.tolist())
