@@ -27,6 +27,7 @@ def now(home: OpenHome, answering: Sequence[str] = ()) -> dict[str, object]:
         "spoken": [speech for speech in spoken if speech],
         "hears_speech": [name for name, room in rooms.items() if room.hears_speech],
         "regions": cameras.ignored(home.household),
+        "screens": cameras.screens(home.household),
         "questions": questions.questions(home, answering),
     }
 

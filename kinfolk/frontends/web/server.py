@@ -30,6 +30,7 @@ OFFERED = frozenset(
         *("overview.now", "overview.portraits", "overview.confusions", "overview.recognition"),
         *("presence.pause", "presence.resume", "learning.history", "learning.undo"),
         *("cameras.preview", "cameras.ignore", "cameras.unignore"),
+        *("cameras.dismiss_screen", "cameras.take_back_screen"),
         *("people.everyone", "people.samples", "people.confirm", "people.reject", "people.delete"),
         *("people.rename", "people.forget", "review.name", "review.dismiss", "review.keep"),
     }

@@ -15,7 +15,7 @@ const SILENCE = new Failure(
 );
 
 export const state = {
-  /** Presence, sensors, regions and questions. Null until the first answer. */
+  /** Presence, sensors, regions, screens and questions. Null until the first answer. */
   now: null,
   /** Whether `now` is true of this moment. Without that, nothing may be shown as live. */
   fresh: false,

@@ -1,4 +1,4 @@
-// A room's live picture, with the regions that are ignored and the drawing of a new one.
+// A room's live picture, with its found screens, its ignored regions and the drawing of a new one.
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
@@ -7,6 +7,7 @@ import { icon } from "../parts/icons.js";
 import { placement } from "../parts/live-picture.js";
 import { act, redraw } from "../state.js";
 import { isPointedAt, regionList, regionName, regionRows } from "./regions.js";
+import { screenList, screenMarks } from "./screens.js";
 
 const FIRST_DRAFT = [0.35, 0.35, 0.3, 0.3];
 const KEY_STEP = 0.02;
@@ -18,13 +19,14 @@ let draft = null;
 addEventListener("hashchange", () => (draft = null));
 
 /** `trouble` says why there is no picture, or is null. */
-export function camera(room, trouble, regions) {
+export function camera(room, trouble, regions, screens) {
   const rows = regionRows(room, regions);
   if (trouble) {
     return h(
       ".camera",
       h(".screen", h(".no-picture", icon("camera"), trouble)),
       null,
+      screenList(screens),
       regionList(rows),
     );
   }
@@ -32,7 +34,16 @@ export function camera(room, trouble, regions) {
   const drawing = draft?.room === room;
   return h(
     ".camera",
-    h(".screen", h(".picture", h("live-picture", { room }), marks, drawing && sketchpad())),
+    h(
+      ".screen",
+      h(
+        ".picture",
+        h("live-picture", { room }),
+        screenMarks(screens),
+        marks,
+        drawing && sketchpad(),
+      ),
+    ),
     drawing
       ? h(
           ".camera-bar",
@@ -46,13 +57,14 @@ export function camera(room, trouble, regions) {
         )
       : h(
           ".camera-bar",
-          h("p", "A television or a portrait in view?"),
+          h("p", "A mirror, or a screen that was missed?"),
           button("Ignore a region", (event) => begin(room, event.target), {
             symbol: "region",
             look: "small",
             key: "draw",
           }),
         ),
+    screenList(screens),
     regionList(rows),
   );
 }

@@ -103,7 +103,7 @@ function roomCard(room, now) {
   return h(
     "section.room.card",
     { key: room, class: eye && "has-camera", "aria-label": room },
-    eye && camera(room, delivers(eye) ? null : stateOf(eye), here(now.regions)),
+    eye && camera(room, delivers(eye) ? null : stateOf(eye), here(now.regions), here(now.screens)),
     h(
       ".room-side",
       h("h2", named(room)),

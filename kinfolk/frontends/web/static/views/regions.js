@@ -56,12 +56,12 @@ function entry(row) {
   );
 }
 
-function point(row) {
+export function point(row) {
   pointedAt = row;
   redraw();
 }
 
-function place([x, y, width, height]) {
+export function place([x, y, width, height]) {
   const third = (middle, words) => words[Math.min(Math.floor(middle * 3), 2)];
   const down = third(y + height / 2, ["top ", "", "bottom "]);
   const across = third(x + width / 2, ["left", "middle", "right"]);
