@@ -23,7 +23,7 @@ _MAX_POOLED_S = 8
 
 
 @dataclass(frozen=True)
-class NamedFace:
+class IdentifiedFace:
     person: str | None
     confidence: float
     sure: bool
@@ -45,7 +45,7 @@ class Identification:
     person: str | None
     confidence: float
     sure: bool
-    faces: list[NamedFace]
+    faces: list[IdentifiedFace]
     voices: list[NamedVoice]
     error: str | None
 
@@ -68,7 +68,7 @@ def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
     return Identification(
         file.name,
         *_named(main, snapshot),
-        [NamedFace(*_named(face.verdict, snapshot), face.box.rounded()) for face in faces],
+        [IdentifiedFace(*_named(face.verdict, snapshot), face.box.rounded()) for face in faces],
         [
             NamedVoice(
                 *_named(turn.verdict, snapshot), round(turn.start_s, 2), round(turn.end_s, 2)

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.pipeline.events import Departure, Event, Topic
 from kinfolk.pipeline.naming import FaceNamer, NamedFace, NamingParameters
 from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters, PersonTrack, with_reasons
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
+from kinfolk.sensing.bodies.tracker import BodyParameters
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import Percept, Perception, RoomEvent
 from kinfolk.sensing.skips import Skip
 from kinfolk.settings import Room, Settings, satellite_in
-from kinfolk.values import Encounter, Track, Utterance
+from kinfolk.values import Encounter, Track, Utterance, Verdict
 from kinfolk.words import Flaw, Modality
 
 
@@ -25,6 +27,9 @@ class PipelineParameters:
     naming: NamingParameters = field(default_factory=NamingParameters)
     people: PersonParameters = field(default_factory=PersonParameters)
     presence: PresenceParameters = field(default_factory=PresenceParameters)
+    bodies: BodyParameters = field(default_factory=BodyParameters)
+    follows_bodies: bool = False
+    """Also find screens. A summary of a file needs neither, and is quicker without."""
     names_first_words: bool = False
     """Show who is speaking before the sentence has ended. It costs up to two embeddings a turn."""
 
@@ -33,7 +38,7 @@ class PipelineParameters:
         """Return the daemon's."""
         own_s = room and room.leave_after_s
         presence = PresenceParameters(own_s or settings.presence.leave_after_s)
-        return cls(presence=presence, names_first_words=True)
+        return cls(presence=presence, follows_bodies=True, names_first_words=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,8 @@ class StepResult:
     """What was passed over before it became a track or an utterance."""
     people: tuple[PersonTrack, ...] | None = None
     """Everyone in view who counts, or None if the event brought no news of them."""
+    found_screen: bool = False
+    """What was lately taken for people, and learned from them, may have been on it."""
 
     @property
     def events(self) -> list[Event]:
@@ -81,7 +88,8 @@ class Pipeline:
         self._namer = FaceNamer(parameters.naming)
         self._people = PersonNamer(parameters.people)
         self._is_enrollee: Callable[[Utterance], bool] | None = None
-        self._at_s = 0.0
+        self._screen_ids = {screen.id for screen in perception.screens.screens}
+        self._at_s, self._doubt_s = 0.0, math.inf
 
     @classmethod
     def for_enrollment(
@@ -96,6 +104,8 @@ class Pipeline:
 
     def step(self, event: RoomEvent) -> StepResult:
         self._at_s = event.at_s
+        if self._parameters.follows_bodies:
+            self.perception.sight.body_parameters = self._parameters.bodies
         if isinstance(event, SensorChange):
             self.presence.working[event.modality] = event.state is SensorState.WORKING
         # A command overtakes the room's waiting events, so it must not let a stay run out.
@@ -144,6 +154,13 @@ class Pipeline:
     def _judge(self, percept: Percept, passes_time: bool = True) -> StepResult:
         presence, at_s = self.presence, self._at_s
         faces, people = (None, None) if percept.tracks is None else self._see(percept)
+        screens = {screen.id for screen in self.perception.screens.screens}
+        found_screen, self._screen_ids = bool(screens - self._screen_ids), screens
+        if found_screen:  # Whoever is no longer in view may have been on it.
+            self._doubt_s = at_s
+        if faces is not None and self._doubt_s <= at_s:
+            presence.keep_only_seen(at_s)
+            self._doubt_s = math.inf
         turns = tuple(map(self._hear, percept.heard))
         outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
         if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
@@ -154,7 +171,15 @@ class Pipeline:
             self.perception.hears_beginnings = presence.awaits_speaker(at_s)
         moves = tuple(presence.report(self.names)) if changed else ()
         return StepResult(
-            at_s, faces, turns, percept.speaking, moves, outcomes, percept.skips, people
+            at_s,
+            faces,
+            turns,
+            percept.speaking,
+            moves,
+            outcomes,
+            percept.skips,
+            people,
+            found_screen,
         )
 
     def _see(self, percept: Percept) -> tuple[tuple[NamedFace, ...], tuple[PersonTrack, ...]]:
@@ -174,10 +199,19 @@ class Pipeline:
             speaker = by_voice(utterance, self._arbiter.galleries)
         else:
             speaker = self._arbiter.hear(encounter)
+        if self._may_be_a_screen_s(encounter, speaker):
+            speaker = Speaker(Verdict(), speaker.voice)
         seen = speaker.track_id is not None
         self._people.hear(speaker.verdict, speaker.track_id, self._arbiter.galleries)
         self.presence.hear(speaker.verdict, seen, utterance.end_s, self._at_s)
         return SpeechTurn.of(encounter, speaker, self.names)
+
+    def _may_be_a_screen_s(self, encounter: Encounter, speaker: Speaker) -> bool:
+        """While a screen plays, a voice alone is believed only of somebody who is in view."""
+        said, name = encounter.utterance, speaker.verdict.person_id
+        if name is None or encounter.command or self.presence.is_vouched_for(name):
+            return False
+        return self.perception.screens.was_playing(said.start_s, said.end_s)
 
     def _consider(self, encounter: Encounter) -> Outcome:
         outcome = Outcome()

@@ -158,6 +158,18 @@ class RoomPresence:
                 self.drop(person_id)
         return changed
 
+    def keep_only_seen(self, at_s: float) -> None:
+        """End the stays of all who are not in view at this very time."""
+        for person_id in self.stays.keys() - self._in_view:
+            self.drop(person_id)
+        self._anybody.signs_s = {
+            h: s for h, s in self._anybody.signs_s.items() if s >= at_s or h is Hold.SENSOR
+        }
+
+    def is_vouched_for(self, person_id: str) -> bool:
+        """Whether more than their voice keeps somebody present."""
+        return bool(person_id in self.stays and self.stays[person_id].signs_s.keys() - {Hold.VOICE})
+
     def has_moved_on(self, person_id: str, since_s: float, at_s: float) -> bool:
         """Whether somebody whose face another room has seen since that time has left this one."""
         signs_s = self.stays[person_id].signs_s

@@ -13,9 +13,10 @@ from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.audio.utterances import Spoken, make_utterances
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound, Tick
+from kinfolk.sensing.screens.finder import ScreenFinder
+from kinfolk.sensing.sight import Sight
 from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.pixels import RotatedPixels
-from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.settings import Region
 from kinfolk.values import Body, Encounter, Track
 from kinfolk.words import Flaw, Modality
@@ -56,6 +57,7 @@ class Perception:
         ignore: Sequence[Region] = (),
         rotate: int = 0,
         satellite_offset: AvOffset | None = None,
+        screens: ScreenFinder | None = None,
     ) -> None:
         self._rotate = rotate
         self.ignore = ignore
@@ -66,12 +68,19 @@ class Perception:
         """A satellite has its own clock, and so its own offset."""
         self.command = CommandUnderWay(-math.inf, -math.inf)
         """The latest."""
-        self._tracker, self._segmenter = Tracker(networks), Segmenter(networks.vad)
+        self.sight, self._segmenter = (
+            Sight(networks, screens or ScreenFinder()),
+            Segmenter(networks.vad),
+        )
         self._waiting: list[tuple[Spoken, bool]] = []
         """For the camera to catch up. The flag marks a command."""
         self._told_s = 0.0
         self._soundless_s = math.inf
         self._camera_worked = False
+
+    @property
+    def screens(self) -> ScreenFinder:
+        return self.sight.screens
 
     @property
     def sound_due_s(self) -> float:
@@ -96,15 +105,15 @@ class Perception:
             if self._rotate:
                 event = Frame(event.at_s, RotatedPixels(event.pixels, self._rotate))
             self.latest, self._camera_worked = event, True
-            news = self._tracker.see(event, self.ignore)
+            news = self.sight.see(event, self.ignore)
             if news or tracks is not None or abs(event.at_s - self._told_s) >= _REPEAT_S:
                 self._told_s = event.at_s
-                tracks = tuple(face.track() for face in self._tracker.faces)
+                tracks = self.sight.tracks()
         heard = self._hear(self._listen(event))
         complete += self._complete(self.latest.at_s if self.latest else math.inf)
-        skips = (*self._tracker.skips, *self._segmenter.skips)
-        self._tracker.skips, self._segmenter.skips = [], []
-        return Percept(tracks, self._segmenter.speaking, heard, complete, self._beginning(), skips)
+        skips, self._segmenter.skips = (*self.sight.take_skips(), *self._segmenter.skips), []
+        speaking, begun = self._segmenter.speaking, self._beginning()
+        return Percept(tracks, speaking, heard, complete, begun, skips, self.sight.bodies)
 
     def finish(self) -> Percept:
         """End what is under way, as at the end of a file. Other events may follow."""
@@ -114,13 +123,14 @@ class Perception:
     def reset(self, modality: Modality) -> None:
         """Drop all that one sense holds, after an error in it. The other is not disturbed."""
         if modality is Modality.FACE:
-            self._tracker, self.latest = Tracker(self.networks, self._tracker.camera), None
+            self.sight.break_off(for_good=True)
+            self.latest = None
         else:
             self._segmenter, self._waiting = Segmenter(self.networks.vad), []
 
     def settle(self, track_id: int, steady: bool) -> None:
         """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
-        for face in self._tracker.faces:
+        for face in self.sight.recent_faces():
             if face.id == track_id:
                 face.steady = steady
 
@@ -156,7 +166,8 @@ class Perception:
 
     def _lose_camera(self) -> tuple[Encounter, ...]:
         complete = self._complete(math.inf)
-        self._tracker, self.latest = Tracker(self.networks, self._tracker.camera), None
+        self.sight.break_off(for_good=False)
+        self.latest = None
         return complete
 
     def _hear(self, segments: list[Segment]) -> tuple[Encounter, ...]:
@@ -196,11 +207,11 @@ class Perception:
             middle_s = min(middle_s, self.latest.at_s)
         faces = [
             face
-            for face in (*self._tracker.faces, *self._tracker.gone)
+            for face in self.sight.recent_faces()
             if face.first_s <= middle_s + reach_s and face.last_s >= middle_s - reach_s
         ]
         from_s, to_s = segment.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
         patches = {f.id: [g for g in f.patches if from_s <= g.at_s <= to_s] for f in faces}
         check = SynchronyCheck(segment, patches, offset)
-        tracks = tuple(face.track() for face in faces)
+        tracks = tuple(map(self.sight.track, faces))
         return Encounter(self.room, tracks, utterance, check, check.at_even_odds, command)

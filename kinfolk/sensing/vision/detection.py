@@ -12,6 +12,7 @@ from kinfolk.sensing.vision.geometry import (
     centre,
     cut,
     overlap,
+    scaled,
     side,
     square_around,
     undo_roll,
@@ -176,6 +177,5 @@ def _tiles(area: Box) -> Iterator[Box]:
 
 
 def _scaled(face: Detection, times: float) -> Detection:
-    box = face.box
-    box = Box(box.x * times, box.y * times, box.width * times, box.height * times)
+    box = scaled(face.box, times)
     return Detection(box, face.landmarks * np.float32(times), face.score, face.angle)

@@ -34,6 +34,36 @@ def overlap(a: Box, b: Box) -> float:
     return shared_area(a, b) / max(min(a.area, b.area), 1)
 
 
+def iou(a: Box, b: Box) -> float:
+    """Return the intersection over the union."""
+    shared = shared_area(a, b)
+    return shared / max(a.area + b.area - shared, 1e-9)
+
+
+def grown(box: Box, share: float) -> Box:
+    """Return it with a margin of that share of its size all round."""
+    margin = share * side(box)
+    return Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)
+
+
+def scaled(box: Box, times: float) -> Box:
+    return Box(box.x * times, box.y * times, box.width * times, box.height * times)
+
+
+def clipped(box: Box, frame: Box) -> Box:
+    x, y = max(box.x, frame.x), max(box.y, frame.y)
+    right = min(box.x + box.width, frame.x + frame.width)
+    bottom = min(box.y + box.height, frame.y + frame.height)
+    return Box(x, y, max(right - x, 0), max(bottom - y, 0))
+
+
+def hull(*boxes: Box) -> Box:
+    """Return the smallest box that holds them all."""
+    x, y = min(box.x for box in boxes), min(box.y for box in boxes)
+    right, bottom = max(b.x + b.width for b in boxes), max(b.y + b.height for b in boxes)
+    return Box(x, y, right - x, bottom - y)
+
+
 def whole(pixels: NDArray[np.uint8]) -> Box:
     return Box(0, 0, pixels.shape[1], pixels.shape[0])
 

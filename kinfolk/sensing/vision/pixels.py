@@ -1,6 +1,7 @@
 """Pictures behind the `Pixels` interface: a plain array, or a decoded video frame."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeAlias
 
 import av
@@ -49,6 +50,13 @@ class RotatedPixels:
 
     def _turned(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return np.asarray(cv2.rotate(pixels, _QUARTER_TURNS[self.degrees % 360]), np.uint8)
+
+
+class ConvertedOnce:
+    """For a frame that several look at."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.grey, self.bgr = cache(pixels.grey), cache(pixels.bgr)
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,11 +60,12 @@ class Tracker:
         """For the owner to take and clear."""
         self._candidates: list[_Candidate] = []
         self._ignored: list[Box] = []
+        self._screens: Sequence[Box] = ()
         self._allowance: float = _LOOKS_AT_ONCE
         self._at_s = -math.inf
         self._view: tuple[Box, tuple[Region, ...]] | None = None
 
-    def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
+    def see(self, frame: Frame, ignore: Sequence[Region], screens: Sequence[Box] = ()) -> bool:
         """Return whether a face came, went, moved, came alive or was looked at again."""
         if frame.at_s - self._at_s < _MIN_FRAME_GAP_S:
             return False
@@ -81,6 +82,8 @@ class Tracker:
                 self._let_go(face)
         height, width = grey.shape
         self._ignored = [Box(x * width, y * height, w * width, h * height) for x, y, w, h in ignore]
+        self._ignored += screens
+        self._screens = screens
         for face in sorted(self.faces, key=lambda face: face.looks[-1].at_s):
             if not self._follow(face, grey, colour) or _is_inside(face.box, self._ignored):
                 self._let_go(face)
@@ -167,7 +170,9 @@ class Tracker:
         while self._candidates and self._allowance >= 1 and len(self.faces) < MAX_FACES:
             candidate = self._candidates.pop(0)
             if _is_inside(candidate.box, self._ignored):
-                self.skips.append(Skip(self._at_s, SkipReason.IGNORED, candidate.box))
+                on_screen = _is_inside(candidate.box, self._screens)
+                reason = SkipReason.ON_SCREEN if on_screen else SkipReason.IGNORED
+                self.skips.append(Skip(self._at_s, reason, candidate.box))
             if not self._is_new(candidate.box):
                 continue
             face = self._examine(colour(), candidate)
@@ -232,6 +237,6 @@ def _body(face: Tracklet) -> Box:
     return square_around(Box(x - size / 2, y - size / 2, size, size), 6)
 
 
-def _is_inside(box: Box, regions: list[Box]) -> bool:
+def _is_inside(box: Box, regions: Sequence[Box]) -> bool:
     x, y = centre(box)
     return any(0 <= x - area.x <= area.width and 0 <= y - area.y <= area.height for area in regions)

@@ -1,0 +1,128 @@
+"""Frame differencing and background subtraction, on edges, so that light counts for neither."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinfolk.sensing.bodies.edges import Mask, Thumbnail, changes, correlation, count, part
+from kinfolk.sensing.vision.geometry import grown
+from kinfolk.sensing.vision.pixels import Grey
+from kinfolk.values import Box
+
+_STIR_LEVELS, _MIN_MOVED_PX = 5, 5
+_SLOW_S = 2.0
+"""A still picture is compared with one that is up to this old, so that slow movement adds up."""
+_ABSORB_S = 3.0
+"""What has lain still for this long, and is nobody, is part of the room."""
+_RESTLESS_S, _RESTLESS_SHARE = 20.0, 0.2
+_UPSET_SHARE, _RELIT_SHARE = 0.5, 0.25
+_BLOCK_PX = 12
+_AS_THE_ROOM = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    moved: Mask
+    is_sweeping: bool
+    """Much of the room changed at once: the light, a cut, or a camera that moves."""
+
+
+class Background:
+    def __init__(self, grey: Grey, at_s: float) -> None:
+        self.now = self.before = Thumbnail(grey)
+        self.edges = self.now.edges.copy()
+        """The room with nobody in it, where that is `known`."""
+        self.known = np.ones_like(grey)
+        self.laid_s = at_s
+        """When it was last taken from a single picture, which may have shown people."""
+        self._foreground: Mask | None = None
+        self._moved_s = np.full(grey.shape, -math.inf)
+        self._restlessness = np.zeros(grey.shape, np.float32)
+        self._now_s = self._absorbed_s = self._stirred_s = at_s
+
+    def see(self, grey: Grey, at_s: float, hidden: Mask, people: Sequence[Box]) -> Change | None:
+        """Return None if nothing has changed outside what is `hidden`."""
+        stirred = (cv2.absdiff(grey, self.now.grey) > _STIR_LEVELS).view(np.uint8) & ~hidden
+        change = self._foreground = None
+        if count(stirred) >= _MIN_MOVED_PX:
+            change = self._compare(Thumbnail(grey), at_s, hidden, people)
+        is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._stirred_s + 2 * _ABSORB_S)
+        if is_due and not self.now.is_dark:
+            self._absorb(at_s, people)
+        return change
+
+    def lay(self, at_s: float, people: Sequence[Box], is_same_view: bool) -> None:
+        """Begin again from the present picture, bar what people hide of the same view."""
+        old, self.edges, self.laid_s = self.edges, self.now.edges.copy(), at_s
+        self._foreground = None
+        for box in people:
+            if is_same_view:
+                part(self.edges, grown(box, 0.15))[:] = part(old, grown(box, 0.15))
+            else:
+                self.doubt(box)
+
+    def doubt(self, box: Box) -> None:
+        """Somebody stood there when the background was taken."""
+        part(self.known, grown(box, 0.15))[:] = 0
+
+    def foreground(self) -> Mask:
+        if self._foreground is None:
+            self._foreground = changes(self.edges, self.now.edges)
+        return self._foreground
+
+    def shows(self, box: Box) -> bool:
+        """Whether a place looks as the room does."""
+        return correlation(self.edges, self.now.edges, box) > _AS_THE_ROOM
+
+    def restless(self, at_s: float) -> Mask:
+        """Return the places that keep moving with nobody there, as curtains and fans do."""
+        faded = math.exp((self._now_s - at_s) / _RESTLESS_S)
+        return (self._restlessness * faded > _RESTLESS_SHARE).view(np.uint8)
+
+    def _compare(
+        self, new: Thumbnail, at_s: float, hidden: Mask, people: Sequence[Box]
+    ) -> Change | None:
+        room = 1 - hidden
+        for box in people:
+            part(room, grown(box, 0.3))[:] = 0
+        moved = changes(self.now.edges, new.edges) & ~hidden
+        is_sweeping = new.is_dark != self.now.is_dark or _is_sweeping(self.now, new, moved, room)
+        has_moved = count(moved) >= _MIN_MOVED_PX
+        if not (is_sweeping or has_moved or at_s - self._now_s >= _SLOW_S):
+            return None
+        kept = math.exp((self._now_s - at_s) / _RESTLESS_S)
+        self._restlessness *= kept
+        if has_moved and not is_sweeping:
+            near = cv2.dilate(moved, np.ones((5, 5), np.uint8))
+            self._moved_s[near > 0] = at_s
+            self._restlessness += np.float32(min(1 - kept, 0.03)) * ((near > 0) * room)
+        self.before, self.now, self._now_s, self._stirred_s = self.now, new, at_s, at_s
+        return Change(moved, is_sweeping) if is_sweeping or has_moved else None
+
+    def _absorb(self, at_s: float, people: Sequence[Box]) -> None:
+        self._absorbed_s, settled = at_s, self._moved_s <= at_s - _ABSORB_S
+        for box in people:
+            part(settled, grown(box, 0.15))[:] = False
+        np.copyto(self.edges, self.now.edges, where=settled)
+        self.known |= settled
+
+
+def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> bool:
+    size = moved.shape[1] // _BLOCK_PX or 1, moved.shape[0] // _BLOCK_PX or 1
+
+    def blocks(mask: Mask) -> int:
+        shares = cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
+        return count(shares > 8)
+
+    if (area := count(room)) < room.size / 10:
+        return False
+    relit = (cv2.absdiff(before.grey, now.grey) > 20).view(np.uint8) & room
+    if count(relit) > max(_RELIT_SHARE * room.size, area / 2):
+        return True
+    if count(moved & room) < room.size / 100:
+        return False
+    detailed = (np.abs(before.edges) > 0.08).view(np.uint8) & room
+    return blocks(moved & room) > max(_UPSET_SHARE * blocks(detailed), size[0] * size[1] / 4)

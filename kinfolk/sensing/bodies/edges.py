@@ -1,0 +1,80 @@
+"""A small copy of the picture that keeps its edges and drops its light."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.sensing.vision.pixels import Grey
+from kinfolk.values import Box
+
+Levels: TypeAlias = NDArray[np.float32]
+Mask: TypeAlias = NDArray[np.uint8]
+"""1 or 0 for each pixel of a thumbnail."""
+
+_LOG = np.log(np.arange(256, dtype=np.float32) + 24)
+"""Light multiplies, so a logarithm makes it a sum. The offset keeps noise in the dark small."""
+_BROAD_PX = 7
+_MIN_CHANGE, _CHANGE_TIMES_NOISE = 0.055, 7
+_DARK_LEVEL = 30
+_SLIDE_PX = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    grey: Grey
+
+    @cached_property
+    def edges(self) -> Levels:
+        """Homomorphic filtering: lamps, daylight and soft shadows are broad, and are taken out."""
+        levels = np.asarray(cv2.LUT(self.grey, _LOG), np.float32)
+        return levels - np.asarray(cv2.blur(levels, (_BROAD_PX, _BROAD_PX)), np.float32)
+
+    @cached_property
+    def is_dark(self) -> bool:
+        return count(self.grey > _DARK_LEVEL) < 0.02 * self.grey.size
+
+
+def changes(before: Levels, now: Levels) -> Mask:
+    """Return where an edge has come or gone. One that only grew stronger or fainter has not."""
+    difference = np.asarray(cv2.absdiff(before, now), np.float32)
+    noise = float(np.median(difference[::5, ::5]))
+    least = max(_MIN_CHANGE, _CHANGE_TIMES_NOISE * noise) + 0.2 * np.abs(before + now)
+    changed = (difference > least).view(np.uint8)
+    neighbours = cv2.boxFilter(changed, -1, (3, 3), normalize=False)
+    return np.asarray(changed & (neighbours >= 3), np.uint8)
+
+
+def count(mask: NDArray[Any]) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def correlation(before: Levels, now: Levels, box: Box) -> float:
+    """Return how alike two pictures are inside a box, up to 1, allowing for a little sway."""
+    wide = part(now, box)
+    if min(wide.shape) <= 2 * _SLIDE_PX + 1:
+        return 0.0
+    inner = part(before, box)[_SLIDE_PX:-_SLIDE_PX, _SLIDE_PX:-_SLIDE_PX]
+    return float(cv2.matchTemplate(wide, inner, cv2.TM_CCORR_NORMED).max())
+
+
+def part(pixels: NDArray[Any], box: Box) -> NDArray[Any]:
+    """Return a view of what lies inside both the picture and the box."""
+    left, top = max(math.floor(box.x), 0), max(math.floor(box.y), 0)
+    right, bottom = math.ceil(box.x + box.width), math.ceil(box.y + box.height)
+    return pixels[top : max(bottom, 0), left : max(right, 0)]
+
+
+def blobs(mask: Mask, gap_px: int) -> list[Box]:
+    """Return the boxes round a mask's parts, largest first. Parts that near each other are one."""
+    joined = cv2.dilate(mask, np.ones((gap_px, gap_px), np.uint8))
+    outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = []
+    for x, y, width, height in map(cv2.boundingRect, outlines):
+        left, top, *size = cv2.boundingRect(mask[y : y + height, x : x + width])
+        boxes.append(Box(x + left, y + top, *size))
+    return sorted(boxes, key=lambda box: -box.area)

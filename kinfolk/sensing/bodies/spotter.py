@@ -1,0 +1,97 @@
+"""When and where to ask the person detector, and whom to take for a newcomer."""
+
+import math
+from collections.abc import Sequence
+
+from kinfolk.embeddings.interface import PersonDetector
+from kinfolk.sensing.bodies.edges import Mask, count, part
+from kinfolk.sensing.vision.geometry import centre, clipped, hull, overlap, scaled, side, whole
+from kinfolk.values import Box, Figure, Picture
+
+CONFIRMS, BEGINS = 0.5, 0.7
+"""Scores. Coats, beds and doors often get 0.5, so movement must bear a figure out as well."""
+
+_LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.8, 6
+_FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 4.0, 3.0
+"""Between looks at movement that keeps turning out to be nobody's."""
+_MIN_VIEW, _VIEW_TIMES = 0.6, 1.7
+"""The part that is searched: a share of the picture's height, and times the size of what moved."""
+_MIN_MOVED_PX = 6
+_TALL, _UPRIGHT, _WALK_STEPS, _WALK_SIDES = 0.3, 1.3, 4, 0.6
+
+
+class Spotter:
+    """Boxes are in a thumbnail's pixels."""
+
+    def __init__(self, detector: PersonDetector | None, scale: float) -> None:
+        """`scale` leads from the thumbnail to the picture."""
+        self.is_blind = detector is None
+        """The detector's file was lacking at the latest look."""
+        self._detector, self._scale = detector, scale
+        self._allowance: float = _LOOKS_AT_ONCE
+        self._looked_s = self._tried_s = self._stirred_s = -math.inf
+        self._wait_s = _FIRST_WAIT_S
+        self._walk: list[Box] = []
+
+    def can_look(self, at_s: float) -> bool:
+        return self._allowance + (at_s - self._looked_s) * _LOOKS_A_SECOND >= 1
+
+    def wants_look(self, at_s: float) -> bool:
+        """Call it at each step with movement that no body explains."""
+        quiet_s, self._stirred_s = at_s - self._stirred_s, at_s
+        if quiet_s >= _FRESH_AFTER_S:
+            self._wait_s = _FIRST_WAIT_S
+        if at_s - self._tried_s < self._wait_s or not self.can_look(at_s):
+            return False
+        self._tried_s, self._wait_s = at_s, min(1.4 * self._wait_s, _LAST_WAIT_S)
+        return True
+
+    def look(self, picture: Picture, wanted: Sequence[Box], at_s: float) -> list[Figure]:
+        """Search round these boxes. Small and dim people score far better when enlarged."""
+        earned = (at_s - self._looked_s) * _LOOKS_A_SECOND
+        self._allowance, self._looked_s = min(self._allowance + earned, _LOOKS_AT_ONCE) - 1, at_s
+        view = _view_round(scaled(hull(*wanted), self._scale), whole(picture))
+        found = self._detector and self._detector.detect(part(picture, view))
+        self.is_blind = found is None
+        figures: list[Figure] = []
+        for figure in found or ():
+            box = Box(
+                view.x + figure.box.x, view.y + figure.box.y, figure.box.width, figure.box.height
+            )
+            box = scaled(clipped(box, view), 1 / self._scale)
+            is_limb = any(
+                overlap(box, o.box) > 0.7 and figure.score < o.score - 0.1 for o in figures
+            )
+            if figure.score >= CONFIRMS and box.area and not is_limb:
+                figures.append(Figure(box, figure.score))
+        return figures
+
+    def walker(self, movers: Sequence[Box], frame: Box) -> Box | None:
+        """With no detector, only something tall and upright that travels is taken for a person."""
+        tall = [b for b in movers if b.height >= max(_TALL * frame.height, _UPRIGHT * b.width)]
+        if not tall or (self._walk and not overlap(self._walk[-1], tall[0])):
+            self._walk = []
+        self._walk = [*self._walk[-2 * _WALK_STEPS :], *tall[:1]]
+        if len(self._walk) < _WALK_STEPS:
+            return None
+        first, last = self._walk[0], self._walk[-1]
+        if math.dist(centre(first), centre(last)) < _WALK_SIDES * side(last):
+            return None
+        self._walk = []
+        return last
+
+
+def is_newcomer(figure: Figure, moved: Mask, movers: Sequence[Box]) -> bool:
+    """The movement must be the figure's own: a pet passes only the foot of a poster or a coat."""
+    box = figure.box
+    upper = Box(box.x, box.y, box.width, box.height * (0.6 if box.height > box.width else 1))
+    is_own = any(overlap(mover, box) > 0.7 and mover.area < 2.5 * box.area for mover in movers)
+    has_moved = count(part(moved, upper)) >= _MIN_MOVED_PX
+    return figure.score >= BEGINS and is_own and bool(has_moved)
+
+
+def _view_round(box: Box, frame: Box) -> Box:
+    length = max(_VIEW_TIMES * max(box.width, box.height), _MIN_VIEW * frame.height)
+    width, height, (x, y) = min(length, frame.width), min(length, frame.height), centre(box)
+    left, top = min(x - width / 2, frame.width - width), min(y - height / 2, frame.height - height)
+    return Box(*map(math.floor, (max(left, 0), max(top, 0), width, height)))

@@ -1,0 +1,117 @@
+"""One camera's frames in; the faces and bodies of real people out, without those on screens."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.bodies.edges import Mask, part
+from kinfolk.sensing.bodies.heads import Head
+from kinfolk.sensing.bodies.tracker import BodyParameters, BodyTracker
+from kinfolk.sensing.events import Frame
+from kinfolk.sensing.screens.finder import ScreenFinder
+from kinfolk.sensing.skips import Skip, SkipReason
+from kinfolk.sensing.vision.geometry import hull, overlap
+from kinfolk.sensing.vision.pixels import ConvertedOnce
+from kinfolk.sensing.vision.tracker import Tracker
+from kinfolk.sensing.vision.tracklet import Tracklet
+from kinfolk.settings import Region
+from kinfolk.values import Body, Box, Track
+
+
+class Sight:
+    def __init__(self, networks: Networks, screens: ScreenFinder) -> None:
+        self.screens = screens
+        self.body_parameters: BodyParameters | None = None
+        """Without them it follows faces alone, and looks for no screens."""
+        self.bodies: tuple[Body, ...] = ()
+        self._networks, self._faces = networks, Tracker(networks)
+        self._bodies: BodyTracker | None = None
+        self._hidden: tuple[object, Mask] | None = None
+        self._shown: set[int] = set()
+        """The faces that are a screen's."""
+        self._skips: list[Skip] = []
+
+    def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
+        """Return whether a face or a body came, went or changed."""
+        if self.body_parameters is None:
+            return self._faces.see(frame, ignore)
+        frame = Frame(frame.at_s, ConvertedOnce(frame.pixels))
+        at_s, grey, colour = frame.at_s, frame.pixels.grey(), frame.pixels.bgr
+        if self._bodies is None or self._bodies.shape != grey.shape:
+            self._bodies = BodyTracker(
+                self._networks.person_detector, grey, at_s, self.body_parameters
+            )
+            self._hidden = None
+        boxes = [body.box for body in self.bodies]
+        self.screens.see(at_s, grey, ignore, boxes)
+        # A screen is searched for faces only while somebody may be standing in front of it.
+        unwatched = [
+            s for s in self._screen_boxes(*grey.shape) if not any(overlap(s, b) for b in boxes)
+        ]
+        news = self._faces.see(frame, ignore, unwatched)
+        heads = [
+            Head(f.id, f.box, f.angle, f.liveness.alive, self.screens.covers(f.box))
+            for f in self._faces.faces
+        ]
+        if not self._bodies.is_due(at_s, heads):
+            return news
+        self._bodies.see(at_s, grey, colour, heads, self._hide(ignore, *self._bodies.grid))
+        before, self.bodies = self.bodies, self._bodies.bodies()
+        self._sort_out(heads, at_s)
+        return news or [*map(_gist, before)] != [*map(_gist, self.bodies)]
+
+    def tracks(self) -> tuple[Track, ...]:
+        return tuple(self.track(face) for face in self._faces.faces if face.id not in self._shown)
+
+    def track(self, face: Tracklet) -> Track:
+        """Somebody who walked in is no portrait, however still they keep."""
+        track = face.track()
+        has_walked = any(body.face_id == face.id and body.has_walked for body in self.bodies)
+        return replace(track, alive=True) if has_walked else track
+
+    def recent_faces(self) -> list[Tracklet]:
+        """Those in view, and those that were a moment ago."""
+        return [f for f in (*self._faces.faces, *self._faces.gone) if f.id not in self._shown]
+
+    def take_skips(self) -> list[Skip]:
+        skips, self._skips, self._faces.skips = self._faces.skips + self._skips, [], []
+        return skips
+
+    def break_off(self, for_good: bool) -> None:
+        """Frames were missed. Unless `for_good`, bodies that kept their places outlast that."""
+        self._faces, self.bodies = Tracker(self._networks, self._faces.camera), ()
+        if for_good:
+            self._bodies = None
+        elif self._bodies:
+            self._bodies.miss_frames()
+
+    def _sort_out(self, heads: Sequence[Head], at_s: float) -> None:
+        worn = {body.face_id for body in self.bodies}
+        shown = [head for head in heads if head.on_screen and head.id not in worn]
+        self._skips += [
+            Skip(at_s, SkipReason.ON_SCREEN, h.box) for h in shown if h.id not in self._shown
+        ]
+        self._shown &= {face.id for face in self._faces.gone}
+        self._shown |= {head.id for head in shown}
+
+    def _screen_boxes(self, height: int, width: int) -> list[Box]:
+        return [
+            hull(*(Box(x * width, y * height, 0, 0) for x, y in screen.corners))
+            for screen in self.screens.screens
+        ]
+
+    def _hide(self, ignore: Sequence[Region], rows: int, columns: int) -> Mask:
+        """The same array for as long as nothing changes."""
+        key = self.screens.screens, tuple(ignore)
+        if self._hidden is None or self._hidden[0] != key:
+            mask = self.screens.mask(rows, columns).astype(np.uint8)
+            for x, y, width, height in ignore:
+                part(mask, Box(x * columns, y * rows, width * columns, height * rows))[:] = 1
+            self._hidden = key, mask
+        return self._hidden[1]
+
+
+def _gist(body: Body) -> object:
+    return body.id, body.face_id, body.has_walked
