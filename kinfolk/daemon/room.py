@@ -105,7 +105,7 @@ class LiveRoom:
             sensor = replace(self.sensors[event.modality], state=event.state, detail=event.detail)
             self.sensors = self.sensors | {event.modality: sensor}
             self._events.tell(Event(Topic.CHANGED))
-        reported, result = self.pipeline.presence.present, self.pipeline.step(event)
+        reported, result = self.pipeline.presence.occupancy, self.pipeline.step(event)
         if self._withdrawn:
             self.empty()
             return result
@@ -117,7 +117,7 @@ class LiveRoom:
             if announce:
                 announce(turn)
         self._state.lessons += lessons_in(result, self._state.tally)
-        if self.pipeline.presence.present is not reported:
+        if self.pipeline.presence.occupancy is not reported:
             self._publish(result)
         for turn in result.turns:
             if not turn.speech.command:

@@ -2,22 +2,38 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kinfolk.embeddings.interface import PersonDetector
 from kinfolk.sensing.bodies.edges import Mask, count, part
-from kinfolk.sensing.vision.geometry import centre, clipped, hull, overlap, scaled, side, whole
+from kinfolk.sensing.vision.geometry import (
+    centre,
+    clipped,
+    grown,
+    hull,
+    overlap,
+    scaled,
+    side,
+    whole,
+)
 from kinfolk.values import Box, Figure, Picture
 
 CONFIRMS, BEGINS = 0.5, 0.7
 """Scores. Coats, beds and doors often get 0.5, so movement must bear a figure out as well."""
 
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.8, 6
-_FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 4.0, 3.0
+_FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 8.0, 3.0
 """Between looks at movement that keeps turning out to be nobody's."""
-_MIN_VIEW, _VIEW_TIMES = 0.6, 1.7
+_MIN_VIEW, _VIEW_TIMES = 0.8, 1.7
 """The part that is searched: a share of the picture's height, and times the size of what moved."""
 _MIN_MOVED_PX = 6
 _TALL, _UPRIGHT, _WALK_STEPS, _WALK_SIDES = 0.3, 1.3, 4, 0.6
+
+
+class _Tried(NamedTuple):
+    box: Box
+    wait_s: float
+    due_s: float
 
 
 class Spotter:
@@ -29,22 +45,32 @@ class Spotter:
         """The detector's file was lacking at the latest look."""
         self._detector, self._scale = detector, scale
         self._allowance: float = _LOOKS_AT_ONCE
-        self._looked_s = self._tried_s = self._stirred_s = -math.inf
-        self._wait_s = _FIRST_WAIT_S
+        self._looked_s = -math.inf
+        self._tried: list[_Tried] = []
         self._walk: list[Box] = []
 
     def can_look(self, at_s: float) -> bool:
         return self._allowance + (at_s - self._looked_s) * _LOOKS_A_SECOND >= 1
 
-    def wants_look(self, at_s: float) -> bool:
-        """Call it at each step with movement that no body explains."""
-        quiet_s, self._stirred_s = at_s - self._stirred_s, at_s
-        if quiet_s >= _FRESH_AFTER_S:
-            self._wait_s = _FIRST_WAIT_S
-        if at_s - self._tried_s < self._wait_s or not self.can_look(at_s):
-            return False
-        self._tried_s, self._wait_s = at_s, min(1.4 * self._wait_s, _LAST_WAIT_S)
-        return True
+    def worth_a_look(self, movers: Sequence[Box], at_s: float) -> list[Box]:
+        """Return the largest movement that is not where looks keep finding nobody, if any."""
+        self._tried = [t for t in self._tried if at_s - t.due_s < _FRESH_AFTER_S]
+        for mover in movers if self.can_look(at_s) else ():
+            here = [
+                t
+                for t in self._tried
+                if overlap(grown(t.box, 0.3), mover) > 0.5 and mover.area < 3 * t.box.area
+            ]
+            if all(at_s >= t.due_s for t in here):
+                wait_s = max((1.5 * t.wait_s for t in here), default=_FIRST_WAIT_S)
+                wait_s, place = (
+                    min(wait_s, _LAST_WAIT_S),
+                    hull(mover, *(t.box for t in here if t.box.area < 9 * mover.area)),
+                )
+                self._tried = [t for t in self._tried if t not in here]
+                self._tried.append(_Tried(place, wait_s, at_s + wait_s))
+                return [mover]
+        return []
 
     def look(self, picture: Picture, wanted: Sequence[Box], at_s: float) -> list[Figure]:
         """Search round these boxes. Small and dim people score far better when enlarged."""

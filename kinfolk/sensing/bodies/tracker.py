@@ -260,7 +260,7 @@ class BodyTracker:
         ):
             new.has_walked = True
         due = [body for body in self._bodies if self._needs_look(body)]
-        wanted = movers[:1] if movers and spotter.wants_look(at_s) else []
+        wanted = spotter.worth_a_look(movers, at_s)
         if not (wanted or (due and spotter.can_look(at_s))):
             return
         due += [rival for body in due for rival in body.rivals if rival not in due]
