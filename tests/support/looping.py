@@ -8,15 +8,22 @@ from wyoming.audio import AudioChunk
 from wyoming.event import write_event
 
 from tests.support import samples
-from tests.support.mjpeg import Mjpeg
+from tests.support.mjpeg import Mjpeg, noisy_picture
 from tests.support.satellite import pcm
 from tests.support.scenes import read_scene
 from tests.support.wyoming_microphone import WyomingMicrophone
 
+nobody = noisy_picture
+
+
+def playing(name):
+    """Return what a camera's `picture` takes to show them, as `nobody` shows no one."""
+    frames = read_scene(samples.video(name, talking=False)).sized(320, 240).frames
+    return partial(next, cycle(frames + frames[::-1]))
+
 
 def camera_on(name):
-    frames = read_scene(samples.video(name, talking=False)).sized(320, 240).frames
-    return Mjpeg(partial(next, cycle(frames + frames[::-1])))
+    return Mjpeg(playing(name))
 
 
 def microphone_on(name):
