@@ -4,6 +4,8 @@ from kinfolk.errors import BadInputError
 from kinfolk.settings import Settings, load_settings, with_sensors
 
 CLEAN = '[[rooms]]\nname = "Küche"\ncamera = "/dev/video2"\n[presence]\nleave_after_s = 5\n'
+TOPIC = '[[rooms]]\nname = "a"\noccupancy_topic = "{}"\n'
+BROKER = "[mqtt]\nhost = 'a'\n"
 
 
 @pytest.fixture
@@ -58,6 +60,22 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ("[[rooms]]\nignore = [0.6, 0.1, 0.3, 0.4]\nname = 'a'", "[[x, y, width, height], ...]"),
         ("[[rooms]]\nrotate = 45\nname = 'a'", "rooms[1].rotate: give 0, 90, 180 or 270"),
         ("[[rooms]]\nrotate = 'left'\nname = 'a'", "rooms[1].rotate: give 0, 90, 180 or 270"),
+        (TOPIC.format("radar"), "an occupancy_topic needs a broker"),
+        (TOPIC.format("frigate/+/person") + BROKER, "rooms[1].occupancy_topic: name one sensor's"),
+        (TOPIC.format("zigbee2mqtt/#") + BROKER, "no + or #"),
+        (TOPIC.format("$share/group/radar") + BROKER, "no $ in front"),
+        (TOPIC.format("") + BROKER, "give an MQTT topic"),
+        (TOPIC.format("a\\u0000b") + BROKER, "give an MQTT topic"),
+        (TOPIC.format("a" * 501) + BROKER, "at most 500 characters"),
+        (TOPIC.format("kinfolk/1a2b/room_3c_occupied") + BROKER, "one of Kinfolk's own"),
+        (TOPIC.format("ha/binary_sensor/kinfolk_ada/state") + BROKER, "one of Kinfolk's own"),
+        (
+            TOPIC.format("ha/binary_sensor/top_floor_a_occupied/state")
+            + f"{BROKER}name = 'Top floor'",
+            "one of Kinfolk's own",
+        ),
+        ("[[rooms]]\nname = 'a'\nradar = 'b'", "nearest is rooms.occupancy_topic"),
+        ("[[rooms]]\nname = 'a'\nleave_after_s = 0", "rooms[1].leave_after_s: "),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("a = " + "[" * 100_000, "not valid TOML"),
     ],
@@ -96,3 +114,4 @@ def test_a_region_that_runs_off_the_picture_cannot_be_added(kinfolk):
 
 def test_an_empty_host_switches_mqtt_off_and_keeps_the_login(load):
     assert not load("[mqtt]\nhost = ''\nusername = 'a'").mqtt.host
+    assert not load(TOPIC.format("radar") + "[mqtt]\nhost = ''").mqtt.host

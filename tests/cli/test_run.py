@@ -3,14 +3,13 @@
 import subprocess
 import time
 from dataclasses import replace
-from functools import partial
-from itertools import cycle
 
 import pytest
 
 from tests.support import samples
 from tests.support.bus import Bus
 from tests.support.clients import SERVICE, ask, lines_of, read, signals
+from tests.support.looping import playing
 from tests.support.mjpeg import Mjpeg
 from tests.support.pulse import Pulse
 from tests.support.scenes import joined, read_scene
@@ -61,6 +60,8 @@ def test_the_bus_tells_of_arrival_speech_lessons_and_departure(kinfolk, bus, tmp
         (on_bus,), (printed,) = ask(bus, "WhoIsHere", "s", "HOME"), kinfolk.json("who")
         assert on_bus.keys() == printed.keys()
         assert (on_bus["room"], on_bus["nearest"]) == ("home", True)
+        assert (on_bus["held_by"], on_bus["card"], printed["card"]) == ("face", "", None)
+        assert read(bus, "Occupied") == ["home"]
         assert on_bus["confidence"] > 0.9
         assert abs(on_bus["last_seen"] - time.time()) < 30
         assert ask(bus, "ListPeople") == kinfolk.json("people")
@@ -74,6 +75,8 @@ def test_the_bus_tells_of_arrival_speech_lessons_and_departure(kinfolk, bus, tmp
         assert ask(bus, "WhoSpoke", "sd", "", 0.5) == {}
         changes = [body[1]["Present"] for body in told("PropertiesChanged") if "Present" in body[1]]
         assert changes == [["Zoë <b>"], []]
+        rooms = lambda: [b[1]["Occupied"] for b in told("PropertiesChanged") if "Occupied" in b[1]]  # noqa: E731
+        wait_for(lambda: rooms() == [["home"], []], "the room to be vacated")
 
 
 def test_misuse_of_the_bus_gets_named_errors(kinfolk, bus):
@@ -94,8 +97,7 @@ def test_misuse_of_the_bus_gets_named_errors(kinfolk, bus):
 @pytest.fixture
 def watching_ada():
     """A camera's address. Unlike a file, it never runs out on a slow machine."""
-    frames = read_scene(samples.video("Ada", talking=False)).sized(320, 240).frames
-    with Mjpeg(partial(next, cycle(frames + frames[::-1]))) as camera:
+    with Mjpeg(playing("Ada")) as camera:
         yield camera.url
 
 

@@ -147,6 +147,8 @@ def _ask_about_rooms(facts: Facts) -> Iterator[Finding]:
 
 
 def _check_readings(facts: Facts, room: str) -> Iterator[Finding]:
+    if any((p["room"], p["component"]) == (room, "occupancy") for p in facts["problems"]):
+        return  # It is among the components that fail.
     for sensor in (s for s in facts["occupancy_sensors"] if s["room"] == room):
         if sensor["reading"] is None:
             result, state = Result.NOTE, _NO_READING

@@ -60,11 +60,16 @@ def test_entities_follow_a_recording_and_hold_no_media(start, watcher):
         watcher.until(FIRST, "ON")
         watcher.until(f"{FIRST} room", "kitchen")
         assert watcher.until("kitchen occupants", FIRST)["people"] == [FIRST]
+        assert watcher.until("kitchen occupied", "ON")["held_by"] in ("face", "body")
         watcher.until("kitchen last speaker", FIRST)
         watcher.until("hall last speaker", "(someone unknown)")
         assert watcher.until("kitchen camera", "OFF")["status"] == "ended"
         watcher.until(f"{FIRST} room", "not_home")
         watcher.until("kitchen occupants", "(nobody)")
+        assert not watcher.until("kitchen occupied", None)["available"]
+    states = [state["state"] for state in watcher.states("kitchen occupied")]
+    assert "OFF" not in states[states.index("ON") :]
+    assert "image" not in {c["platform"] for c in watcher.configs()[-1]["components"].values()}
     events = lambda name: {(e["event_type"], e["person"], e["room"]) for e in watcher.states(name)}  # noqa: E731
     assert events("Arrival") == {("arrived", FIRST, "kitchen")}
     assert events("Someone unknown") == {("arrived", None, "porch")}

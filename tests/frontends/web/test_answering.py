@@ -33,6 +33,15 @@ def test_a_card_that_is_being_filled_in_outlasts_any_number_of_newcomers(browser
     browser.sees("Enrolled Eli, with 3 faces")
 
 
+@pytest.mark.slow
+def test_an_address_opens_the_page_at_a_card(browser, home):
+    for id in [home.visitor(name) for name in ("Eli", "Finn")]:
+        browser.open(f"{home.url}#questions/{id}")
+        browser.find(f".question:first-child #title-{id}")
+    home.call("review.dismiss", {"id": id})
+    browser.find(".notice", "not waiting for a name any more")
+
+
 def test_only_what_is_ticked_is_kept(browser, home):
     id = home.visitor("Eli", voice="Eli")
     second = home.call("review.media", {"id": id, "number": 2})

@@ -8,6 +8,7 @@ import pytest
 
 from kinfolk.sensing.perception import Perception
 from tests.support import samples
+from tests.support.broker import Broker
 from tests.support.long_videos import long_video
 from tests.support.page import serving
 from tests.support.processes import frozen
@@ -86,6 +87,24 @@ def test_each_room_is_described_by_what_works_in_it(browser, ui, wall):
         browser.click("History")
         for trouble in ("Camera unavailable in", "Microphone unavailable in", "MQTT broker"):
             assert browser.shows_at_once(browser.find(".notice", trouble))
+
+
+@pytest.mark.slow
+def test_a_room_that_is_occupied_by_somebody_unseen_says_so(browser, ui, tmp_path):
+    kinfolk, url = ui
+    with Broker(tmp_path / "broker") as broker, broker.watch() as radar:
+        kinfolk.configure(room("Hall", occupancy_topic="radar") + broker.settings)
+        with kinfolk.daemon():
+            browser.open(url)
+            browser.find(".sensors li", "Occupancy sensor has no reading")
+            browser.sees("cannot tell who is here")
+            radar.publish("radar", "ON")
+            browser.find(".present li", "By the occupancy sensor")
+            browser.sees("Somebody is in \u2068Hall\u2069.")
+            assert "Nobody" not in browser.text("[aria-label=Hall]")
+            assert is_green(browser)
+            radar.publish("radar", "OFF")
+            browser.sees("Nobody is here, by the occupancy sensor.")
 
 
 @pytest.mark.slow

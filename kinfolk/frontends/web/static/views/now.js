@@ -29,8 +29,8 @@ const HELD_BY_COMMAND =
   "Another program has paused Kinfolk for as long as it runs, so Resume cannot work. " +
   "The pause ends when that program does.";
 const SENSED = { face: "seen", voice: "heard" };
-const HELD = { body: "In view, face hidden", sensor: "Held by the occupancy sensor" };
-const UNSEEN = { body: "In view, face not recognised", sensor: "By the occupancy sensor" };
+const HELD = { body: "Seen, face hidden", sensor: "Held by the occupancy sensor" };
+const UNSEEN = { body: "Seen, but not recognised", sensor: "By the occupancy sensor" };
 
 export function draw() {
   const { now, fresh, failure, people } = state;
