@@ -6,22 +6,41 @@ Each line on standard input is `[method, *arguments]`, and gets one line of JSON
 import asyncio
 import json
 import logging
+import re
 import sys
 from pathlib import Path
 
 from homeassistant import auth, bootstrap, config_entries, core, core_config, loader, setup
-from homeassistant.components import stt
+from homeassistant.components import image, light, stt
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import area_registry, device_registry, entity_registry
 from homeassistant.helpers.template import Template
-from homeassistant.util.yaml import load_yaml
+from homeassistant.util.yaml import load_yaml, parse_yaml
 
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
+RECIPES = re.findall(
+    r"```yaml\n(.*?)```", (EXAMPLES.parent / "docs/home-assistant.md").read_text(), re.DOTALL
+)
+
+
+class Lamp(light.LightEntity):
+    _attr_name, _attr_is_on = "Kitchen", False
+    _attr_color_mode = light.ColorMode.ONOFF
+    _attr_supported_color_modes = frozenset({light.ColorMode.ONOFF})
+
+    async def async_turn_on(self, **_):
+        self._attr_is_on = True
+
+    async def async_turn_off(self, **_):
+        self._attr_is_on = False
 
 
 class Methods:
     def __init__(self, hass):
         self._hass = hass
         self._announced = []
+        self._notified = []
+        hass.services.async_register("notify", "mobile_app_phone", self._notify)
         hass.bus.async_listen("call_service", self._note_call)
 
     async def add(self, domain, answers):
@@ -57,6 +76,21 @@ class Methods:
     async def announced(self):
         return self._announced
 
+    async def notified(self):
+        return self._notified
+
+    async def picture(self, entity_id):
+        """Return the image's bytes in hexadecimal, or None if it has none."""
+        try:
+            return (await image.async_get_image(self._hass, entity_id)).content.hex()
+        except HomeAssistantError:
+            return None
+
+    async def _notify(self, call):
+        """A phone, which fetches the picture at once."""
+        entity_id = call.data["data"]["image"].removeprefix("/api/image_proxy/")
+        self._notified.append([call.data["message"], await self.picture(entity_id)])
+
     async def transcribe(self, entity_id, pcm_file):
         """Return the text, and the example prompt as an agent would be given it at that moment."""
 
@@ -79,7 +113,7 @@ class Methods:
 
 
 async def main(folder):
-    config = {"automation": [load_yaml(EXAMPLES / "greet.yaml")]}
+    config = {"automation": [load_yaml(EXAMPLES / "greet.yaml"), *map(parse_yaml, RECIPES)]}
     hass = core.HomeAssistant(folder)
     loader.async_setup(hass)
     hass.config.skip_pip = True
@@ -88,8 +122,9 @@ async def main(folder):
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth.auth_manager_from_config(hass, [{"type": "homeassistant"}], [])
     await core_config.async_process_ha_core_config(hass, {})
-    for domain in ("homeassistant", "http", "mqtt", "wyoming", "automation"):
+    for domain in ("homeassistant", "http", "mqtt", "wyoming", "light", "automation"):
         assert await setup.async_setup_component(hass, domain, config), domain
+    await hass.data[light.DATA_COMPONENT].async_add_entities([Lamp()])
     methods = Methods(hass)
     await hass.async_start()
     while line := await asyncio.to_thread(sys.stdin.readline):
