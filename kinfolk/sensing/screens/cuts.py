@@ -12,6 +12,7 @@ import numpy as np
 from kinfolk.sensing.screens import outlines
 from kinfolk.sensing.screens import quadrilaterals as quads
 from kinfolk.sensing.screens.layouts import is_tile
+from kinfolk.sensing.screens.levels import quantile
 from kinfolk.sensing.screens.memory import Corners
 from kinfolk.sensing.screens.outlines import Levels
 from kinfolk.sensing.screens.quadrilaterals import Mask
@@ -39,6 +40,9 @@ class CutParameters:
     """Between two thumbnails. Across a longer gap, any movement looks like a cut."""
     dissolve_looks: int = 8
     """The thumbnails that a dissolve may span. Raising it admits doors and blinds."""
+    dense_cells: int = 13
+    min_density: float = 0.5
+    """Of the change, less movement, in a square of `dense_cells`. Lowering it costs time."""
     min_detail: float = 5.0
     """The spread of grey levels in a picture, as opposed to a blank. Raising it misses dim ones."""
     max_blank: float = 4.0
@@ -134,7 +138,7 @@ class CutDetector:
         cut = None
         if len(steps) >= 3 and counts[-2] >= least / 3:
             cut = self._across(cut_s, 1, known, least) if counts[-2] >= least else None
-            has_settled = counts[-2] - counts[-1] >= max(least / 3, counts[-2] / 3)
+            has_settled = counts[-2] - counts[-1] >= max(least / 3, counts[-2] / 2)
             is_new = not 0 <= cut_s - self._told_s < self._parameters.dissolve_looks / 4
             if not cut and has_settled and is_new and len(steps) == steps.maxlen:
                 cut = self._across(cut_s, self._parameters.dissolve_looks, known, least)
@@ -153,6 +157,8 @@ class CutDetector:
         count = np.count_nonzero(changed)
         if count < least or np.count_nonzero(changed & ~known) < max(least / 4, count / 10):
             return None
+        if not self._is_dense(changed, movement, span):
+            return None
         change = _Change(at_s, before, after, self._steps[-2 - span], self._steps[-1])
         for found in outlines.outlines_of_change(after.astype(np.float32) - before, abrupt):
             if cut := self._judged(change, Kind.CUT if span == 1 else Kind.WIPE, *found):
@@ -165,6 +171,16 @@ class CutDetector:
         corners = outlines.within_bezel(after, plain)
         return self._judged(change, Kind.JUMP, corners, 0.0) if corners else None
 
+    def _is_dense(self, changed: Mask, movement: Grey, span: int) -> bool:
+        """A quick test that spares the search for outlines while somebody merely moves."""
+        moved = movement > 2 * _MIN_CHANGE
+        x, y, width, height = cv2.boundingRect(changed.view(np.uint8))
+        part = slice(y, y + height), slice(x, x + width)
+        surplus = changed[part].astype(np.float32) - moved[part] * np.float32(2 if span == 1 else 6)
+        side = self._parameters.dense_cells
+        shares = cv2.blur(surplus, (side, side), borderType=cv2.BORDER_CONSTANT)
+        return bool(shares.max() >= self._parameters.min_density)
+
     def _judged(self, change: _Change, kind: Kind, corners: Corners, support: float) -> Cut | None:
         parameters, (at_s, before, after, earlier, later) = self._parameters, change
         inside = quads.filled(corners, after.shape, -1)
@@ -176,7 +192,7 @@ class CutDetector:
         changed = float(np.mean(cv2.absdiff(before, after)[inside] > 2 * _MIN_CHANGE))
         is_landscape = aspect >= parameters.min_landscape
         if (
-            np.percentile(before[inside], 90) < outlines.PARAMETERS.dark
+            quantile(before[inside], 0.9) < outlines.PARAMETERS.dark
             and old_detail < parameters.max_blank
         ):
             reach_cells = parameters.max_bars * math.sqrt(inside.sum())

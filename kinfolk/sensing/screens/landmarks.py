@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from kinfolk.sensing.screens.levels import quantile
 from kinfolk.sensing.screens.memory import Landmarks
 from kinfolk.sensing.screens.quadrilaterals import Mask
 from kinfolk.sensing.vision.pixels import Grey
@@ -27,6 +28,8 @@ class LandmarkParameters:
     """Each block gives one landmark at most. Smaller ones would begin to make a drawing."""
     min_gradient: float = 6.0
     """In grey levels across two cells. Raising it makes dim rooms count as too dark to judge."""
+    noise_times: float = 6.0
+    """An edge must also be this many times the lower quartile. Lowering it admits night's noise."""
     min_count: int = 12
     """Of landmarks in view. With fewer, chance decides."""
     same: float = 0.45
@@ -43,12 +46,15 @@ class LandmarkParameters:
 PARAMETERS = LandmarkParameters()
 
 
-class View(enum.Enum):
+class ViewMatch(enum.Enum):
     SAME = enum.auto()
     SHIFTED = enum.auto()
     OTHER = enum.auto()
     """Another view, or something large before the lens."""
+    PARTLY = enum.auto()
+    """Too few of the landmarks are there, but more than chance gives."""
     UNCLEAR = enum.auto()
+    """Too dark or too hidden to say."""
 
 
 def directions(thumbnail: Grey) -> Directions:
@@ -60,6 +66,7 @@ def directions(thumbnail: Grey) -> Directions:
 def find_landmarks(earlier: Directions, now: Directions, hidden: Mask) -> Landmarks:
     """Take the strongest edge of each block, among those that are the same at both times."""
     strength = np.minimum(np.abs(earlier), np.abs(now))
+    least = max(PARAMETERS.min_gradient, PARAMETERS.noise_times * quantile(strength, 0.25))
     strength[hidden | (np.abs(now - earlier) > strength / 2)] = 0
     (rows, columns), side = now.shape, PARAMETERS.block_cells
     found = []
@@ -68,26 +75,26 @@ def find_landmarks(earlier: Directions, now: Directions, hidden: Mask) -> Landma
             down, across = divmod(
                 int(strength[top : top + side, left : left + side].argmax()), side
             )
-            if strength[y := top + down, x := left + across] >= PARAMETERS.min_gradient:
+            if strength[y := top + down, x := left + across] >= least:
                 degrees = round(math.degrees(np.angle(now[y, x])) / 2) % 180
                 found.append((round((x + 0.5) / columns, 3), round((y + 0.5) / rows, 3), degrees))
     return tuple(found)
 
 
-def compare(landmarks: Landmarks, now: Directions, hidden: Mask) -> View:
+def compare(landmarks: Landmarks, now: Directions, hidden: Mask) -> ViewMatch:
     if len(landmarks) < PARAMETERS.min_count:
-        return View.UNCLEAR
+        return ViewMatch.UNCLEAR
     (rows, columns), (across, down, degrees) = now.shape, np.array(landmarks).T
     x, y = (across * columns).astype(int), (down * rows).astype(int)
     visible = ~hidden[y, x]
     if visible.sum() < max(PARAMETERS.min_count, len(landmarks) / 3):
-        return View.UNCLEAR
+        return ViewMatch.UNCLEAR
     x, y, turn = x[visible], y[visible], np.exp(-2j * np.radians(degrees[visible]))
     strength = np.abs(now)
     units = now / (strength + PARAMETERS.min_gradient / 3)
     agreement = float(np.mean((units[y, x] * turn).real))
     if agreement > 1 - 1.25 * PARAMETERS.shift_margin:
-        return View.SAME
+        return ViewMatch.SAME
     reach = PARAMETERS.max_shift_cells
     padded, side = np.pad(units, reach), 2 * reach + 1
     shifted = np.zeros((side, side), np.float32)
@@ -98,8 +105,10 @@ def compare(landmarks: Landmarks, now: Directions, hidden: Mask) -> View:
     if shifted.max() > max(
         unmoved + PARAMETERS.shift_margin / 2, agreement + PARAMETERS.shift_margin, PARAMETERS.same
     ):
-        return View.SHIFTED
+        return ViewMatch.SHIFTED
     if unmoved >= PARAMETERS.same:
-        return View.SAME
-    is_clear = len(find_landmarks(now, now, hidden)) >= 0.6 * len(x)
-    return View.OTHER if is_clear and agreement < PARAMETERS.other else View.UNCLEAR
+        return ViewMatch.SAME
+    is_clear = len(find_landmarks(now, now, hidden)) >= 0.5 * len(x)
+    if not is_clear:
+        return ViewMatch.UNCLEAR
+    return ViewMatch.OTHER if agreement < PARAMETERS.other else ViewMatch.PARTLY

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinfolk.sensing.screens import quadrilaterals as quads
+from kinfolk.sensing.screens.levels import quantile
 from kinfolk.sensing.screens.memory import Corners
 from kinfolk.sensing.vision.pixels import Grey
 
@@ -47,6 +48,6 @@ def _is_between_bars(lines: Grey, first: int, last: int) -> bool:
         if abs(middle - start - tile / 2) <= _SLACK_CELLS:
             near, far = round(start) + 1, round(start + tile) - 1
             bars = np.concatenate([lines[near : max(first - 2, 0)], lines[last + 2 : far]])
-            if bars.size and np.ptp(np.percentile(bars, (8, 92))) <= _MAX_BAR_SPREAD:
+            if bars.size and quantile(bars, 0.92) - quantile(bars, 0.08) <= _MAX_BAR_SPREAD:
                 return True
     return False

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.sensing.screens import quadrilaterals as quads
+from kinfolk.sensing.screens.levels import quantile
 from kinfolk.sensing.screens.memory import Corners
 from kinfolk.sensing.screens.quadrilaterals import Mask
 from kinfolk.sensing.vision.pixels import Grey
@@ -42,6 +43,9 @@ class OutlineParameters:
     """The brightest grey of a bezel, or of a screen that is off. Raising it admits furniture."""
     bezels: tuple[int, ...] = (24, 36, 55)
     """Grey levels at which a bezel is looked for. Each costs a labelling of the thumbnail."""
+    gone_framing: float = 0.35
+    gone_continuity: float = 0.6
+    """Under the first, or over the second with weak edges, a screen has been taken away."""
     max_surround: float = 2.6
     """A screen's area over that of a picture that it shows between black bars."""
 
@@ -57,7 +61,7 @@ def outlines_of_change(change: Levels, abrupt: Grey) -> list[tuple[Corners, floa
     found: dict[Corners, float] = {}
     for least in PARAMETERS.changes:
         changed = cv2.medianBlur((abrupt > least).view(np.uint8), 3).view(bool)
-        for cells in _blobs(changed):
+        for cells in filter(_is_boxy, _blobs(changed)):
             corners = quads.enclosing(cells)
             if corners is None or not is_screen_shaped(corners, change.shape):
                 continue
@@ -110,13 +114,20 @@ def continuity(picture: Grey, corners: Corners) -> float:
     return float(2 * (inner @ outer) / (inner @ inner + outer @ outer + 1))
 
 
+def has_gone(picture: Grey, corners: Corners) -> bool:
+    """Say whether there is only room where a screen was: no edge round it, or none that parts."""
+    if continuity(picture, corners) > PARAMETERS.gone_continuity:
+        return framing(picture, corners, 4) < 2 * PARAMETERS.gone_framing
+    return framing(picture, corners, 4) < PARAMETERS.gone_framing
+
+
 def with_dark_surround(corners: Corners, picture: Grey) -> Corners:
     """Grow an outline over its black bars and its bezel, if they form a quadrilateral too."""
     inside = quads.filled(corners, picture.shape, 1)
     rim = quads.filled(corners, picture.shape, 2) & ~inside
     if not rim.any():
         return corners
-    level = min(float(np.percentile(picture[rim], 25)) + 10, PARAMETERS.dark)
+    level = min(quantile(picture[rim], 0.25) + 10, PARAMETERS.dark)
     whole = _solid(inside | (picture <= level), inside)
     if not inside.sum() < whole.sum() <= PARAMETERS.max_surround * inside.sum():
         return corners
@@ -125,7 +136,7 @@ def with_dark_surround(corners: Corners, picture: Grey) -> Corners:
 
 def blank_round(picture: Grey, changed: Mask) -> Corners | None:
     """Return the dark quadrilateral that holds these cells, if there is one."""
-    if (level := np.percentile(picture[changed], 80)) > PARAMETERS.dark:
+    if (level := quantile(picture[changed], 0.8)) > PARAMETERS.dark:
         return None
     cells = _solid(picture <= level + 12, changed)
     return _fitting(cells) if cells[changed].mean() > 0.95 else None
@@ -176,8 +187,16 @@ def _blobs(changed: Mask) -> Iterator[Mask]:
     for label in np.argsort(-areas)[:2]:
         if areas[label] >= max(least, areas.max() / 8):
             yield labels == label
-    if (sizeable := areas > areas.max() / 25).sum() > 1:
+    sizeable = areas > areas.max() / 25
+    if areas[sizeable].sum() >= max(least, 1.1 * areas.max()):
         yield sizeable[labels]
+
+
+def _is_boxy(cells: Mask) -> bool:
+    """A quick test before the fit: the hull fills most of a rectangle, and the cells a third."""
+    hull = quads.hull_of(cells)
+    (width, height), area = cv2.minAreaRect(hull)[1], cv2.contourArea(hull)
+    return bool(area >= 0.72 * width * height and np.count_nonzero(cells) >= 0.35 * area)
 
 
 def _support(change: Levels, corners: Corners) -> Levels:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from kinfolk.sensing.screens.levels import quantile
 from kinfolk.sensing.screens.memory import Corners
-from kinfolk.sensing.screens.quadrilaterals import filled, points, share_on
+from kinfolk.sensing.screens.quadrilaterals import Mask, filled, points, share_on
 from kinfolk.sensing.vision.geometry import cut
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box
@@ -23,6 +24,8 @@ class PlaybackParameters:
     """In grey levels. Raising it misses a talking head that hardly moves."""
     noise_times: float = 7.0
     """A change must also be this many times the median one. Raising it costs the same."""
+    max_noise: int = 30
+    """A change of more grey levels always counts, as in a pan. Lowering it admits night's noise."""
     min_cells: int = 3
     """That must change. Raising it costs the same."""
     max_pause_s: float = 1.3
@@ -33,13 +36,28 @@ class PlaybackParameters:
     """The grey level of a screen that is off. Raising it misses figures in dark films."""
 
 
-@dataclass
 class _Place:
-    picture: Grey
-    run: list[float]
-    """The first and the latest movement of its latest run."""
-    changed_s: float = -math.inf
-    """When most of it last changed, or it last played."""
+    """A screen, or a candidate for one, in pictures of one size."""
+
+    def __init__(self, corners: Corners, grey: Grey, side_cells: int) -> None:
+        self.corners = corners
+        self._box = Box(*cv2.boundingRect(points(corners, grey.shape).round().astype(np.int32)))
+        self._scale = min(side_cells / max(self._box.width, self._box.height), 0.5)
+        self.picture = cut(grey, self._box, self._scale)
+        self.shown = self.cells_of(corners, -1)
+        self.run = [-math.inf] * 2
+        """The first and the latest movement of its latest run."""
+        self.changed_s = -math.inf
+        """When much of it last changed, or it last played."""
+
+    def look(self, grey: Grey) -> tuple[Grey, Grey]:
+        before, self.picture = self.picture, cut(grey, self._box, self._scale)
+        return before, self.picture
+
+    def cells_of(self, corners: Corners, margin_cells: int) -> Mask:
+        own = points(self.corners)
+        within = (points(corners) - own.min(axis=0)) / (np.ptp(own, axis=0) + 1e-6)
+        return filled(within.tolist(), self.picture.shape, margin_cells)
 
 
 class Playback:
@@ -49,6 +67,7 @@ class Playback:
         self._people: Sequence[Corners] = ()
         self._played: deque[list[float]] = deque(maxlen=64)
         self._at_s = 0.0
+        self._shape: tuple[int, ...] = ()
 
     @property
     def is_lively(self) -> bool:
@@ -66,20 +85,16 @@ class Playback:
         """Movement is followed on `candidates` too, but is not taken for playing."""
         if at_s < self._at_s:
             self._played.clear()
-        if not 0 <= at_s - self._at_s <= self._parameters.max_pause_s:
+        if not 0 <= at_s - self._at_s <= self._parameters.max_pause_s or grey.shape != self._shape:
             self._places = {}
-        known, self._places, self._at_s = self._places, {}, at_s
+        known, self._places, self._at_s, self._shape = self._places, {}, at_s, grey.shape
         around, self._people = [*people, *self._people], people
         for corners in dict.fromkeys([*screens, *candidates]):
-            box = Box(*cv2.boundingRect(points(corners, grey.shape).round().astype(np.int32)))
-            scale = min(self._parameters.side_cells / max(box.width, box.height), 0.5)
-            picture = cut(grey, box, scale)
-            place = self._places[corners] = known.get(corners) or _Place(picture, [-math.inf] * 2)
-            before, place.picture = place.picture, picture
-            if before.shape == picture.shape and (
-                share := self._moved(before, picture, corners, around)
-            ):
+            if (place := known.get(corners)) is None:
+                place = _Place(corners, grey, self._parameters.side_cells)
+            elif share := self._moved(place, grey, around):
                 self._note_movement(place, corners in screens, share)
+            self._places[corners] = place
 
     def moved_since(self, corners: Corners, since_s: float) -> bool:
         return corners in self._places and self._places[corners].run[1] > since_s
@@ -106,34 +121,27 @@ class Playback:
             playing |= (first_s - reach_s <= moments) & (moments <= last_s + reach_s)
         return bool(playing.mean() > 0.5)
 
-    def _moved(self, before: Grey, after: Grey, place: Corners, people: list[Corners]) -> float:
+    def _moved(self, place: _Place, grey: Grey, people: Sequence[Corners]) -> float:
         """Return the share of the place that moved, or 0 if that may be noise."""
-        parameters, change = self._parameters, cv2.absdiff(before, after)
-        if change.max() <= parameters.min_change:
+        parameters, (before, after) = self._parameters, place.look(grey)
+        if cv2.norm(before, after, cv2.NORM_INF) <= parameters.min_change:
             return 0
-        low, size = points(place).min(axis=0), np.ptp(points(place), axis=0) + 1e-6
-
-        def cells(corners: Corners, margin_cells: int) -> np.ndarray:
-            return filled(((points(corners) - low) / size).tolist(), after.shape, margin_cells)
-
-        shown = cells(place, -1)
-        figures = np.zeros_like(shown)
-        for person in people:
-            if (share := share_on(person, place)) > 0.9:
-                figures |= cells(person, 3)
-            elif share > 0:
-                shown &= ~cells(person, 3)
-        rest = after[shown & ~figures]
-        if rest.size and np.mean(rest > parameters.dark) < 0.05:
-            shown &= ~figures
-        if not shown.any():
+        if not (shown := self._unhidden(place, people)).any():
             return 0
         signed = after[shown].astype(np.int16) - before[shown]
-        changes = np.abs(signed - _median(signed))
-        least = max(parameters.min_change, min(parameters.noise_times * _median(changes), 30))
-        count = np.count_nonzero(changes > least)
+        changes = np.abs(signed - int(quantile(signed, 0.5)))
+        noise = min(parameters.noise_times * quantile(changes, 0.5), parameters.max_noise)
+        count = np.count_nonzero(changes > max(parameters.min_change, noise))
         return float(count / len(changes)) if count >= parameters.min_cells else 0
 
-
-def _median(values: np.ndarray) -> int:
-    return int(np.partition(values, len(values) // 2)[len(values) // 2])
+    def _unhidden(self, place: _Place, people: Sequence[Corners]) -> Mask:
+        """Somebody who is wholly within a screen may be on it, unless the rest of it is dark."""
+        shown, figures = place.shown, []
+        for person in people:
+            if (share := share_on(person, place.corners)) > 0.9:
+                figures.append(place.cells_of(person, 3))
+            elif share > 0:
+                shown = shown & ~place.cells_of(person, 3)
+        if figures and (rest := shown & ~np.any(figures, axis=0)).any():
+            return rest if quantile(place.picture[rest], 0.95) < self._parameters.dark else shown
+        return shown

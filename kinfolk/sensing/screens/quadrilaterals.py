@@ -79,12 +79,16 @@ def touched(corners: Corners, shape: tuple[int, ...]) -> Mask:
     )
 
 
+def hull_of(cells: Mask) -> Points:
+    """Return the convex hull of the first corners of some cells, of which there must be one."""
+    contours, _ = cv2.findContours(cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.convexHull(np.concatenate(contours)).astype(np.float32)
+
+
 def enclosing(cells: Mask) -> Corners | None:
     if not cells.any():
         return None
-    contours, _ = cv2.findContours(cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    hull = cv2.convexHull(np.concatenate(contours)).astype(np.float32)
-    return around((hull + points(of_region((0, 0, 1, 1)))).reshape(-1, 2), cells.shape)
+    return around((hull_of(cells) + points(of_region((0, 0, 1, 1)))).reshape(-1, 2), cells.shape)
 
 
 def around(places: Points, shape: tuple[int, ...]) -> Corners | None:

@@ -1,14 +1,14 @@
 """When a camera counts as moved: its landmarks must stay away, as they may only be hidden."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kinfolk.sensing.screens.landmarks import (
     PARAMETERS,
     Directions,
-    View,
+    ViewMatch,
     compare,
     directions,
     find_landmarks,
@@ -20,10 +20,18 @@ from kinfolk.sensing.vision.pixels import Grey
 
 @dataclass(frozen=True)
 class ViewParameters:
-    shifted_for_s: float = 8.0
-    """Lowering it forgets the screens of a camera that is nudged and put back."""
-    other_for_s: float = 45.0
-    """Of another view that holds still. Lowering it takes somebody before the lens for a move."""
+    moved_after_s: dict[ViewMatch, float] = field(
+        default_factory=lambda: {
+            ViewMatch.SHIFTED: 8.0,
+            ViewMatch.OTHER: 120.0,
+            ViewMatch.PARTLY: 900.0,
+        }
+    )
+    """Of each such view, holding still. Lowering them takes somebody before the lens for a move."""
+    foreign_after_s: float = 8.0
+    """Of another view, until the screens are set aside. Raising it hides people for longer."""
+    settling_s: float = 60.0
+    """For which new landmarks give way to a fuller set, as when somebody steps aside."""
     renew_every_s: float = 6 * 3600.0
     """So that the landmarks follow the furniture. Each renewal is a write to the store."""
 
@@ -32,13 +40,13 @@ class ViewWatch:
     def __init__(self, landmarks: Landmarks = (), parameters: ViewParameters | None = None) -> None:
         self._parameters = parameters or ViewParameters()
         self.landmarks = landmarks
-        self.is_same = False
-        """The latest thumbnail plainly showed the landmarks."""
+        self.view = ViewMatch.UNCLEAR
         self.is_foreign = False
-        """The landmarks were remembered, and the camera has so far shown only another view."""
+        """The camera shows another view just now, though it may not have moved."""
         self._was_same = not landmarks
         self._earlier: Directions | None = None
-        self._away_s = self._age_s = 0.0
+        self._moved = self._other_s = 0.0
+        self._age_s = self._parameters.settling_s if landmarks else 0.0
 
     def prime(self, earlier: Grey) -> None:
         """Take an earlier thumbnail, so that the first landmarks need not wait for a second."""
@@ -52,23 +60,31 @@ class ViewWatch:
         hidden = np.zeros(now.shape, bool)
         for corners in passing:
             hidden |= filled(corners, now.shape, 3)
-        view = compare(self.landmarks, now, hidden)
-        self.is_same = view is View.SAME
-        self._was_same |= self.is_same
-        if view is not View.UNCLEAR:
-            self.is_foreign = not self._was_same
+
+        def steady() -> Landmarks:
+            if earlier is None or earlier.shape != now.shape:
+                return ()
+            return find_landmarks(earlier, now, hidden)
+
+        view = self.view = compare(self.landmarks, now, hidden)
         self._age_s += watched_s
-        steady: Landmarks = ()
-        is_new = len(self.landmarks) < PARAMETERS.min_count
-        may_renew = is_new or (self.is_same and not 60 < self._age_s < parameters.renew_every_s)
-        if earlier is not None and earlier.shape == now.shape and (may_renew or view is View.OTHER):
-            steady = find_landmarks(earlier, now, hidden)
-        if may_renew and len(steady) > len(self.landmarks) * (1.2 if self._age_s <= 60 else 0.8):
-            self.landmarks, self._age_s = steady, 0
-        if self.is_same:
-            self._away_s = 0
-        elif view is View.SHIFTED:
-            self._away_s += watched_s * parameters.other_for_s / parameters.shifted_for_s
-        elif view is View.OTHER and len(steady) >= len(self.landmarks) / 2:
-            self._away_s += watched_s
-        return self._away_s >= parameters.other_for_s
+        if view is ViewMatch.SAME:
+            self._was_same, self.is_foreign, self._moved, self._other_s = True, False, 0, 0
+        elif view is not ViewMatch.UNCLEAR:
+            if view is ViewMatch.SHIFTED or len(steady()) >= len(self.landmarks) / 3:
+                self._moved += watched_s / parameters.moved_after_s[view]
+                self._other_s += watched_s * (view is ViewMatch.OTHER)
+            # Remembered screens have no benefit of the doubt, as in a replay from another camera.
+            is_unproven = not self._was_same and view is not ViewMatch.PARTLY
+            self.is_foreign |= is_unproven or self._other_s >= parameters.foreign_after_s
+        if len(self.landmarks) < PARAMETERS.min_count:
+            self._renew(steady(), PARAMETERS.min_count)
+        elif view is ViewMatch.SAME and self._age_s < parameters.settling_s:
+            self._renew(steady(), 1.2 * len(self.landmarks))
+        elif view is ViewMatch.SAME and self._age_s >= parameters.renew_every_s:
+            self._renew(steady(), 0.8 * len(self.landmarks))
+        return self._moved >= 1
+
+    def _renew(self, landmarks: Landmarks, least: float) -> None:
+        if len(landmarks) >= least:
+            self.landmarks, self._age_s = landmarks, 0
