@@ -15,12 +15,14 @@ from kinfolk.daemon.learning_worker import LearningWorker
 from kinfolk.daemon.pipeline_thread import STEP_WITHIN_S, PipelineThread
 from kinfolk.daemon.review.group import Group
 from kinfolk.daemon.room import LiveRoom, Sensor
+from kinfolk.daemon.screen_keeper import ScreenKeeper
 from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.daemon.state import LiveState
 from kinfolk.daemon.supervisor import RoomSupervisor
 from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import UnresponsiveError
 from kinfolk.household.household import Household, HouseholdChange
+from kinfolk.household.screens import dismissed
 from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
 from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
@@ -72,6 +74,7 @@ class Runner:
             name: RoomSupervisor(room, household.networks, self._attempt)
             for name, room in self.rooms.items()
         }
+        self._screens = ScreenKeeper(household, self.rooms)
         self._feeds: dict[str, Sensors] = {}
         self._stepped_s = dict.fromkeys(self.rooms, 0.0)
         self._ticked_s = self._released_s = 0.0
@@ -88,7 +91,8 @@ class Runner:
         self.thread.step = self._step
         self._follow_control()
         learn = partial(self.learning.run, self._stopped, self._store_offsets)
-        for name, work in ("learning", learn), ("watchdog", self._watch):
+        keep = partial(self._screens.run, self._stopped)
+        for name, work in ("learning", learn), ("screens", keep), ("watchdog", self._watch):
             threading.Thread(target=work, name=name, daemon=True).start()
 
     def stop(self) -> None:
@@ -96,6 +100,8 @@ class Runner:
         self.control.shut()
         self.thread.step = None
         self._attempt("Bookkeeping", partial(self.learning.keep_books, self._store_offsets))
+        self._screens.wake()
+        self._attempt("Storing screens", self._screens.store)
         self._following.close()
 
     def present(self, room: str = "") -> list[Presence]:
@@ -178,6 +184,7 @@ class Runner:
             return  # Captured just before the sensors closed.
         self._stepped_s[name] = began_s = now_s()
         self._supervisors[name].step(event)
+        self._screens.notice(room)
         now, perception = now_s(), room.pipeline.perception
         # The lips may name a command, so until it ends its room gets more time, and every frame.
         urgent = now - perception.command.at_s < _COMMAND_OVER_S
@@ -207,6 +214,7 @@ class Runner:
                 del self._feeds[name]
                 self._inbox.clear(name)
                 self._attempt("Bookkeeping", live.store_offsets)
+                self._attempt("Storing screens", self._screens.store)
             opening = control.wants(name) and name not in self._feeds
             if closed or pausing or opening:  # An enrollment may have found the offset meanwhile.
                 self._attempt(f"Restarting {name}", live.restart)
@@ -240,6 +248,7 @@ class Runner:
         household, state = self.household, self.state
         galleries, names = household.galleries, household.names()
         zones = {name: ignored(household, live.room) for name, live in self.rooms.items()}
+        no_screens = {name: dismissed(household, live.room) for name, live in self.rooms.items()}
 
         def follow() -> None:
             state.arbiter.galleries = galleries
@@ -254,12 +263,15 @@ class Runner:
                 state.lessons.clear()  # They rest on the galleries that were replaced.
             for name, live in self.rooms.items():
                 live.pipeline.names, live.pipeline.perception.ignore = names, zones[name]
+                live.pipeline.perception.screens.dismiss(no_screens[name])
                 live.drop(*change.forgotten)
 
         try:
             self.thread.call(follow)
         except UnresponsiveError:  # It is then the first thing done after the stall.
             state.groups.asked = ()
+        if change.restored:
+            self._screens.wake()  # The cameras know their screens better than a backup does.
         if change.forgotten or change.restored:
             self._recall_kept()
         for learned in change.learned:

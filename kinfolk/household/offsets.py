@@ -4,9 +4,11 @@ import hashlib
 import json
 
 from kinfolk.household.household import Household
+from kinfolk.household.screens import dismissed, stored_memory
 from kinfolk.household.zones import ignored
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
+from kinfolk.sensing.screens.finder import ScreenFinder
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import without_login
 
@@ -28,6 +30,7 @@ def perception_of(household: Household, room: Room, offset: AvOffset | None = No
         ignored(household, room),
         room.rotate,
         stored_offset(household, room.through_satellite()),
+        ScreenFinder(stored_memory(household, room), dismissed(household, room)),
     )
 
 

@@ -280,7 +280,7 @@ def played(*files):
 def test_a_home_video_is_on_a_screen_and_the_stranger_beside_it_is_not(data):
     finder = played(data / "cases/tv-then-stranger.mkv")
     (screen,) = finder.screens
-    assert screen.region == pytest.approx((0.72, 0.08, 0.25, 0.34), abs=0.02)
+    assert screen.region == pytest.approx((0.724, 0.083, 0.24, 0.325), abs=0.01)
     assert finder.was_playing(30, 38)
 
 

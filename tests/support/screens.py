@@ -5,6 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from tests.support import scenes
+
 WIDTH, HEIGHT, FPS = 320, 240, 8
 TELEVISION = ((0.55, 0.14), (0.92, 0.09), (0.92, 0.48), (0.55, 0.43))
 
@@ -73,3 +75,14 @@ def watch(finder, scene, from_s, to_s, *, people=(), ignore=(), **camera):
         if finder.screens and found_s is None:
             found_s = at_s
     return found_s
+
+
+def as_scene(scene, seconds):
+    """The same in colour, as a silent `Scene`."""
+    greys = filmed(scene, 0, seconds, noise=0, fps=scenes.FPS)
+    return scenes.Scene([cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for _, grey in greys])
+
+
+def switched_on(at_s):
+    """A television that is found within 3 s."""
+    return television(shot(1, at_s) if at_s > 1.5 else blank())

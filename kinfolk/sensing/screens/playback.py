@@ -23,7 +23,7 @@ class PlaybackParameters:
     min_change: int = 6
     """In grey levels. Raising it misses a talking head that hardly moves."""
     noise_times: float = 7.0
-    """A change must also be this many times the median one. Raising it costs the same."""
+    """A change must also be this many times the usual one. Raising it costs the same."""
     max_noise: int = 30
     """A change of more grey levels always counts, as in a pan. Lowering it admits night's noise."""
     min_cells: int = 3
@@ -130,7 +130,8 @@ class Playback:
             return 0
         signed = after[shown].astype(np.int16) - before[shown]
         changes = np.abs(signed - int(quantile(signed, 0.5)))
-        noise = min(parameters.noise_times * quantile(changes, 0.5), parameters.max_noise)
+        usual = np.minimum(changes, 2 * quantile(changes, 0.5) + 1).mean()
+        noise = min(parameters.noise_times * usual, parameters.max_noise)
         count = np.count_nonzero(changes > max(parameters.min_change, noise))
         return float(count / len(changes)) if count >= parameters.min_cells else 0
 
