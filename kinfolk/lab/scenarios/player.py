@@ -6,6 +6,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.learning.gallery_update import plan_update
 from kinfolk.arbiter.recognition.galleries import Galleries
@@ -108,6 +110,9 @@ class ScenarioPlayer:
             self._follow(result, presence)
             presence.listed = [entry.id for entry in pipeline.presence.present]
             presence.is_occupied = pipeline.presence.occupancy.held_by is not None
+            screens = pipeline.perception.screens.screens
+            middles = {screen.id: tuple(np.mean(screen.corners, axis=0)) for screen in screens}
+            presence.see_screens(middles, result.at_s - self._start_s)
             for turn in result.turns:
                 span_s, speech = self._span_s(turn.encounter), turn.speech
                 turns.append(ToldTurn(*span_s, speech.speech_s, speech.id, speech.command))
