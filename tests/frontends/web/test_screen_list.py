@@ -27,13 +27,13 @@ def test_a_found_screen_is_outlined_dismissed_and_taken_back(browser, home):
         return browser.run("return arguments[0].getBoundingClientRect()", browser.find(selector))
 
     browser.open(home.url)
-    browser.sees("Found, so people on it do not count")
+    browser.sees("Found and ignored")
     outline, picture = box(".found-screen path"), box("canvas")
     assert (outline["x"] - picture["x"]) / picture["width"] == pytest.approx(0.55, abs=0.03)
     assert outline["height"] / picture["height"] == pytest.approx(0.39, abs=0.03)
     assert browser.unnamed_controls() == []
     browser.double_click("Not a screen: screen 1")
-    browser.sees("Not a screen, so people count")
+    browser.sees("It is a screen")
     assert counting() == ()
     browser.click("It is a screen: screen 1")
     wait_for(counting, "its return")

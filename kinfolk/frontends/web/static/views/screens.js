@@ -59,7 +59,7 @@ function entry(row) {
       return done;
     });
   const [enter, leave] = [() => point(row), () => point(null)];
-  const state = dismissed ? "Not a screen, so people count" : "Found, so people on it do not count";
+  const state = dismissed ? "Not a screen" : "Found and ignored";
   return h(
     "li",
     { key, class: dismissed && "removed", onpointerenter: enter, onpointerleave: leave },
