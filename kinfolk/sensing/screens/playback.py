@@ -32,6 +32,8 @@ class PlaybackParameters:
     """Between two movements of one run. Raising it joins a video's key frames into a run."""
     min_run_s: float = 1.6
     """Longer than a photo frame's dissolve. Raising it misses the first words of a video."""
+    min_within: float = 0.6
+    """Of a figure on a screen, whose box may overhang it. Lowering it takes viewers for figures."""
     dark: int = 50
     """The grey level of a screen that is off. Raising it misses figures in dark films."""
 
@@ -136,10 +138,10 @@ class Playback:
         return float(count / len(changes)) if count >= parameters.min_cells else 0
 
     def _unhidden(self, place: _Place, people: Sequence[Corners]) -> Mask:
-        """Somebody who is wholly within a screen may be on it, unless the rest of it is dark."""
+        """Somebody who is mostly within a screen may be on it, unless the rest of it is dark."""
         shown, figures = place.shown, []
         for person in people:
-            if (share := share_on(person, place.corners)) > 0.9:
+            if (share := share_on(person, place.corners)) > self._parameters.min_within:
                 figures.append(place.cells_of(person, 3))
             elif share > 0:
                 shown = shown & ~place.cells_of(person, 3)
