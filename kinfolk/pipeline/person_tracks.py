@@ -171,8 +171,7 @@ class PersonNamer:
 
     def _had_chance(self, evidence: _Evidence, galleries: Galleries, at_s: float) -> bool:
         parameters, needed = self._parameters, self._parameters.stranger_looks
-        is_free = not self._is_given(evidence.pooled.nearest_id)
-        if is_free and galleries.leans(Modality.FACE, evidence.pooled):
+        if galleries.leans(Modality.FACE, evidence.pooled):
             # Flawed looks that lean to a member are most often that member's.
             is_clear = evidence.weight > evidence.looks / 2
             needed *= parameters.look_alike_times if is_clear else math.inf

@@ -18,7 +18,7 @@ _SLOW_S = 2.0
 _ABSORB_S = 3.0
 """What has lain still for this long, and is nobody, is part of the room."""
 _RESTLESS_S, _RESTLESS_SHARE = 20.0, 0.2
-_UPSET_SHARE, _RELIT_SHARE = 0.5, 0.25
+_UPSET_SHARE, _RELIT_SHARE = 0.8, 0.25
 _BLOCK_PX = 12
 _AS_THE_ROOM = 0.7
 
@@ -113,16 +113,19 @@ class Background:
 def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> bool:
     size = moved.shape[1] // _BLOCK_PX or 1, moved.shape[0] // _BLOCK_PX or 1
 
-    def blocks(mask: Mask) -> int:
+    def blocks(mask: Mask) -> Mask:
         shares = cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-        return count(shares > 8)
+        return (shares > 8).view(np.uint8)
 
-    if (area := count(room)) < room.size / 10:
-        return False
-    relit = (cv2.absdiff(before.grey, now.grey) > 20).view(np.uint8) & room
-    if count(relit) > max(_RELIT_SHARE * room.size, area / 2):
+    # Light moves every level one way, and a person who passes moves them both ways.
+    steps = cv2.subtract(before.grey, now.grey), cv2.subtract(now.grey, before.grey)
+    darker, brighter = (count((step > 20) & room) for step in steps)
+    if abs(darker - brighter) > max(_RELIT_SHARE * room.size, count(room) / 2):
         return True
+    if count(room) < room.size * 0.6:  # Too little shows of the room to go by its edges.
+        return count(cv2.absdiff(before.grey, now.grey) > _STIR_LEVELS) > _UPSET_SHARE * room.size
     if count(moved & room) < room.size / 100:
         return False
-    detailed = (np.abs(before.edges) > 0.08).view(np.uint8) & room
-    return blocks(moved & room) > max(_UPSET_SHARE * blocks(detailed), size[0] * size[1] / 4)
+    detailed = blocks((np.maximum(np.abs(before.edges), np.abs(now.edges)) > 0.08) * room)
+    changed = count(blocks(moved & room) & detailed)
+    return changed > max(_UPSET_SHARE * count(detailed), detailed.size / 5)

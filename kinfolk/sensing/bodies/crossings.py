@@ -7,7 +7,7 @@ from kinfolk.sensing.bodies.clothes import Clothes, difference
 from kinfolk.sensing.bodies.tracklet import BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import overlap
 
-_MEETS, _APART = 0.4, 0.15
+_MEETS, _APART = 0.25, 0.15
 """The share of the smaller box that lies in the other."""
 _SAME, _LEAD = 22.0, 8.0
 """In ΔE: the most by which one person's clothes differ, and how much nearer than the next."""
@@ -19,10 +19,14 @@ def entangle(bodies: Sequence[BodyTracklet], at_s: float) -> None:
         is_open = any(body.face_id is None for body in pair)
         is_passing = any(body.shifted_s == at_s for body in pair)
         if is_open and is_passing and overlap(pair[0].box, pair[1].box) >= _MEETS:
-            for body, other in pair, pair[::-1]:
-                if not body.rivals:
-                    body.tangled_s, body.is_certain = at_s, body.face_id is not None
-                body.rivals.add(other)
+            meet(pair[0], pair[1:], at_s)
+
+
+def meet(body: BodyTracklet, others: Sequence[BodyTracklet], at_s: float) -> None:
+    for one in (body, *others):
+        if not one.rivals:
+            one.tangled_s, one.is_certain = at_s, one.face_id is not None
+        one.rivals |= set(others) if one is body else {body}
 
 
 def is_clear_of(body: BodyTracklet, others: Collection[BodyTracklet]) -> bool:

@@ -22,6 +22,8 @@ _BROAD_PX = 7
 _MIN_CHANGE, _CHANGE_TIMES_NOISE = 0.055, 7
 _DARK_LEVEL = 30
 _SLIDE_PX = 2
+_PULL = 0.8
+"""What sliding a box by its own width costs, as a share of the most that it could hold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,3 +80,22 @@ def blobs(mask: Mask, gap_px: int) -> list[Box]:
         left, top, *size = cv2.boundingRect(mask[y : y + height, x : x + width])
         boxes.append(Box(x + left, y + top, *size))
     return sorted(boxes, key=lambda box: -box.area)
+
+
+def densest(mask: Mask, box: Box) -> Box:
+    """Slide a box to where it holds the most of a mask, and no further than it must."""
+    rows, columns = mask.shape
+    width, height = min(math.ceil(box.width), columns), min(math.ceil(box.height), rows)
+    sums = np.asarray(cv2.integral(mask))
+    held = (
+        sums[height:, width:]
+        - sums[:-height, width:]
+        - sums[height:, :-width]
+        + sums[:-height, :-width]
+    )
+    pull = _PULL * held.max() / width
+    down, across = np.indices(held.shape, sparse=True)
+    top, left = np.unravel_index(
+        (held - pull * np.hypot(across - box.x, down - box.y)).argmax(), held.shape
+    )
+    return Box(float(left), float(top), box.width, box.height)

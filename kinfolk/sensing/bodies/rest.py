@@ -1,4 +1,4 @@
-"""Whether a body that has stopped moving, and shows no face, is still there."""
+"""Whether a body that has stopped moving is still there."""
 
 from enum import Enum, auto
 
@@ -25,17 +25,19 @@ class Finding(Enum):
 def examine(body: BodyTracklet, room: Background, hidden: Mask, is_blind: bool) -> Finding:
     """The detector has had its chance. It misses many who lie, but hardly anybody upright."""
     box, now = body.box, room.now.edges
+    if body.face_id:
+        return Finding.DOUBTFUL if body.is_doubtful and not body.has_walked else Finding.THERE
     if part(hidden, box).mean() > 0.7:
         return Finding.DOUBTFUL
-    if body.detected_s >= max(body.shifted_s, body.moved_s):
-        return Finding.THERE
     window = grown(box, 0.1)
     is_known = part(room.known, window).mean() > 0.7
     foreground = part(room.foreground() & room.known & ~hidden, window)
     outline = count(foreground) / (box.width + box.height)
     if is_known and outline < _TRACE:
         return Finding.GONE
-    if not body.shifts or body.detected_s >= body.shifted_s or body.seat_taken(now, room.edges):
+    if body.shifts and body.detected_s >= body.shifted_s and not (is_known and room.shows(box)):
+        return Finding.THERE
+    if not body.shifts or body.seat_taken(now, room.edges):
         return Finding.DOUBTFUL if body.is_doubtful else Finding.THERE
     if is_known and correlation(room.edges, now, box) > _LIKE_THE_ROOM:
         return Finding.GONE

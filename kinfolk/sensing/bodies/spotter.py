@@ -21,6 +21,8 @@ from kinfolk.values import Box, Figure, Picture
 CONFIRMS, BEGINS = 0.5, 0.7
 """Scores. Coats, beds and doors often get 0.5, so movement must bear a figure out as well."""
 
+_BEGINS_ANYHOW = 0.8
+"""For what is not upright, as a chair is not, or has been there all along, as coats have."""
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.8, 6
 _FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 8.0, 3.0
 """Between looks at movement that keeps turning out to be nobody's."""
@@ -107,13 +109,14 @@ class Spotter:
         return last
 
 
-def is_newcomer(figure: Figure, moved: Mask, movers: Sequence[Box]) -> bool:
+def is_newcomer(figure: Figure, moved: Mask, movers: Sequence[Box], is_fixture: bool) -> bool:
     """The movement must be the figure's own: a pet passes only the foot of a poster or a coat."""
     box = figure.box
     upper = Box(box.x, box.y, box.width, box.height * (0.6 if box.height > box.width else 1))
     is_own = any(overlap(mover, box) > 0.7 and mover.area < 2.5 * box.area for mover in movers)
     has_moved = count(part(moved, upper)) >= _MIN_MOVED_PX
-    return figure.score >= BEGINS and is_own and bool(has_moved)
+    is_upright = box.height > _UPRIGHT * box.width and not is_fixture
+    return figure.score >= (BEGINS if is_upright else _BEGINS_ANYHOW) and is_own and has_moved
 
 
 def _view_round(box: Box, frame: Box) -> Box:

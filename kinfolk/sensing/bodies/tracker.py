@@ -16,7 +16,7 @@ from kinfolk.embeddings.interface import PersonDetector
 from kinfolk.sensing.bodies import crossings
 from kinfolk.sensing.bodies.background import Background
 from kinfolk.sensing.bodies.clothes import clothes_in
-from kinfolk.sensing.bodies.edges import Mask, blobs, correlation, count, part
+from kinfolk.sensing.bodies.edges import Mask, blobs, correlation, count, densest, part
 from kinfolk.sensing.bodies.heads import Head, body_under, off_head
 from kinfolk.sensing.bodies.rest import Finding, examine, is_at_side
 from kinfolk.sensing.bodies.spotter import BEGINS, Spotter, is_newcomer
@@ -39,6 +39,8 @@ MAX_BODIES = 24
 _THUMBNAIL_PIXELS = 160 * 110
 _GAP_PX = 9
 _SAME_VIEW = 0.4
+_FIRST_S = 20.0
+"""For this long after the first frame, the background may hold somebody who was there already."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,9 @@ class BodyTracker:
         self._lost_in_dark: list[BodyTracklet] = []
         self._hidden: Mask = np.zeros((rows, columns), np.uint8)
         self._heads: set[tuple[int, bool]] = set()
-        self._at_s = -math.inf
+        self._first_s, self._at_s = at_s, -math.inf
+        self._bare_s: dict[int, float] = {}
+        """Since when each face has been on no body."""
         self._has_missed = False
 
     def bodies(self) -> tuple[Body, ...]:
@@ -137,7 +141,7 @@ class BodyTracker:
                     None,
                     body.is_certain and not body.face_id,
                 )
-            elif body.face_has_lived and not (head.alive or body.has_walked):
+            elif body.face_has_lived and not (head.alive or body.all_shifts > 1):
                 self._end(body)  # A picture, which seemed to move.
             else:
                 across, down = np.subtract(centre(head.box), centre(body.face_box)).tolist()
@@ -146,13 +150,18 @@ class BodyTracker:
 
     def _take_new_heads(self, heads: Sequence[Head]) -> None:
         worn = {body.face_id for body in self._bodies}
-        for head in (head for head in heads if head.id not in worn):
+        heads = [head for head in heads if head.id not in worn]
+        self._bare_s = {head.id: self._bare_s.get(head.id, self._at_s) for head in heads}
+        for head in heads:
             bare = [b for b in self._bodies if b.face_id is None and self._may_wear(b, head)]
             body = min(bare, key=lambda body: off_head(head.box, body.box), default=None)
-            if body and body.has_jumped:
-                self._end(body)
-                body = None
-            if body is None and head.alive and not head.on_screen:
+            if body and body.has_jumped:  # After a cut it may be anybody, or a picture.
+                body.id, body.is_doubtful, body.has_walked = new_id(), True, False
+            # A face that moves fast is followed twice for a moment.
+            is_early = self._at_s - self._bare_s[head.id] < 0.5 and any(
+                overlap(head.box, b.box) for b in self._bodies
+            )
+            if body is None and head.alive and not (head.on_screen or is_early):
                 body = self._begin(clipped(body_under(head.box, head.angle), self._frame))
             if body:
                 body.face_has_lived, body.is_certain = False, False
@@ -166,7 +175,10 @@ class BodyTracker:
             )
         place = grown(head.box, max(0.2, 2 / side(head.box)))
         is_wall = not head.alive and self._room.shows(place)
-        return off < math.inf and not is_wall
+        is_astray = (
+            self._at_s - body.shifted_s < 0.5 and overlap(head.box, grown(body.box, 0.2)) > 0.5
+        )
+        return (off < math.inf or is_astray) and not is_wall
 
     def _wear(self, body: BodyTracklet, head: Head) -> None:
         body.face_id, body.face_box = head.id, head.box
@@ -189,42 +201,46 @@ class BodyTracker:
             return moved
         # Without the edges that have just been vacated.
         arrived = moved & (room.foreground() | 1 - room.known)
-        strays, boxes = moved.copy(), {body: body.box for body in self._bodies}
+        strays, parts = moved.copy(), blobs(arrived, _GAP_PX)
+        boxes = {body: body.box for body in self._bodies}
         for body, box in boxes.items():
-            window = grown(box, 0.5 if at_s - body.shifted_s < 0.5 else 0.25)
-            own = np.zeros_like(moved)
-            part(own, window)[:] = part(arrived, window)
-            for other in boxes.values():
-                part(own, other)[:] = 0
-            part(own, box)[:] = part(arrived, box)
-            if not self._carry(body, own, count(part(moved, box))):
-                window = grown(box, 0.1)
-            part(strays, window)[:] = 0
+            reach = 0.5 if at_s - max(body.shifted_s, body.first_s) < 0.5 else 0.25
+            window, own = grown(box, max(reach, _GAP_PX / side(box))), np.zeros_like(moved)
+            for piece in (clipped(p, window) for p in parts if overlap(p, grown(box, 0.1))):
+                part(own, piece)[:] = part(arrived, piece)
+            company = [b for b, other in boxes.items() if b is not body and overlap(other, window)]
+            self._carry(body, own, count(part(moved, box)), company)
+            part(strays, grown(hull(box, body.box), 0.1))[:] = 0
         return strays
 
-    def _carry(self, body: BodyTracklet, own: Mask, moved_px: int) -> bool:
-        """Return whether the body moved as a whole."""
-        room, box = self._room, body.box
+    def _carry(
+        self, body: BodyTracklet, own: Mask, moved_px: int, company: Sequence[BodyTracklet]
+    ) -> None:
+        room, box, at_s = self._room, body.box, self._at_s
         if moved_px >= 4:
-            body.moved_s = self._at_s
+            body.moved_s = at_s
         if body.face_id is None and (seat := body.seat_taken(room.now.edges, room.edges)):
             body.box, body.is_certain = seat, True
-            return False
+            return
+        body.is_certain &= body.face_id is not None
         around = Box(*cv2.boundingRect(own))
         is_much = max(moved_px, count(own)) >= box.width + box.height
-        if is_much and around.area >= self._parameters.whole_share * body.area:
-            from_rest = self._at_s - body.shifted_s > self._parameters.rest_after_s
-            body.has_jumped = (
-                from_rest and correlation(room.before.edges, room.now.edges, box) < 0.4
-            )
-            if overlap(around, box) > 0.9 and around.area < box.area:  # The legs may stand still.
-                left, top, *size = cv2.boundingRect(part(room.foreground() & room.known, box))
-                around = (
-                    hull(around, Box(box.x + left, box.y + top, *size)) if any(size) else around
-                )
-            body.shift(box if body.face_id else around, self._at_s)
-            body.is_certain &= body.face_id is not None
-        return body.shifted_s == self._at_s
+        if not is_much or around.area < self._parameters.whole_share * body.area:
+            return
+        was_at_rest = body.settled_s >= body.shifted_s and at_s - body.first_s > 1
+        passers = [b for b in company if at_s - b.shifted_s < 1 and overlap(b.box, grown(box, 0.1))]
+        if was_at_rest and passers and body.face_id is None:  # The movement is the passer's.
+            crossings.meet(body, passers, at_s)
+            return
+        body.has_jumped = was_at_rest and correlation(room.before.edges, room.now.edges, box) < 0.4
+        if body.face_id:
+            around = box
+        elif company:
+            around = densest(own, box)
+        elif overlap(around, box) > 0.9 and around.area < box.area:  # The legs may stand still.
+            left, top, *size = cv2.boundingRect(part(room.foreground() & room.known, box))
+            around = hull(around, Box(box.x + left, box.y + top, *size)) if any(size) else around
+        body.shift(around, at_s)
 
     def _take_sweep(self) -> None:
         room, at_s = self._room, self._at_s
@@ -263,12 +279,17 @@ class BodyTracker:
         wanted = spotter.worth_a_look(movers, at_s)
         if not (wanted or (due and spotter.can_look(at_s))):
             return
+        due += [body for body in self._bodies if body.rivals and body not in due and wanted]
         due += [rival for body in due for rival in body.rivals if rival not in due]
         figures = spotter.look(colour(), wanted + [body.box for body in due], at_s)
-        figures = self._match([f for f in figures if not self._is_hidden(f.box)], due)
+        figures = self._match([f for f in figures if self._may_be_somebody(f.box)], due)
         for figure in figures:
             is_free = all(overlap(figure.box, body.box) < 0.6 for body in self._bodies)
-            is_new = is_free and strays is not None and is_newcomer(figure, strays, movers)
+            is_new = (
+                is_free
+                and strays is not None
+                and is_newcomer(figure, strays, movers, self._room.shows(figure.box))
+            )
             if is_new and (body := self._begin(figure.box)):
                 body.confirm(figure.box, at_s)
                 body.is_doubtful = not np.all(part(self._room.known, body.box))
@@ -277,10 +298,20 @@ class BodyTracker:
             body.looked_s = at_s
             self._describe(body, colour())
 
+    def _may_be_somebody(self, box: Box) -> bool:
+        """What looks as it always has is a coat, unless the room has never been seen empty."""
+        room = self._room
+        is_unsure = self._at_s - self._first_s < _FIRST_S or part(room.known, box).mean() < 0.7
+        return not self._is_hidden(box) and (is_unsure or not room.shows(box))
+
     def _needs_look(self, body: BodyTracklet) -> bool:
         waited_s, every_s = self._at_s - body.looked_s, self._parameters.look_every_s
         if body.face_id:
             return body.looked_s < 0 or (body.shifted_s > body.looked_s and waited_s >= 4 * every_s)
+        if (
+            self._at_s - body.first_s < 2
+        ):  # Its first box may be of an arm that came round the edge.
+            every_s /= 2
         is_stopping = self._at_s - body.shifted_s >= self._parameters.rest_after_s
         if body.shifted_s > body.looked_s:
             return waited_s >= every_s or is_stopping
@@ -315,7 +346,7 @@ class BodyTracker:
 
     def _describe(self, body: BodyTracklet, picture: Picture) -> None:
         """At the picture's side, one person can leave just as another comes."""
-        if is_at_side(body.box, self._frame):
+        if body.clothes is not None and is_at_side(body.box, self._frame):
             body.was_at_side = body.face_id is None and body.shifts > 0
         elif not body.rivals and crossings.is_clear_of(body, self._bodies):
             clothes = clothes_in(picture, scaled(body.box, self._scale))
@@ -335,16 +366,11 @@ class BodyTracker:
             )
             if not is_due or (body.face_id is None and body.shifted_s > body.looked_s):
                 continue
-            finding = (
-                Finding.THERE
-                if body.face_id
-                else examine(body, room, self._hidden, self._spotter.is_blind)
-            )
+            finding = examine(body, room, self._hidden, self._spotter.is_blind)
             if finding is Finding.GONE:
                 self._end(body)
                 continue
-            if body.shifts or body.detected_s < stirred_s:
-                body.is_doubtful = finding is Finding.DOUBTFUL
+            body.is_doubtful = finding is Finding.DOUBTFUL
             body.settled_s, body.shifts, body.has_jumped = at_s, 0, False
             if not body.rivals:
                 body.sit(room.now.edges)
@@ -353,25 +379,37 @@ class BodyTracker:
         for first in [body for body in self._bodies if body.rivals]:
             knot = crossings.knot_of(first)
             here = [body for body in knot if body in self._bodies]
-            is_long = self._at_s - first.tangled_s >= self._parameters.merged_for_s
-            for body in here[1:] if is_long else ():
-                if (
-                    iou(body.box, first.box) > 0.6
-                    and not body.face_id
-                    and body.detected_s < self._at_s - 4
-                ):
-                    self._end(body)
-                    here.remove(body)
+            for body in filter(self._is_double, here[:]):
+                self._end(body)
+                here.remove(body)
+                if body.clothes is None:  # It never was a second person.
+                    for rival in body.rivals:
+                        rival.rivals.discard(body)
+                    body.rivals = set()
             if first.rivals and all(crossings.is_clear_of(body, here) for body in here):
                 crossings.untangle(
                     knot, {b: clothes_in(colour(), scaled(b.box, self._scale)) for b in here}
                 )
 
+    def _is_double(self, body: BodyTracklet) -> bool:
+        """Whether two boxes have come to follow one person, and this is the one to give up."""
+        for other in (rival for rival in body.rivals if rival in self._bodies):
+            is_weaker = body.face_id is None and (
+                other.face_id or body.detected_s < other.detected_s
+            )
+            are_new = body.clothes is None and self._at_s - min(body.first_s, other.first_s) < 3
+            is_long = (
+                self._at_s - max(body.tangled_s, body.detected_s) >= self._parameters.merged_for_s
+            )
+            if is_weaker and (are_new or is_long) and overlap(body.box, other.box) > 0.7:
+                return not body.is_certain
+        return False
+
     def _expire(self) -> None:
         parameters = self._parameters
         for body in list(self._bodies):
             for_s = parameters.doubtful_for_s if body.is_doubtful else parameters.still_for_s
-            if body.face_id is None and self._at_s - body.moved_s > for_s:
+            if self._at_s - body.moved_s > for_s and (body.face_id, True) not in self._heads:
                 self._end(body)
         if self._at_s - self._room.laid_s > parameters.doubtful_for_s:
             self._lost_in_dark = []

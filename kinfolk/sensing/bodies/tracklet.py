@@ -45,7 +45,8 @@ class BodyTracklet:
     shifted_s: float = -math.inf
     """When it last moved as a whole."""
     shifts: int = 0
-    """In how many steps it did, since it was last at rest."""
+    all_shifts: int = 0
+    """In how many steps it did: since it was last at rest, and ever."""
     has_jumped: bool = False
     """It changed all at once, as at a cut, and has not moved as a whole since."""
     settled_s: float = -math.inf
@@ -62,20 +63,26 @@ class BodyTracklet:
     def __post_init__(self) -> None:
         self.area = self.whole_area = self.box.area
         """As it was lately, and as the detector last saw it."""
+        self.first_s = self.moved_s
         self._first_found: Box | None = None
 
     def shift(self, box: Box, at_s: float) -> None:
         """A hand that moves by itself must not shrink the body, so the area follows slowly."""
         self.box, self.area = box, max(box.area, 0.8 * self.area)
-        self.shifted_s, self.shifts = at_s, self.shifts + 1
+        self.shifted_s, self.shifts, self.all_shifts = at_s, self.shifts + 1, self.all_shifts + 1
+        self._note_walk()
 
     def confirm(self, box: Box, at_s: float) -> None:
         """Take the person detector's box."""
         self.box, self.area, self.whole_area = box, box.area, box.area
         self.detected_s, self.detections = at_s, self.detections + 1
         self._first_found = self._first_found or box
-        walked = math.dist(centre(box), centre(self._first_found)) / side(box)
-        self.has_walked |= walked > _WALK_SIDES and self.shifts >= _WALK_STEPS
+        self._note_walk()
+
+    def _note_walk(self) -> None:
+        if self._first_found and self.all_shifts >= _WALK_STEPS:
+            walked = math.dist(centre(self.box), centre(self._first_found))
+            self.has_walked |= walked > _WALK_SIDES * side(self.box)
 
     def sit(self, now: Levels) -> None:
         if self.seats and correlation(self.seats[-1].edges, now, self.box) >= _SEATED:
