@@ -69,6 +69,8 @@ class CutParameters:
     """The part of a dissolve that no mixture explains. A blind that is half down has 0.5."""
     min_lit: float = 0.15
     """The share of a dark screen that lights up. Lowering it admits a reflection."""
+    max_bezel: float = 0.09
+    """Of a picture's size: how far away its edge may be in a dark shot. More admits furniture."""
     max_bars: float = 0.3
     """Of a picture's size: how far away a dark screen's edge may be. More admits dark corners."""
     edited_for_s: float = 120.0
@@ -223,8 +225,9 @@ class CutDetector:
         return Cut(at_s, kind, corners, whole, is_landscape, bool(was_alive), support, old, new)
 
     def _is_framed(self, picture: Grey, corners: Corners) -> bool:
+        bezel_cells = self._parameters.max_bezel * math.sqrt(quads.area(corners) * picture.size)
         return (
-            outlines.framing(picture, corners) >= self._parameters.min_framing
+            outlines.framing(picture, corners, max(bezel_cells, 2)) >= self._parameters.min_framing
             and outlines.continuity(picture, corners) <= self._parameters.max_continuity
         )
 

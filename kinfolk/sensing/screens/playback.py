@@ -20,11 +20,11 @@ from kinfolk.values import Box
 class PlaybackParameters:
     side_cells: int = 64
     """Of a screen's longer side. More see smaller movements, and average less noise away."""
-    min_change: int = 6
+    min_change: int = 5
     """In grey levels. Raising it misses a talking head that hardly moves."""
-    noise_times: float = 7.0
-    """A change must also be this many times the usual one. Raising it costs the same."""
-    max_noise: int = 30
+    noise_times: float = 1.8
+    """The usual change, times this, is added to that. Raising it costs the same."""
+    max_noise: int = 20
     """A change of more grey levels always counts, as in a pan. Lowering it admits night's noise."""
     min_cells: int = 3
     """That must change. Raising it costs the same."""
@@ -130,11 +130,12 @@ class Playback:
             return 0
         if not (shown := self._unhidden(place, people)).any():
             return 0
-        signed = after[shown].astype(np.int16) - before[shown]
-        changes = np.abs(signed - int(quantile(signed, 0.5)))
-        usual = np.minimum(changes, 2 * quantile(changes, 0.5) + 1).mean()
-        noise = min(parameters.noise_times * usual, parameters.max_noise)
-        count = np.count_nonzero(changes > max(parameters.min_change, noise))
+        signed = after.astype(np.float32) - before
+        signed -= quantile(signed[shown], 0.5)
+        each, changes = np.abs(signed[shown]), np.abs(cv2.blur(signed, (2, 2))[shown])
+        usual = np.minimum(each, 2 * quantile(each, 0.5) + 3).mean()
+        least = min(parameters.min_change + parameters.noise_times * usual, parameters.max_noise)
+        count = np.count_nonzero(changes > least)
         return float(count / len(changes)) if count >= parameters.min_cells else 0
 
     def _unhidden(self, place: _Place, people: Sequence[Corners]) -> Mask:
