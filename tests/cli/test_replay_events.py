@@ -39,17 +39,22 @@ def test_rows_are_those_of_the_daemon_dated_from_each_files_start(
     rows = events(enrolled.json("replay", "--events", "--no-learning", film, film))
 
     first, second = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-    arrived, *spoken, left = first
-    assert [(r["event"], r["person"]) for r in (arrived, *spoken)] == [
-        (r["event"], r["person"]) for r in live
+    occupied, arrived, *spoken, left, vacated = first
+    assert [(r["event"], r.get("person")) for r in (occupied, arrived, *spoken)] == [
+        (r["event"], r.get("person")) for r in live
     ]
-    assert arrived.keys() == live[0].keys() | {"at", "file"}
+    assert occupied.keys() == live[0].keys() | {"at", "file"}
+    assert arrived.keys() == live[1].keys() | {"at", "file"}
+    assert (arrived["person"], vacated["event"]) == ("Ada", "vacated")
+    assert 1 <= occupied["at"] <= arrived["at"] < left["at"] <= vacated["at"]
     assert 1 <= arrived["at"] < 3
     assert all(1 < row["last_seen"] < row["at"] for row in spoken)
     assert (left["event"], left["person"], left["reason"]) == ("left", "Ada", "gone")
     assert left["at"] == pytest.approx(left["last_seen"] + 2, abs=0.1)
     assert [row["at"] for row in second] == pytest.approx([row["at"] for row in first], abs=0.1)
-    assert "s  home: Ada left (gone)" in enrolled("replay", "--events", "--no-learning", film).out
+    text = enrolled("replay", "--events", "--no-learning", film).out
+    for words in "occupied (by ", "Ada left (gone)", "not occupied (gone)":
+        assert f"s  home: {words}" in text
 
 
 def test_no_learning_stores_nothing_and_without_events_there_are_no_rows(kinfolk, tmp_path):
@@ -100,4 +105,4 @@ def test_debug_says_which_face_and_which_speech_gave_a_name(enrolled):
 
 def test_events_need_nobody_to_be_enrolled(kinfolk):
     rows = events(kinfolk.json("replay", "--events", samples.video("Ada")))
-    assert ("arrived", None) in [(row["event"], row["person"]) for row in rows]
+    assert ("arrived", None) in [(row["event"], row.get("person", "")) for row in rows]
