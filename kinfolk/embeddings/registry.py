@@ -28,7 +28,7 @@ from kinfolk.words import Modality
 
 CALIBRATIONS = Path(__file__).with_name("calibrations")
 """Holds NAME.json for each model."""
-_WITHOUT_BODIES = "presence goes by faces, voices and movement, and not by bodies"
+_WITHOUT_BODIES = "presence goes by faces, voices and movement alone"
 _UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 
