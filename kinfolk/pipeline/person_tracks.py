@@ -171,11 +171,12 @@ class PersonNamer:
 
     def _had_chance(self, evidence: _Evidence, galleries: Galleries, at_s: float) -> bool:
         parameters, needed = self._parameters, self._parameters.stranger_looks
+        clarity = evidence.weight / max(evidence.looks, 1)
         if galleries.leans(Modality.FACE, evidence.pooled):
             # Flawed looks that lean to a member are most often that member's.
-            is_clear = evidence.weight > evidence.looks / 2
-            needed *= parameters.look_alike_times if is_clear else math.inf
-        return evidence.weight >= needed and at_s - evidence.first_s >= parameters.stranger_after_s
+            needed *= parameters.look_alike_times if clarity > 0.5 else math.inf
+        waited_s = at_s - evidence.first_s
+        return evidence.weight >= needed and waited_s * clarity >= parameters.stranger_after_s
 
     def _is_given(self, name: str | None) -> bool:
         return any(evidence.verdict.person_id == name for evidence in self._evidence.values())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
@@ -59,8 +60,9 @@ class Sight:
             return news
         self._bodies.see(at_s, grey, colour, heads, self._hide(ignore, *self._bodies.grid))
         before, self.bodies = self.bodies, self._bodies.bodies()
-        self._sort_out(heads, at_s)
-        return news or [*map(_gist, before)] != [*map(_gist, self.bodies)]
+        shown = self._shown.copy()
+        self._sort_out(heads, self._bodies.shown, at_s)
+        return news or shown != self._shown or [*map(_gist, before)] != [*map(_gist, self.bodies)]
 
     def tracks(self) -> tuple[Track, ...]:
         return tuple(self.track(face) for face in self._faces.faces if face.id not in self._shown)
@@ -87,9 +89,8 @@ class Sight:
         elif self._bodies:
             self._bodies.miss_frames()
 
-    def _sort_out(self, heads: Sequence[Head], at_s: float) -> None:
-        worn = {body.face_id for body in self.bodies}
-        shown = [head for head in heads if head.on_screen and head.id not in worn]
+    def _sort_out(self, heads: Sequence[Head], shown_ids: set[int], at_s: float) -> None:
+        shown = [head for head in heads if head.id in shown_ids]
         self._skips += [
             Skip(at_s, SkipReason.ON_SCREEN, h.box) for h in shown if h.id not in self._shown
         ]
@@ -109,7 +110,7 @@ class Sight:
             mask = self.screens.mask(rows, columns).astype(np.uint8)
             for x, y, width, height in ignore:
                 part(mask, Box(x * columns, y * rows, width * columns, height * rows))[:] = 1
-            self._hidden = key, mask
+            self._hidden = key, np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
         return self._hidden[1]
 
 

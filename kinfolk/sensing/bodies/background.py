@@ -7,7 +7,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kinfolk.sensing.bodies.edges import Mask, Thumbnail, changes, correlation, count, part
+from kinfolk.sensing.bodies.edges import (
+    DARK_LEVEL,
+    Mask,
+    Thumbnail,
+    changes,
+    correlation,
+    count,
+    part,
+)
 from kinfolk.sensing.vision.geometry import grown
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box
@@ -19,7 +27,9 @@ _ABSORB_S = 3.0
 """What has lain still for this long, and is nobody, is part of the room."""
 _RESTLESS_S, _RESTLESS_SHARE = 20.0, 0.2
 _UPSET_SHARE, _RELIT_SHARE = 0.8, 0.25
-_BLOCK_PX = 12
+_BLOCK_PX, _HIDDEN_REACH_PX = 12, 9
+_LIGHTING_UP_S = 1.0
+"""It takes nearly this long to tell a screen that is switched on."""
 _AS_THE_ROOM = 0.7
 
 
@@ -38,21 +48,45 @@ class Background:
         self.known = np.ones_like(grey)
         self.laid_s = at_s
         """When it was last taken from a single picture, which may have shown people."""
+        self.hidden, self._hides = np.zeros_like(grey), False
+        """Screens and ignored regions."""
+        self._lit_s = np.full(grey.shape, -math.inf)
         self._foreground: Mask | None = None
         self._moved_s = np.full(grey.shape, -math.inf)
         self._restlessness = np.zeros(grey.shape, np.float32)
         self._now_s = self._absorbed_s = self._stirred_s = at_s
 
-    def see(self, grey: Grey, at_s: float, hidden: Mask, people: Sequence[Box]) -> Change | None:
-        """Return None if nothing has changed outside what is `hidden`."""
-        stirred = (cv2.absdiff(grey, self.now.grey) > _STIR_LEVELS).view(np.uint8) & ~hidden
+    def see(self, grey: Grey, at_s: float, people: Sequence[Box]) -> Change | None:
+        """Return None if nothing has changed outside what is hidden."""
+        grey = np.where(self.hidden, np.uint8(DARK_LEVEL), grey) if self._hides else grey
         change = self._foreground = None
-        if count(stirred) >= _MIN_MOVED_PX:
-            change = self._compare(Thumbnail(grey), at_s, hidden, people)
+        if count(cv2.absdiff(grey, self.now.grey) > _STIR_LEVELS) >= _MIN_MOVED_PX:
+            change = self._compare(Thumbnail(grey), at_s, people)
         is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._stirred_s + 2 * _ABSORB_S)
         if is_due and not self.now.is_dark:
             self._absorb(at_s, people)
         return change
+
+    def hide(self, hidden: Mask, grey: Grey) -> None:
+        """Blank these pixels from now on, and no others. `grey` is the present picture."""
+        reach = np.ones((_HIDDEN_REACH_PX,) * 2, np.uint8)
+        affected = cv2.dilate(hidden | self.hidden, reach) > 0
+        self.hidden, self._hides = hidden, bool(hidden.any())
+        blanked = np.where(hidden, np.uint8(DARK_LEVEL), grey)
+        self.now = Thumbnail(np.where(affected, blanked, self.now.grey))
+        np.copyto(self.edges, self.now.edges, where=affected)
+        self._moved_s[affected], self._foreground = -math.inf, None
+
+    def has_life(self, box: Box, since_s: float) -> bool:
+        """Whether anything that is not hidden there has moved since, or is not the room's."""
+        signs = (part(self._moved_s, box) >= since_s) | part(self.foreground() & self.known, box)
+        return count(signs) >= box.width + box.height
+
+    def has_lit_up(self, box: Box, at_s: float) -> bool:
+        """Whether all of a place was dark a moment ago, as a screen is until it is switched on."""
+        fresh = part(self._lit_s, box) > at_s - _LIGHTING_UP_S
+        dark = part(self.now.grey, box) <= DARK_LEVEL
+        return count(fresh) > fresh.size / 3 and count(fresh | dark) > 0.95 * fresh.size
 
     def lay(self, at_s: float, people: Sequence[Box], is_same_view: bool) -> None:
         """Begin again from the present picture, bar what people hide of the same view."""
@@ -82,13 +116,11 @@ class Background:
         faded = math.exp((self._now_s - at_s) / _RESTLESS_S)
         return (self._restlessness * faded > _RESTLESS_SHARE).view(np.uint8)
 
-    def _compare(
-        self, new: Thumbnail, at_s: float, hidden: Mask, people: Sequence[Box]
-    ) -> Change | None:
-        room = 1 - hidden
+    def _compare(self, new: Thumbnail, at_s: float, people: Sequence[Box]) -> Change | None:
+        room = 1 - self.hidden
         for box in people:
             part(room, grown(box, 0.3))[:] = 0
-        moved = changes(self.now.edges, new.edges) & ~hidden
+        moved = changes(self.now.edges, new.edges)
         is_sweeping = new.is_dark != self.now.is_dark or _is_sweeping(self.now, new, moved, room)
         has_moved = count(moved) >= _MIN_MOVED_PX
         if not (is_sweeping or has_moved or at_s - self._now_s >= _SLOW_S):
@@ -99,6 +131,7 @@ class Background:
             near = cv2.dilate(moved, np.ones((5, 5), np.uint8))
             self._moved_s[near > 0] = at_s
             self._restlessness += np.float32(min(1 - kept, 0.03)) * ((near > 0) * room)
+        self._lit_s[(self.now.grey <= DARK_LEVEL) & (new.grey > DARK_LEVEL)] = at_s
         self.before, self.now, self._now_s, self._stirred_s = self.now, new, at_s, at_s
         return Change(moved, is_sweeping) if is_sweeping or has_moved else None
 

@@ -20,7 +20,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 24)
 """Light multiplies, so a logarithm makes it a sum. The offset keeps noise in the dark small."""
 _BROAD_PX = 7
 _MIN_CHANGE, _CHANGE_TIMES_NOISE = 0.055, 7
-_DARK_LEVEL = 30
+DARK_LEVEL = 30
 _SLIDE_PX = 2
 _PULL = 0.8
 """What sliding a box by its own width costs, as a share of the most that it could hold."""
@@ -38,7 +38,7 @@ class Thumbnail:
 
     @cached_property
     def is_dark(self) -> bool:
-        return count(self.grey > _DARK_LEVEL) < 0.02 * self.grey.size
+        return count(self.grey > DARK_LEVEL) < 0.02 * self.grey.size
 
 
 def changes(before: Levels, now: Levels) -> Mask:
@@ -94,7 +94,7 @@ def densest(mask: Mask, box: Box) -> Box:
         + sums[:-height, :-width]
     )
     pull = _PULL * held.max() / width
-    down, across = np.indices(held.shape, sparse=True)
+    down, across = np.indices(held.shape)
     top, left = np.unravel_index(
         (held - pull * np.hypot(across - box.x, down - box.y)).argmax(), held.shape
     )

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from kinfolk.sensing.bodies.background import Background
-from kinfolk.sensing.bodies.edges import Mask, correlation, count, part
+from kinfolk.sensing.bodies.edges import correlation, count, part
 from kinfolk.sensing.bodies.tracklet import BodyTracklet
 from kinfolk.sensing.vision.geometry import grown, whole
 from kinfolk.values import Box
@@ -22,16 +22,16 @@ class Finding(Enum):
     GONE = auto()
 
 
-def examine(body: BodyTracklet, room: Background, hidden: Mask, is_blind: bool) -> Finding:
+def examine(body: BodyTracklet, room: Background, is_blind: bool) -> Finding:
     """The detector has had its chance. It misses many who lie, but hardly anybody upright."""
     box, now = body.box, room.now.edges
     if body.face_id:
         return Finding.DOUBTFUL if body.is_doubtful and not body.has_walked else Finding.THERE
-    if part(hidden, box).mean() > 0.7:
+    if part(room.hidden, box).mean() > 0.7:
         return Finding.DOUBTFUL
     window = grown(box, 0.1)
     is_known = part(room.known, window).mean() > 0.7
-    foreground = part(room.foreground() & room.known & ~hidden, window)
+    foreground = part(room.foreground() & room.known, window)
     outline = count(foreground) / (box.width + box.height)
     if is_known and outline < _TRACE:
         return Finding.GONE
@@ -41,7 +41,7 @@ def examine(body: BodyTracklet, room: Background, hidden: Mask, is_blind: bool) 
         return Finding.DOUBTFUL if body.is_doubtful else Finding.THERE
     if is_known and correlation(room.edges, now, box) > _LIKE_THE_ROOM:
         return Finding.GONE
-    at_side = is_at_side(box, whole(hidden))
+    at_side = is_at_side(box, whole(room.known))
     is_missed = not is_blind and body.detections > 1 and box.height > _UPRIGHT * box.width
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
         return Finding.GONE if body.has_jumped or at_side or is_missed else Finding.DOUBTFUL

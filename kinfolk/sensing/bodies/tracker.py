@@ -76,7 +76,8 @@ class BodyTracker:
         self._spotter = Spotter(detector, self._scale)
         self._bodies: list[BodyTracklet] = []
         self._lost_in_dark: list[BodyTracklet] = []
-        self._hidden: Mask = np.zeros((rows, columns), np.uint8)
+        self.shown: set[int] = set()
+        """The faces that are a screen's, or may be."""
         self._heads: set[tuple[int, bool]] = set()
         self._first_s, self._at_s = at_s, -math.inf
         self._bare_s: dict[int, float] = {}
@@ -103,12 +104,12 @@ class BodyTracker:
     ) -> None:
         """`hidden` marks screens and ignored regions on the `grid`."""
         self._at_s, self._heads = at_s, {(head.id, head.alive) for head in heads}
-        if hidden is not self._hidden:
-            self._hidden = hidden
-            self._bodies = [b for b in self._bodies if not self._is_hidden(b.box)]
         heads = [head._replace(box=scaled(head.box, 1 / self._scale)) for head in heads]
         small, room = shrink(grey, *self.grid[::-1]), self._room
-        change = room.see(small, at_s, hidden, [body.box for body in self._bodies])
+        if hidden is not room.hidden:
+            self._hide(hidden, small)
+        change = room.see(small, at_s, [body.box for body in self._bodies])
+        self.shown = set()
         if not (change or self._bodies or heads):
             return
         self._follow_heads(heads)
@@ -132,6 +133,15 @@ class BodyTracker:
         """Whoever has not kept their place meanwhile may be somebody else."""
         self._has_missed = True
 
+    def _hide(self, hidden: Mask, small: Grey) -> None:
+        """A body whose head is now hidden was on a screen, unless the rest of it shows life."""
+        room = self._room
+        room.hide(hidden, small)
+        for body in list(self._bodies):
+            top = body.face_box or replace(body.box, height=body.box.height / 3)
+            if self._is_hidden(top) and not room.has_life(body.box, self._at_s - _FIRST_S):
+                self._end(body)
+
     def _follow_heads(self, heads: Sequence[Head]) -> None:
         by_id = {head.id: head for head in heads}
         for body in list(self._bodies):
@@ -153,6 +163,9 @@ class BodyTracker:
         heads = [head for head in heads if head.id not in worn]
         self._bare_s = {head.id: self._bare_s.get(head.id, self._at_s) for head in heads}
         for head in heads:
+            if self._room.has_lit_up(grown(head.box, 0.3), self._at_s):
+                self.shown.add(head.id)
+                continue
             bare = [b for b in self._bodies if b.face_id is None and self._may_wear(b, head)]
             body = min(bare, key=lambda body: off_head(head.box, body.box), default=None)
             if body and body.has_jumped:  # After a cut it may be anybody, or a picture.
@@ -166,6 +179,8 @@ class BodyTracker:
             if body:
                 body.face_has_lived, body.is_certain = False, False
                 self._wear(body, head)
+            elif head.on_screen:
+                self.shown.add(head.id)
 
     def _may_wear(self, body: BodyTracklet, head: Head) -> bool:
         off = off_head(head.box, body.box)
@@ -302,7 +317,8 @@ class BodyTracker:
         """What looks as it always has is a coat, unless the room has never been seen empty."""
         room = self._room
         is_unsure = self._at_s - self._first_s < _FIRST_S or part(room.known, box).mean() < 0.7
-        return not self._is_hidden(box) and (is_unsure or not room.shows(box))
+        is_shown = self._is_hidden(box) or room.has_lit_up(box, self._at_s)
+        return not is_shown and (is_unsure or not room.shows(box))
 
     def _needs_look(self, body: BodyTracklet) -> bool:
         waited_s, every_s = self._at_s - body.looked_s, self._parameters.look_every_s
@@ -366,7 +382,7 @@ class BodyTracker:
             )
             if not is_due or (body.face_id is None and body.shifted_s > body.looked_s):
                 continue
-            finding = examine(body, room, self._hidden, self._spotter.is_blind)
+            finding = examine(body, room, self._spotter.is_blind)
             if finding is Finding.GONE:
                 self._end(body)
                 continue
@@ -427,5 +443,5 @@ class BodyTracker:
         self._bodies.remove(body)
 
     def _is_hidden(self, box: Box) -> bool:
-        inside = part(self._hidden, box)
+        inside = part(self._room.hidden, box)
         return bool(count(inside) >= 0.8 * inside.size)
