@@ -18,6 +18,7 @@ from tests.support.screens import (
     programme,
     room,
     shot,
+    switched_on,
     television,
     watch,
 )
@@ -49,6 +50,11 @@ def in_the_dark(at_s):
     return television(picture, wall=room() * (0.1 + picture.mean() / 600))
 
 
+def takes(at_s):
+    """A shape that jumps from one side of a picture to the other."""
+    return cv2.circle(blank(0), (40 + 80 * int(at_s // 3 % 2), 60), 36, 1, -1)
+
+
 def partly_out(at_s):
     return television(programme(at_s), quads.of_region((0.7, 0.12, 0.45, 0.4)))
 
@@ -74,11 +80,12 @@ def finder():
         (partly_out, quads.of_region((0.7, 0.12, 0.3, 0.4)), 7),
         (lambda t: pasted(room(), programme(t)), TELEVISION, 7),
         (lambda t: television(shot(1, t) if t > 2 else blank()), TELEVISION, 4),
+        (lambda t: television(shot(1, t + t // 3) + 60 * takes(t)), TELEVISION, 8),
         (lambda t: television(shot(int(t // 5))), TELEVISION, 11),
         (dissolving, TELEVISION, 13),
         (lambda t: television(shot(int(t // 5)), UPRIGHT), UPRIGHT, 16),
     ],
-    ids=["cuts", "hidden", "dark", "out", "bare", "on", "photos", "dissolves", "upright"],
+    ids=["cuts", "hidden", "dark", "out", "bare", "on", "takes", "photos", "dissolves", "upright"],
 )
 def test_a_screen_is_found_whole(scene, corners, within_s):
     finder = ScreenFinder()
@@ -94,16 +101,21 @@ def test_a_photo_frame_that_changes_every_ten_minutes_is_found():
     assert len(finder.screens) == 1
 
 
+def test_a_body_that_was_guessed_from_a_face_on_a_screen_does_not_hide_it():
+    guessed = Box(0.6 * WIDTH, 0.1 * HEIGHT, 0.3 * WIDTH, 0.9 * HEIGHT)
+    assert watch(ScreenFinder(), switched_on, 0, 4, people=[guessed])
+
+
 def test_a_screen_grows_when_more_of_it_is_used():
     def narrow(at_s):
         bars = blank(110)
         bars[:, 25:135] = programme(at_s)[:, 25:135]
-        return television(bars)
+        return pasted(room(), bars)
 
     finder = ScreenFinder()
     watch(finder, narrow, 0, 8)
     (part,) = finder.screens
-    watch(finder, playing, 8, 17)
+    watch(finder, lambda t: pasted(room(), programme(t)), 8, 17)
     (whole,) = finder.screens
     assert quads.share_on(TELEVISION, part.corners) < 0.75
     assert (whole.id, quads.share_on(TELEVISION, whole.corners) > 0.85) == (part.id, True)
@@ -242,7 +254,7 @@ def test_a_screen_that_was_taken_away_is_forgotten_and_one_that_is_off_is_not(fi
 
 
 def test_idle_hours_add_up_across_restarts(finder):
-    parameters = FinderParameters(max_idle_h=2, check_every_s=300)
+    parameters = FinderParameters(max_idle_h=2, still_check_every_s=300)
     for screens in 1, 0:
         finder = ScreenFinder(finder.memory, parameters=parameters)
         watch(finder, off, 0, 4500, fps=1 / 300)

@@ -4,10 +4,11 @@ import enum
 import math
 from collections import deque
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from kinfolk.sensing.screens import outlines
 from kinfolk.sensing.screens import quadrilaterals as quads
@@ -47,8 +48,10 @@ class CutParameters:
     """The spread of grey levels in a picture, as opposed to a blank. Raising it misses dim ones."""
     max_blank: float = 4.0
     """The same for a screen that is off. Raising it admits dark rooms behind a hatch."""
-    max_likeness: float = 0.6
-    """The correlation between two different pictures. Raising it admits changes of light."""
+    max_likeness: dict[Kind, float] = field(
+        default_factory=lambda: {Kind.CUT: 0.6, Kind.WIPE: 0.6, Kind.JUMP: 0.92}
+    )
+    """The correlation between the two pictures. Raising it admits changes of light."""
     max_stir: float = 0.3
     """The share of edges that change round a cut, over the share inside it."""
     min_framing: float = 0.5
@@ -59,16 +62,14 @@ class CutParameters:
     """Width over height. Lowering it admits doorways."""
     min_aspect: float = 0.52
     """The same for an upright photo frame. Lowering it admits doors."""
-    max_jump_likeness: float = 0.8
-    """In a bezel, where the background may stay. Raising it admits a twitch of a curtain."""
     max_movement: dict[Kind, float] = field(
         default_factory=lambda: {Kind.CUT: 0.55, Kind.JUMP: 0.3, Kind.WIPE: 0.04}
     )
     """What changes in the step before or after, over what the cut does. More admits curtains."""
     max_unblended: float = 0.2
     """The part of a dissolve that no mixture explains. A blind that is half down has 0.5."""
-    min_lit: float = 0.15
-    """The share of a dark screen that lights up. Lowering it admits a reflection."""
+    min_changed: float = 0.15
+    """The share of the outline that changes plainly. Lowering it admits a reflection."""
     max_bezel: float = 0.09
     """Of a picture's size: how far away its edge may be in a dark shot. More admits furniture."""
     max_bars: float = 0.3
@@ -118,7 +119,7 @@ class CutDetector:
         """Of the cells that changed in each step."""
         self._tiles: deque[tuple[float, Corners]] = deque(maxlen=12)
         """When and where a part of an edited recording cut."""
-        self._at_s = self._told_s = -math.inf
+        self._at_s, self._looks_since_cut = -math.inf, span
 
     @property
     def is_still(self) -> bool:
@@ -141,11 +142,10 @@ class CutDetector:
         if len(steps) >= 3 and counts[-2] >= least / 3:
             cut = self._across(cut_s, 1, known, least) if counts[-2] >= least else None
             has_settled = counts[-2] - counts[-1] >= max(least / 3, counts[-2] / 2)
-            is_new = not 0 <= cut_s - self._told_s < self._parameters.dissolve_looks / 4
+            is_new = self._looks_since_cut >= self._parameters.dissolve_looks
             if not cut and has_settled and is_new and len(steps) == steps.maxlen:
                 cut = self._across(cut_s, self._parameters.dissolve_looks, known, least)
-        if cut:
-            self._told_s = cut_s
+        self._looks_since_cut = 0 if cut else self._looks_since_cut + 1
         return cut
 
     def _across(self, at_s: float, span: int, known: Mask, least: float) -> Cut | None:
@@ -162,16 +162,24 @@ class CutDetector:
         if not self._is_dense(changed, movement, span):
             return None
         change = _Change(at_s, before, after, self._steps[-2 - span], self._steps[-1])
-        for found in outlines.outlines_of_change(after.astype(np.float32) - before, abrupt):
-            if cut := self._judged(change, Kind.CUT if span == 1 else Kind.WIPE, *found):
-                is_blend = cut.kind is Kind.WIPE and self._is_blend(cut.corners)
-                return replace(cut, kind=Kind.DISSOLVE) if is_blend else cut
+        cut = self._outlined(change, abrupt, Kind.CUT if span == 1 else Kind.WIPE)
         if span > 1 or np.count_nonzero(plain := abrupt > 2 * _MIN_CHANGE) < least / 2:
-            return None
-        if corners := outlines.blank_round(before, plain):
-            return self._judged(change, Kind.LIGHTING_UP, corners, 0.0)
-        corners = outlines.within_bezel(after, plain)
-        return self._judged(change, Kind.JUMP, corners, 0.0) if corners else None
+            return cut
+        # Only a part of a screen may have changed, so its own frame is looked for too.
+        kind, corners = Kind.LIGHTING_UP, outlines.blank_round(before, plain)
+        if corners is None:
+            kind, corners = Kind.JUMP, outlines.within_bezel(after, plain)
+        if corners is None or (cut and quads.area(cut.whole) > 0.7 * quads.area(corners)):
+            return cut
+        return self._judged(change, kind, corners, 0.0) or cut
+
+    def _outlined(self, change: _Change, abrupt: Grey, kind: Kind) -> Cut | None:
+        signed = change.after.astype(np.float32) - change.before
+        for corners, support in outlines.outlines_of_change(signed, abrupt):
+            if cut := self._judged(change, kind, corners, support):
+                is_blend = cut.kind is Kind.WIPE and self._is_blend(corners)
+                return replace(cut, kind=Kind.DISSOLVE) if is_blend else cut
+        return None
 
     def _is_dense(self, changed: Mask, movement: Grey, span: int) -> bool:
         """A quick test that spares the search for outlines while somebody merely moves."""
@@ -184,45 +192,48 @@ class CutDetector:
         return bool(shares.max() >= self._parameters.min_density)
 
     def _judged(self, change: _Change, kind: Kind, corners: Corners, support: float) -> Cut | None:
-        parameters, (at_s, before, after, earlier, later) = self._parameters, change
-        inside = quads.filled(corners, after.shape, -1)
-        if not inside.any() or self._is_edited(change, corners):
+        """Return the cut, if the change within this outline is one."""
+        parameters, (at_s, before, after, earlier, _) = self._parameters, change
+        inside, aspect = quads.filled(corners, after.shape, -1), quads.aspect(corners, after.shape)
+        if not inside.any() or self._is_edited(change, corners) or aspect < parameters.min_aspect:
             return None
         (old, old_detail), (new, new_detail) = _sketch(before, corners), _sketch(after, corners)
-        aspect, likeness = quads.aspect(corners, after.shape), float(old @ new)
-        moved = [float(np.mean(step[inside] > 2 * _MIN_CHANGE)) for step in (earlier, later)]
-        changed = float(np.mean(cv2.absdiff(before, after)[inside] > 2 * _MIN_CHANGE))
         is_landscape = aspect >= parameters.min_landscape
-        if (
-            quantile(before[inside], 0.9) < outlines.PARAMETERS.dark
-            and old_detail < parameters.max_blank
-        ):
-            reach_cells = parameters.max_bars * math.sqrt(inside.sum())
-            is_framed = outlines.framing(before, corners, reach_cells) >= parameters.min_framing
+        was_dark = quantile(before[inside], 0.9) < outlines.PARAMETERS.dark
+        if was_dark and old_detail < parameters.max_blank:
             kind, old = Kind.LIGHTING_UP, np.zeros_like(old)
-            fits = is_landscape and is_framed and changed >= parameters.min_lit
+            fits = is_landscape and self._lights_up(change, corners, inside)
         else:
             fits = (
                 kind is not Kind.LIGHTING_UP
                 and old_detail >= parameters.min_detail
-                and max(moved) <= parameters.max_movement[kind] * changed
-                and all(self._is_framed(picture, corners) for picture in (before, after))
+                and float(old @ new) <= parameters.max_likeness[kind]
+                and self._replaces(change, kind, corners, inside)
             )
-        is_other = likeness <= (
-            parameters.max_jump_likeness if kind is Kind.JUMP else parameters.max_likeness
-        )
-        if not (
-            fits
-            and is_other
-            and new_detail >= parameters.min_detail
-            and aspect >= parameters.min_aspect
-        ):
+        if not fits or new_detail < parameters.min_detail:
             return None
         if not self._stands_alone(change, corners, inside):
             return None
         whole = outlines.with_dark_surround(corners, np.asarray(cv2.max(before, after), np.uint8))
-        was_alive = kind is Kind.JUMP or np.count_nonzero(earlier[inside] > 2 * _MIN_CHANGE) >= 2
+        was_alive = kind is Kind.JUMP or _share_of(earlier, inside) * inside.sum() >= 2
         return Cut(at_s, kind, corners, whole, is_landscape, bool(was_alive), support, old, new)
+
+    def _lights_up(self, change: _Change, corners: Corners, inside: Mask) -> bool:
+        parameters = self._parameters
+        reach_cells = parameters.max_bars * math.sqrt(inside.sum())
+        return (
+            _share_of(cv2.absdiff(change.before, change.after), inside) >= parameters.min_changed
+            and outlines.framing(change.before, corners, reach_cells) >= parameters.min_framing
+        )
+
+    def _replaces(self, change: _Change, kind: Kind, corners: Corners, inside: Mask) -> bool:
+        changed = _share_of(cv2.absdiff(change.before, change.after), inside)
+        moved = max(_share_of(change.earlier, inside), _share_of(change.later, inside))
+        return (
+            changed >= self._parameters.min_changed
+            and moved <= self._parameters.max_movement[kind] * changed
+            and all(self._is_framed(picture, corners) for picture in (change.before, change.after))
+        )
 
     def _is_framed(self, picture: Grey, corners: Corners) -> bool:
         bezel_cells = self._parameters.max_bezel * math.sqrt(quads.area(corners) * picture.size)
@@ -259,6 +270,11 @@ class CutDetector:
         near = around & quads.filled(corners, inside.shape, 9)
         most = self._parameters.max_stir * stirred[inside].mean()
         return bool(near.any() and max(stirred[near].mean(), stirred[around].mean()) < most)
+
+
+def _share_of(difference: NDArray[Any], inside: Mask) -> float:
+    """Return the share of these cells that changed plainly."""
+    return float(np.mean(difference[inside] > 2 * _MIN_CHANGE))
 
 
 def _sketch(picture: Grey, corners: Corners) -> tuple[Levels, float]:

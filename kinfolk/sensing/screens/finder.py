@@ -32,6 +32,8 @@ class FinderParameters:
     """The same while nothing moves. Raising it finds a screen later that is switched on."""
     check_every_s: float = 5.0
     """For a camera that moved and a screen that went. A check costs as much as ten looks."""
+    still_check_every_s: float = 30.0
+    """The same while nothing moves. Raising it notices a camera later that creeps."""
     recheck_every_s: float = 0.9
     """The same while the screens are set aside. Raising it lets their figures count meanwhile."""
     movement_within_s: float = 6.0
@@ -85,8 +87,7 @@ class ScreenFinder:
         regions = [quads.of_region(region) for region in ignore]
         cut = self._cuts.see(at_s, thumbnail, self.mask(rows, columns))
         self._follow(at_s, grey, cut, regions, figures)
-        every_s = parameters.recheck_every_s if self._view.is_foreign else parameters.check_every_s
-        if self.memory.screens and not 0 <= at_s - self._checked_s < every_s:
+        if self.memory.screens and not 0 <= at_s - self._checked_s < self._check_every_s():
             self._check(at_s, thumbnail, regions, figures)
 
     def covers(self, box: Box) -> bool:
@@ -158,13 +159,21 @@ class ScreenFinder:
         self._view.prime(self._cuts.looks[0])
         self._keep([*others, Screen(id, corners)])
 
+    def _check_every_s(self) -> float:
+        if self._view.is_foreign:
+            return self._parameters.recheck_every_s
+        rests = self._cuts.is_still and self._view.view is ViewMatch.SAME
+        return self._parameters.still_check_every_s if rests else self._parameters.check_every_s
+
     def _check(
         self, at_s: float, thumbnail: Grey, regions: Sequence[Corners], figures: Sequence[Corners]
     ) -> None:
         """Forget the screens of a view that the camera has left, and those that have gone."""
         parameters, screens = self._parameters, self.memory.screens
         since_s, self._checked_s = self._checked_s, at_s
-        watched_s = at_s - since_s if 0 <= at_s - since_s <= 2 * parameters.check_every_s else 0
+        watched_s = (
+            at_s - since_s if 0 <= at_s - since_s <= 2 * parameters.still_check_every_s else 0
+        )
         passing = [*figures, *regions, *(screen.corners for screen in screens)]
         if self._view.has_moved(watched_s, thumbnail, passing):
             self._keep(())

@@ -84,7 +84,10 @@ class Playback:
         candidates: Sequence[Corners],
         people: Sequence[Corners],
     ) -> None:
-        """Movement is followed on `candidates` too, but is not taken for playing."""
+        """Movement on `candidates` is followed too, with no regard to `people`, who may be on them.
+
+        It is not taken for playing.
+        """
         if at_s < self._at_s:
             self._played.clear()
         if not 0 <= at_s - self._at_s <= self._parameters.max_pause_s or grey.shape != self._shape:
@@ -94,7 +97,7 @@ class Playback:
         for corners in dict.fromkeys([*screens, *candidates]):
             if (place := known.get(corners)) is None:
                 place = _Place(corners, grey, self._parameters.side_cells)
-            elif share := self._moved(place, grey, around):
+            elif share := self._moved(place, grey, around if corners in screens else ()):
                 self._note_movement(place, corners in screens, share)
             self._places[corners] = place
 

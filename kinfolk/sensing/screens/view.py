@@ -30,6 +30,8 @@ class ViewParameters:
     """Of each such view, holding still. Lowering them takes somebody before the lens for a move."""
     foreign_after_s: float = 8.0
     """Of another view, until the screens are set aside. Raising it hides people for longer."""
+    first_step_s: float = 4.0
+    """For which a view is taken to have lasted when it is first seen."""
     settling_s: float = 60.0
     """For which new landmarks give way to a fuller set, as when somebody steps aside."""
     renew_every_s: float = 6 * 3600.0
@@ -66,8 +68,10 @@ class ViewWatch:
                 return ()
             return find_landmarks(earlier, now, hidden)
 
-        view = self.view = compare(self.landmarks, now, hidden)
         self._age_s += watched_s
+        if self.view is ViewMatch.SAME:  # Whatever has happened may have happened just now.
+            watched_s = min(watched_s, parameters.first_step_s)
+        view = self.view = compare(self.landmarks, now, hidden)
         if view is ViewMatch.SAME:
             self._was_same, self.is_foreign, self._moved, self._other_s = True, False, 0, 0
         elif view is not ViewMatch.UNCLEAR:
