@@ -123,7 +123,7 @@ class CutDetector:
 
     @property
     def is_still(self) -> bool:
-        return max(self._counts, default=0) < self._parameters.max_still_cells
+        return max(self._counts, default=math.inf) < self._parameters.max_still_cells
 
     def see(self, at_s: float, thumbnail: Grey, known: Mask) -> Cut | None:
         """A change that stays on the `known` cells is not looked into."""
