@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_KEPT = 10
 MAX_NEWCOMERS = 4
-"""Of the faces that came only once, which a television is full of, those who stayed longest."""
+"""Of the faces that came only once: the latest, and those who stayed longest."""
 HOLD_S = 600.0
 """How long a half-given answer is waited for once the page has stopped asking."""
 
@@ -68,6 +68,8 @@ def questions(home: OpenHome, answering: Collection[str] = ()) -> list[Question]
     order = list(GroupKind).index
     groups = sorted(_asked(home, answering), key=lambda g: (order(g.kind), -g.visits, -g.seen_s))
     newcomers = [g for g in groups if g.kind is GroupKind.VISITOR and g.visits == 1 and not g.kept]
+    latest = max((g for g in newcomers if g.announced), key=lambda g: g.first_s, default=None)
+    newcomers.sort(key=lambda g: g is not latest)  # A stranger notice has just pointed to it.
     surplus = newcomers[MAX_NEWCOMERS:]
     return [_question(home.household, g) for g in groups if g.is_held or g not in surplus]
 

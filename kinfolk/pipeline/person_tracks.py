@@ -55,6 +55,8 @@ class _Evidence:
     """What one body has shown, over all its faces."""
 
     verdict: Verdict = field(default_factory=Verdict)
+    is_firm: bool = False
+    """The name rests on enough to outlast the face that gave it."""
     total: Vector | None = None
     """The sum of the frontal looks' embeddings."""
     looks: int = 0
@@ -86,6 +88,9 @@ class PersonNamer:
         self._body_of = {body.face_id: body.id for body in bodies if body.face_id}
         shown = {body.id: living[body.face_id] for body in bodies if body.face_id in living}
         taken = {face.verdict.person_id for face in shown.values()}
+        for id, evidence in self._evidence.items():
+            if not (evidence.is_firm or (id in shown and shown[id].verdict.person_id)):
+                evidence.verdict = Verdict()
         for id, face in shown.items():
             self._see(self._evidence[id], face, galleries, taken, at_s)
         return tuple(self._track(body, shown.get(body.id)) for body in bodies)
@@ -117,20 +122,23 @@ class PersonNamer:
         at_s: float,
     ) -> None:
         face, own, earlier = named.face, named.verdict, evidence.verdict.person_id
-        weight = sum(map(self._weight, face.looks))
-        if own.person_id is None:
-            is_another = weight >= self._parameters.refuting_looks and not own.poor
-            is_another &= earlier is not None and not _leans_to(own, earlier, galleries)
+        is_telling = sum(map(self._weight, face.looks)) >= self._parameters.refuting_looks
+        if name := own.person_id:
+            is_another = self._refutes(evidence, name, galleries) or earlier not in (None, name)
+            if is_another and evidence.weight and not (is_telling or own.sure):
+                return  # One glimpse does not outweigh all that this body has shown.
+            is_another |= evidence.is_stranger
         else:
-            is_another = evidence.is_stranger or earlier not in (None, own.person_id)
+            is_unlike = earlier is not None and not _leans_to(own, earlier, galleries)
+            is_another = is_unlike and is_telling and not own.poor
         if is_another:  # The looks so far may be somebody else's.
             vars(evidence).update(vars(_Evidence(denied=evidence.denied)))
         self._pool(evidence, face, galleries)
-        if own.person_id is not None:
-            evidence.denied.discard(own.person_id)
-            self._give(evidence, own)
-        elif name := evidence.verdict.person_id:
-            if named.skipped is SkipReason.IN_DOUBT and self._doubts(evidence, name):
+        if name:
+            evidence.denied.discard(name)
+            self._give(evidence, own, own.sure or _leans_to(evidence.pooled, name, galleries))
+        elif earlier := evidence.verdict.person_id:
+            if named.skipped is SkipReason.IN_DOUBT and self._doubts(evidence, earlier):
                 evidence.verdict = Verdict()
         elif self._adds_up(evidence, own) and evidence.pooled.person_id not in taken:
             self._give(evidence, replace(evidence.pooled, sure=False))
@@ -181,9 +189,10 @@ class PersonNamer:
     def _is_given(self, name: str | None) -> bool:
         return any(evidence.verdict.person_id == name for evidence in self._evidence.values())
 
-    def _give(self, evidence: _Evidence, verdict: Verdict) -> None:
+    def _give(self, evidence: _Evidence, verdict: Verdict, is_firm: bool = True) -> None:
         if verdict.person_id in evidence.denied:
             return
+        evidence.is_firm = is_firm or (evidence.is_firm and evidence.verdict.person_id is not None)
         for other in self._evidence.values():
             if other.verdict.person_id == verdict.person_id:
                 other.verdict = Verdict()

@@ -55,7 +55,7 @@ class Room(RoomPresence):
 def face(name, nearest=None, track=1, alive=True, size=100, flaws=(), confidence=0.6, frontal=True):
     box, confidence = Box(0, 0, size, size), 0.99 if name else confidence
     look = Look(0, box, None, unit(np.eye(8)[track]), frozenset(flaws), frontal)
-    odds = {"ada": -9} | {nearest or name: np.log(confidence / (1 - confidence))}
+    odds = {"ada": -9, "bob": -9} | {nearest or name: np.log(confidence / (1 - confidence))}
     verdict = Verdict(name, confidence, nearest_id=nearest or name, log_odds=odds)
     return Track(track, 0, 0, box, (look,), alive), verdict
 
@@ -193,6 +193,21 @@ def test_a_clear_look_at_somebody_else_takes_the_name_from_a_body():
     presence = named_body()
     assert presence.look([face(None, track=2), body(face=2)], 1) == []
     assert watch(presence, range(2, 40), body()) == set()
+
+
+def test_a_name_from_a_glimpse_of_a_profile_does_not_outlast_it():
+    presence = Room()
+    assert watch(presence, [0], face("ada", frontal=False), body(face=1)) == {"ada"}
+    assert watch(presence, range(1, 32), body()) == set()
+
+
+def test_a_glimpse_does_not_outweigh_what_a_body_has_shown():
+    glimpse = face("bob", track=2, frontal=False), body(face=2)
+    assert watch(named_body(), range(1, 40), *glimpse) == {"ada"}
+    presence = Room()
+    watch(presence, range(5), face(None), body(face=1))
+    assert watch(presence, range(5, 40), *glimpse) == {None}
+    assert watch(presence, [40], face("bob", track=3), body(face=3)) == {"bob"}
 
 
 def test_a_stranger_who_turns_away_for_long_arrives_once():

@@ -19,7 +19,7 @@ from kinfolk.values import (
     Vector,
     Verdict,
 )
-from kinfolk.words import Modality
+from kinfolk.words import Flaw, Modality
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,9 @@ class Galleries:
         which may be a collage, two faces need to be less alike to be one person's.
         """
         alone = {t.id: self._judge_track(t) for t in tracks}
+        for track in tracks:
+            if not still and all(map(_is_misaligned, track.looks)):
+                alone[track.id] = replace(alone[track.id], person_id=None, sure=False)
         for id, rejected_id in (denied or {}).items():
             alone[id] = unnamed(alone[id], rejected_id)
         calibration = self.calibrations[Modality.FACE]
@@ -119,6 +122,11 @@ class Galleries:
             known = looks, self.judge_embedding(Modality.FACE, pooled(track))
             self._judged[track.looks[-1]] = known
         return known[1]
+
+
+def _is_misaligned(look: Look) -> bool:
+    """A poor glimpse of a turned head has wrong landmarks, and all such faces look alike."""
+    return not look.frontal and bool(look.flaws & {Flaw.DOUBTFUL, Flaw.BLURRED, Flaw.FAR})
 
 
 def _among_others(
