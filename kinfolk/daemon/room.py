@@ -78,7 +78,6 @@ class LiveRoom:
         self._sighting_ids: dict[str | None, str] = {}
         self._card: str | None = None
         self._reading: bool | None = None
-        self._placed: set[int] = set()
         self._tallied: set[int] = set()
         self._face_seen_s = inf
         self._withdrawn = False
@@ -111,7 +110,11 @@ class LiveRoom:
             return result
         self.hears_speech = result.speaking
         if result.faces is not None:
-            self._see(result.faces, result.people or (), result.at_s)
+            self._attend(result.faces, result.at_s)
+            self._tallied &= {named.face.id for named in result.faces}
+            self._see(result.people or (), result.at_s)
+        if result.found_screen:
+            self._state.take_back(self.room.name, result.at_s)
         for turn in result.turns:
             self._hear(turn, result.at_s)
             if announce:
@@ -178,58 +181,41 @@ class LiveRoom:
         if self._withdrawn:
             return
         presence, ids = self.pipeline.presence, self._sighting_ids
-        before, moves = (
-            {entry.id: entry for entry in self.present},
-            [*map(self._carded, result.moves)],
-        )
+        arrivals = (move.face_id for move in result.moves if move.face_id)
+        cards = {face: self._state.groups.ask_about(self.room.name, face) for face in arrivals}
+        self._card = [self._card, *cards.values()][-1]
+        before = {entry.id: entry for entry in self.present}
         now = {e.id: _dated(e, ids.get(e.id)) for e in presence.present}
         if None in now:
             now[None] = replace(now[None], card=self._card)
         self.present, self.occupancy = tuple(now.values()), presence.occupancy
         self._sighting_ids = {id: ids[id] for id in now.keys() & ids.keys()}
-        for move in moves:
-            if not isinstance(told := move.subject, Presence):
+        for move in result.moves:
+            if not isinstance(move.subject, Presence):
                 self._events.tell(move)
-            elif entry := (before if move.topic is Topic.LEFT else now).get(told.id):
-                subject = replace(entry, card=told.card) if move.face_id else entry
-                self._events.tell(replace(move, subject=subject))
+            elif entry := (before if move.topic is Topic.LEFT else now).get(move.subject.id):
+                entry = replace(entry, card=cards[move.face_id]) if move.face_id else entry
+                self._events.tell(replace(move, subject=entry))
 
-    def _carded(self, move: Event) -> Event:
-        """Give a stranger's arrival their card. The room's entry then shows the latest."""
-        if move.face_id is None or not isinstance(move.subject, Presence):
-            return move
-        self._card = self._state.groups.ask_about(self.room.name, move.face_id)
-        return replace(move, subject=replace(move.subject, card=self._card))
-
-    def _see(
-        self, faces: tuple[NamedFace, ...], people: tuple[PersonTrack, ...], at_s: float
-    ) -> None:
-        self._attend(faces, at_s)
-        shown = {person.face: person for person in people}
-        self.tracks = tuple(
-            NamedFace(face, person.verdict)
-            for face, person in shown.items()
-            if face and (person.verdict.person_id or person.is_stranger)
-        )
-        self._tallied &= {track.face.id for track in faces}
+    def _see(self, people: tuple[PersonTrack, ...], at_s: float) -> None:
         state, room = self._state, self.room.name
-        for face, verdict in (seen := [(track.face, track.verdict) for track in self.tracks]):
+        listed = [person for person in people if person.verdict.person_id or person.is_stranger]
+        seen = [(person.face, person.verdict) for person in listed if person.face]
+        known = {(track.face.id, track.verdict.person_id) for track in self.tracks}
+        self.tracks = tuple(NamedFace(*pair) for pair in seen)
+        for face, verdict in seen:
             if (person_id := verdict.person_id) is None:
                 continue
             evidence = verdict.confidence, pooled(face), face.first_s, face.last_s, face.id
             sighting = Sighting(person_id, room, Modality.FACE, *evidence)
             self._sighting_ids[person_id] = state.sightings.note(sighting)
+            if (face.id, person_id) not in known:
+                state.whereabouts[person_id] = room, at_s
             if face.id not in self._tallied:
                 self._tallied.add(face.id)
                 state.tally.recognised(person_id, Modality.FACE, verdict.confidence)
-        for named in faces:
-            if named.verdict.person_id and not named.skipped and named.face.id not in self._placed:
-                state.whereabouts[named.verdict.person_id] = room, at_s
-        self._placed = {
-            named.face.id for named in faces if named.verdict.person_id and not named.skipped
-        }
-        for person in people:
-            if id := self._sighting_ids.get(person.verdict.person_id):
+        for person in listed:
+            if not person.face and (id := self._sighting_ids.get(person.verdict.person_id)):
                 state.sightings.prolong(id, at_s)
         if camera := self.sensors.get(Modality.FACE):
             calibration = self._household.networks.face_embedder.calibration

@@ -10,6 +10,9 @@ from kinfolk.household.lessons import MAX_LESSONS
 from kinfolk.store.tallies import Tally
 from kinfolk.values import Lesson
 
+_UNNOTICED_S = 30.0
+"""How long a screen may have played before it was found."""
+
 
 @dataclass
 class LiveState:
@@ -33,6 +36,11 @@ class LiveState:
     def take_tally(self) -> Tally:
         tally, self.tally = self.tally, Tally()
         return tally
+
+    def take_back(self, room: str, at_s: float) -> None:
+        """A screen has been found, and what the room has lately shown may have been on it."""
+        self.lessons += [lesson for lesson in self.take_lessons() if lesson.room != room]
+        self.groups.drop_newest(room, at_s - _UNNOTICED_S)
 
     def doubt(self, person_id: str) -> None:
         """A user said that a name was wrong, so what rested on it must be shown again."""

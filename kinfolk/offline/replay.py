@@ -108,6 +108,8 @@ class _Player:
         for result in pipeline.play(self._shifted(recording.events(), start_s)):
             seen.update(person.verdict.person_id for person in result.people or ())
             heard.update(turn.speech.id for turn in result.turns)
+            if result.found_screen:  # What was learned so far may have been on it.
+                self._lessons = [x for x in self._lessons if x.capture.source != played.file]
             self._lessons += (lessons := lessons_in(result, self._tally))
             played.utterances += len(result.turns)
             played.lessons += len(lessons)

@@ -13,6 +13,7 @@ from kinfolk.sensing.skips import SkipReason
 from kinfolk.values import Body, Box, Look, Track, Vector, Verdict
 from kinfolk.words import Flaw, Modality
 
+_MISSING_S = 120.0
 _NOBODY = SkipReason.STILL, SkipReason.DOUBTFUL
 
 
@@ -75,6 +76,8 @@ class PersonNamer:
     def __init__(self, parameters: PersonParameters) -> None:
         self._parameters = parameters
         self._evidence: dict[int, _Evidence] = {}
+        self._missing: dict[int, tuple[float, _Evidence]] = {}
+        """A body comes back under its own id after a gap in the frames, or in the light."""
         self._body_of: dict[int | None, int] = {}
 
     def name(
@@ -84,7 +87,7 @@ class PersonNamer:
         living = {f.face.id: f for f in faces if f.skipped not in _NOBODY}
         bare = living.keys() - {body.face_id for body in bodies}
         bodies = [*bodies, *(Body(-id, living[id].face.box, id) for id in sorted(bare))]
-        self._evidence = {b.id: self._evidence.get(b.id) or _Evidence() for b in bodies}
+        self._follow(bodies, at_s)
         self._body_of = {body.face_id: body.id for body in bodies if body.face_id}
         shown = {body.id: living[body.face_id] for body in bodies if body.face_id in living}
         taken = {face.verdict.person_id for face in shown.values()}
@@ -109,9 +112,25 @@ class PersonNamer:
 
     def drop(self, person_ids: Collection[str | None]) -> None:
         """Only a face that earns the name by itself gives it back to that body."""
+        self._missing = {} if person_ids else self._missing
         for id, old in self._evidence.items():
             if (name := old.verdict.person_id) and name in person_ids:
                 self._evidence[id] = _Evidence(denied=old.denied | {name})
+
+    def _follow(self, bodies: Sequence[Body], at_s: float) -> None:
+        before, self._evidence = self._evidence, {}
+        names = {evidence.verdict.person_id for evidence in before.values()} - {None}
+        missing = {
+            id: (since_s, evidence)
+            for id, (since_s, evidence) in self._missing.items()
+            if at_s - since_s < _MISSING_S and evidence.verdict.person_id not in names
+        }
+        for body in bodies:
+            _, earlier = missing.pop(body.id, (at_s, _Evidence()))
+            self._evidence[body.id] = before.pop(body.id, earlier)
+        self._missing = missing | {
+            id: (at_s, evidence) for id, evidence in before.items() if id > 0
+        }
 
     def _see(
         self,

@@ -12,7 +12,7 @@ from kinfolk.pipeline.naming import FaceNamer, NamedFace, NamingParameters
 from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters, PersonTrack, with_reasons
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
-from kinfolk.sensing.bodies.tracker import BodyParameters
+from kinfolk.sensing.bodies.parameters import BodyParameters
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import Percept, Perception, RoomEvent
@@ -89,7 +89,7 @@ class Pipeline:
         self._people = PersonNamer(parameters.people)
         self._is_enrollee: Callable[[Utterance], bool] | None = None
         self._screen_ids = {screen.id for screen in perception.screens.screens}
-        self._at_s, self._doubt_s = 0.0, math.inf
+        self._at_s = 0.0
 
     @classmethod
     def for_enrollment(
@@ -154,13 +154,7 @@ class Pipeline:
     def _judge(self, percept: Percept, passes_time: bool = True) -> StepResult:
         presence, at_s = self.presence, self._at_s
         faces, people = (None, None) if percept.tracks is None else self._see(percept)
-        screens = {screen.id for screen in self.perception.screens.screens}
-        found_screen, self._screen_ids = bool(screens - self._screen_ids), screens
-        if found_screen:  # Whoever is no longer in view may have been on it.
-            self._doubt_s = at_s
-        if faces is not None and self._doubt_s <= at_s:
-            presence.keep_only_seen(at_s)
-            self._doubt_s = math.inf
+        found_screen = faces is not None and self._notes_new_screen()
         turns = tuple(map(self._hear, percept.heard))
         outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
         if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
@@ -192,6 +186,12 @@ class Pipeline:
         people = self._people.name(percept.bodies, faces, self._arbiter.galleries, self._at_s)
         self.presence.see(people, self._at_s)
         return with_reasons(faces, people), people
+
+    def _notes_new_screen(self) -> bool:
+        before, self._screen_ids = self._screen_ids, {s.id for s in self.perception.screens.screens}
+        if is_new := bool(self._screen_ids - before):  # Whoever is out of view may have been on it.
+            self.presence.keep_only_seen(self._at_s)
+        return is_new
 
     def _hear(self, encounter: Encounter) -> SpeechTurn:
         utterance = encounter.utterance

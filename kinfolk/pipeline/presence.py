@@ -36,6 +36,8 @@ class Stay:
     """When each kind of sign was last given, if it has not run out."""
     modalities: tuple[Modality, ...] = ()
     """Those that have named them lately, or else the last that did."""
+    named_s: float = -math.inf
+    """When their face or their voice last showed them."""
     count: int = 1
     left_company: bool = False
     """They went out of view while others stayed, so the occupancy sensor may mean the others."""
@@ -172,9 +174,7 @@ class RoomPresence:
 
     def has_moved_on(self, person_id: str, since_s: float, at_s: float) -> bool:
         """Whether somebody whose face another room has seen since that time has left this one."""
-        signs_s = self.stays[person_id].signs_s
-        last_s = max(signs_s.get(Hold.FACE, -math.inf), signs_s.get(Hold.VOICE, -math.inf))
-        return last_s < min(since_s + _JUST_NOW_S, at_s - _JUST_NOW_S)
+        return self.stays[person_id].named_s < min(since_s + _JUST_NOW_S, at_s - _JUST_NOW_S)
 
     def drop(self, person_id: str | None) -> None:
         stay = self.stays.pop(person_id, None)
@@ -244,5 +244,7 @@ class RoomPresence:
         stay = self.stays.setdefault(verdict.person_id, Stay(modalities=(_SENSES[hold],)))
         stay.note(hold, at_s)
         stay.left_company = False
+        if hold is not Hold.BODY:
+            stay.named_s = max(stay.named_s, at_s)
         if hold is not Hold.BODY or not stay.confidence:
             stay.confidence = verdict.confidence if verdict.person_id is not None else 0.0

@@ -8,8 +8,9 @@ import numpy as np
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.bodies.edges import Mask, part
-from kinfolk.sensing.bodies.heads import Head
-from kinfolk.sensing.bodies.tracker import BodyParameters, BodyTracker
+from kinfolk.sensing.bodies.heads import FaceInView
+from kinfolk.sensing.bodies.parameters import BodyParameters
+from kinfolk.sensing.bodies.tracker import BodyTracker
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.screens.finder import ScreenFinder
 from kinfolk.sensing.skips import Skip, SkipReason
@@ -52,17 +53,15 @@ class Sight:
             s for s in self._screen_boxes(*grey.shape) if not any(overlap(s, b) for b in boxes)
         ]
         news = self._faces.see(frame, ignore, unwatched)
-        heads = [
-            Head(f.id, f.box, f.angle, f.liveness.alive, self.screens.covers(f.box))
+        faces = [
+            FaceInView(f.id, f.box, f.angle, f.liveness.alive, self.screens.covers(f.box))
             for f in self._faces.faces
         ]
-        if not self._bodies.is_due(at_s, heads):
-            return news
-        self._bodies.see(at_s, grey, colour, heads, self._hide(ignore, *self._bodies.grid))
-        before, self.bodies = self.bodies, self._bodies.bodies()
-        shown = self._shown.copy()
-        self._sort_out(heads, self._bodies.shown, at_s)
-        return news or shown != self._shown or [*map(_gist, before)] != [*map(_gist, self.bodies)]
+        before = self._gist()
+        if self._bodies.see(at_s, grey, colour, faces, self._hide(ignore, *self._bodies.grid)):
+            self.bodies = self._bodies.bodies()
+            self._withhold([face for face in faces if face.id in self._bodies.shown], at_s)
+        return news or self._gist() != before
 
     def tracks(self) -> tuple[Track, ...]:
         return tuple(self.track(face) for face in self._faces.faces if face.id not in self._shown)
@@ -89,13 +88,15 @@ class Sight:
         elif self._bodies:
             self._bodies.miss_frames()
 
-    def _sort_out(self, heads: Sequence[Head], shown_ids: set[int], at_s: float) -> None:
-        shown = [head for head in heads if head.id in shown_ids]
-        self._skips += [
-            Skip(at_s, SkipReason.ON_SCREEN, h.box) for h in shown if h.id not in self._shown
-        ]
-        self._shown &= {face.id for face in self._faces.gone}
-        self._shown |= {head.id for head in shown}
+    def _gist(self) -> object:
+        bodies = [(body.id, body.face_id, body.has_walked) for body in self.bodies]
+        return bodies, self._shown, self._hidden and self._hidden[0]
+
+    def _withhold(self, shown: Sequence[FaceInView], at_s: float) -> None:
+        new = (face for face in shown if face.id not in self._shown)
+        self._skips += [Skip(at_s, SkipReason.ON_SCREEN, face.box) for face in new]
+        gone = self._shown & {face.id for face in self._faces.gone}
+        self._shown = gone | {face.id for face in shown}
 
     def _screen_boxes(self, height: int, width: int) -> list[Box]:
         return [
@@ -112,7 +113,3 @@ class Sight:
                 part(mask, Box(x * columns, y * rows, width * columns, height * rows))[:] = 1
             self._hidden = key, np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
         return self._hidden[1]
-
-
-def _gist(body: Body) -> object:
-    return body.id, body.face_id, body.has_walked

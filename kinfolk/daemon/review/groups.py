@@ -102,6 +102,14 @@ class Groups:
         self._followed, self._searches = {}, {}
         self.publish()
 
+    def drop_newest(self, room: str, since_s: float) -> None:
+        """Drop the faces that this room alone has met since then, unless they are in view."""
+        in_view = {followed.group for followed in self._followed.get(room, {}).values()}
+        for group in self.all():
+            is_new = group.first_s >= since_s and group.rooms == [room] and group not in in_view
+            if is_new and group.kind is GroupKind.VISITOR and group.is_open and not group.is_held:
+                self.remove(group)
+
     def expire(self, now_s: float) -> None:
         for group in self.all():
             if not group.kept and now_s - group.last_s >= KEEP_S:

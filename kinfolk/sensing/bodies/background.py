@@ -16,7 +16,7 @@ from kinfolk.sensing.bodies.edges import (
     count,
     part,
 )
-from kinfolk.sensing.vision.geometry import grown
+from kinfolk.sensing.vision.geometry import grown, whole
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box
 
@@ -30,11 +30,12 @@ _UPSET_SHARE, _RELIT_SHARE = 0.8, 0.25
 _BLOCK_PX, _HIDDEN_REACH_PX = 12, 9
 _LIGHTING_UP_S = 1.0
 """It takes nearly this long to tell a screen that is switched on."""
+_LATELY_S = 20.0
 _AS_THE_ROOM = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class FrameChange:
     moved: Mask
     is_sweeping: bool
     """Much of the room changed at once: the light, a cut, or a camera that moves."""
@@ -46,7 +47,9 @@ class Background:
         self.edges = self.now.edges.copy()
         """The room with nobody in it, where that is `known`."""
         self.known = np.ones_like(grey)
-        self.laid_s = at_s
+        self.frame = whole(grey)
+        self.swept_s = -math.inf
+        self.laid_s = self._first_s = self._at_s = at_s
         """When it was last taken from a single picture, which may have shown people."""
         self.hidden, self._hides = np.zeros_like(grey), False
         """Screens and ignored regions."""
@@ -56,15 +59,17 @@ class Background:
         self._restlessness = np.zeros(grey.shape, np.float32)
         self._now_s = self._absorbed_s = self._stirred_s = at_s
 
-    def see(self, grey: Grey, at_s: float, people: Sequence[Box]) -> Change | None:
+    def see(self, grey: Grey, at_s: float, people: Sequence[Box]) -> FrameChange | None:
         """Return None if nothing has changed outside what is hidden."""
         grey = np.where(self.hidden, np.uint8(DARK_LEVEL), grey) if self._hides else grey
-        change = self._foreground = None
+        self._at_s, change, self._foreground = at_s, None, None
         if count(cv2.absdiff(grey, self.now.grey) > _STIR_LEVELS) >= _MIN_MOVED_PX:
             change = self._compare(Thumbnail(grey), at_s, people)
         is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._stirred_s + 2 * _ABSORB_S)
         if is_due and not self.now.is_dark:
             self._absorb(at_s, people)
+        if change and change.is_sweeping:
+            self.swept_s = at_s
         return change
 
     def hide(self, hidden: Mask, grey: Grey) -> None:
@@ -77,14 +82,31 @@ class Background:
         np.copyto(self.edges, self.now.edges, where=affected)
         self._moved_s[affected], self._foreground = -math.inf, None
 
-    def has_life(self, box: Box, since_s: float) -> bool:
-        """Whether anything that is not hidden there has moved since, or is not the room's."""
-        signs = (part(self._moved_s, box) >= since_s) | part(self.foreground() & self.known, box)
+    def is_hidden(self, box: Box) -> bool:
+        return _share(self.hidden, box) >= 0.8
+
+    def is_known(self, box: Box) -> bool:
+        return _share(self.known, box) > 0.7
+
+    def is_at_side(self, box: Box) -> bool:
+        return box.x < 2 or box.x + box.width > self.frame.width - 2
+
+    def may_hold_somebody(self, box: Box) -> bool:
+        """What looks as it always has is a coat, unless the room has not been seen empty."""
+        is_unsure = self._at_s - self._first_s < _LATELY_S or not self.is_known(box)
+        is_shown = self.is_hidden(box) or self.has_lit_up(box)
+        return not is_shown and (is_unsure or not self.shows(box))
+
+    def has_life(self, box: Box) -> bool:
+        """Whether anything that is not hidden there has moved lately, or is not the room's."""
+        signs = (part(self._moved_s, box) >= self._at_s - _LATELY_S) | part(
+            self.foreground() & self.known, box
+        )
         return count(signs) >= box.width + box.height
 
-    def has_lit_up(self, box: Box, at_s: float) -> bool:
+    def has_lit_up(self, box: Box) -> bool:
         """Whether all of a place was dark a moment ago, as a screen is until it is switched on."""
-        fresh = part(self._lit_s, box) > at_s - _LIGHTING_UP_S
+        fresh = part(self._lit_s, box) > self._at_s - _LIGHTING_UP_S
         dark = part(self.now.grey, box) <= DARK_LEVEL
         return count(fresh) > fresh.size / 3 and count(fresh | dark) > 0.95 * fresh.size
 
@@ -116,7 +138,7 @@ class Background:
         faded = math.exp((self._now_s - at_s) / _RESTLESS_S)
         return (self._restlessness * faded > _RESTLESS_SHARE).view(np.uint8)
 
-    def _compare(self, new: Thumbnail, at_s: float, people: Sequence[Box]) -> Change | None:
+    def _compare(self, new: Thumbnail, at_s: float, people: Sequence[Box]) -> FrameChange | None:
         room = 1 - self.hidden
         for box in people:
             part(room, grown(box, 0.3))[:] = 0
@@ -133,7 +155,7 @@ class Background:
             self._restlessness += np.float32(min(1 - kept, 0.03)) * ((near > 0) * room)
         self._lit_s[(self.now.grey <= DARK_LEVEL) & (new.grey > DARK_LEVEL)] = at_s
         self.before, self.now, self._now_s, self._stirred_s = self.now, new, at_s, at_s
-        return Change(moved, is_sweeping) if is_sweeping or has_moved else None
+        return FrameChange(moved, is_sweeping) if is_sweeping or has_moved else None
 
     def _absorb(self, at_s: float, people: Sequence[Box]) -> None:
         self._absorbed_s, settled = at_s, self._moved_s <= at_s - _ABSORB_S
@@ -141,6 +163,11 @@ class Background:
             part(settled, grown(box, 0.15))[:] = False
         np.copyto(self.edges, self.now.edges, where=settled)
         self.known |= settled
+
+
+def _share(mask: Mask, box: Box) -> float:
+    inside = part(mask, box)
+    return count(inside) / max(inside.size, 1)
 
 
 def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> bool:

@@ -21,6 +21,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 24)
 _BROAD_PX = 7
 _MIN_CHANGE, _CHANGE_TIMES_NOISE = 0.055, 7
 DARK_LEVEL = 30
+GAP_PX = 9
 _SLIDE_PX = 2
 _PULL = 0.8
 """What sliding a box by its own width costs, as a share of the most that it could hold."""
@@ -71,9 +72,9 @@ def part(pixels: NDArray[Any], box: Box) -> NDArray[Any]:
     return pixels[top : max(bottom, 0), left : max(right, 0)]
 
 
-def blobs(mask: Mask, gap_px: int) -> list[Box]:
-    """Return the boxes round a mask's parts, largest first. Parts that near each other are one."""
-    joined = cv2.dilate(mask, np.ones((gap_px, gap_px), np.uint8))
+def blobs(mask: Mask) -> list[Box]:
+    """Return the boxes round a mask's parts, largest first. Parts within GAP_PX are one."""
+    joined = cv2.dilate(mask, np.ones((GAP_PX, GAP_PX), np.uint8))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = []
     for x, y, width, height in map(cv2.boundingRect, outlines):

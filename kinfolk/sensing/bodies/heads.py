@@ -10,9 +10,7 @@ _BODY_SIDES = 3.0, 5.0
 """Shoulders and trunk, in sides of the face. The legs are often out of view."""
 
 
-class Head(NamedTuple):
-    """A face that is being followed."""
-
+class FaceInView(NamedTuple):
     id: int
     box: Box
     angle: float

@@ -1,53 +1,78 @@
-"""Whether a body that has stopped moving is still there."""
+"""Whether a body that has stopped moving is still there, and for how long that is believed."""
 
 from enum import Enum, auto
 
 from kinfolk.sensing.bodies.background import Background
 from kinfolk.sensing.bodies.edges import correlation, count, part
+from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.tracklet import BodyTracklet
-from kinfolk.sensing.vision.geometry import grown, whole
-from kinfolk.values import Box
+from kinfolk.sensing.vision.geometry import grown
 
 _TRACE, _OUTLINE = 0.4, 1.2
 """Foreground, in pixels for each of a box's width and height. A person has about five."""
 _LIKE_THE_ROOM = 0.85
-_UPRIGHT = 1.5
+_STANDING = 1.5
 _REMNANT, _REMNANT_AT_SIDE = 0.25, 0.6
 """Shares of the body as the detector last found it."""
 
 
-class Finding(Enum):
+class _Rest(Enum):
     THERE = auto()
     DOUBTFUL = auto()
     GONE = auto()
 
 
-def examine(body: BodyTracklet, room: Background, is_blind: bool) -> Finding:
-    """The detector has had its chance. It misses many who lie, but hardly anybody upright."""
+def settle(here: Occupants, is_blind: bool) -> None:
+    """`is_blind` says that there is no person detector."""
+    for body in list(here.bodies):
+        has_stirred = max(body.moved_s, body.shifted_s) > body.settled_s
+        waited_s = here.at_s - max(body.shifted_s, body.settled_s)
+        awaits_look = body.face is None and body.shifted_s > body.looked_s
+        if awaits_look or not has_stirred or waited_s < here.parameters.rest_after_s:
+            continue
+        if (found := _examine(body, here.room, is_blind)) is _Rest.GONE:
+            here.end(body)
+            continue
+        body.is_doubtful = found is _Rest.DOUBTFUL
+        body.settled_s, body.shifts, body.has_jumped = here.at_s, 0, False
+        if not body.rivals:
+            body.sit(here.room.now.edges)
+
+
+def expire(here: Occupants) -> None:
+    parameters = here.parameters
+    for body in list(here.bodies):
+        for_s = parameters.afoot_for_s if body.is_afoot else parameters.still_for_s
+        if body.is_doubtful:
+            for_s = parameters.doubtful_for_s
+        if here.at_s - body.moved_s > for_s and not (body.face and body.face.alive):
+            here.end(body)
+    if here.at_s - here.room.swept_s > parameters.doubtful_for_s:
+        here.lost_in_dark = []
+
+
+def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
+    """The detector has had its chance. It misses many who lie, but hardly anybody who stands."""
     box, now = body.box, room.now.edges
-    if body.face_id:
-        return Finding.DOUBTFUL if body.is_doubtful and not body.has_walked else Finding.THERE
-    if part(room.hidden, box).mean() > 0.7:
-        return Finding.DOUBTFUL
+    as_before = _Rest.DOUBTFUL if body.is_doubtful else _Rest.THERE
+    if body.face:
+        return _Rest.THERE if body.has_walked else as_before
+    if room.is_hidden(box):
+        return _Rest.DOUBTFUL
     window = grown(box, 0.1)
-    is_known = part(room.known, window).mean() > 0.7
-    foreground = part(room.foreground() & room.known, window)
-    outline = count(foreground) / (box.width + box.height)
+    is_known = room.is_known(window)
+    outline = count(part(room.foreground() & room.known, window)) / (box.width + box.height)
     if is_known and outline < _TRACE:
-        return Finding.GONE
+        return _Rest.GONE
     if body.shifts and body.detected_s >= body.shifted_s and not (is_known and room.shows(box)):
-        return Finding.THERE
+        return _Rest.THERE
     if not body.shifts or body.seat_taken(now, room.edges):
-        return Finding.DOUBTFUL if body.is_doubtful else Finding.THERE
+        return as_before
     if is_known and correlation(room.edges, now, box) > _LIKE_THE_ROOM:
-        return Finding.GONE
-    at_side = is_at_side(box, whole(room.known))
-    is_missed = not is_blind and body.detections > 1 and box.height > _UPRIGHT * box.width
+        return _Rest.GONE
+    at_side = room.is_at_side(box)
+    is_missed = not is_blind and body.detections > 1 and box.height > _STANDING * box.width
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
-        return Finding.GONE if body.has_jumped or at_side or is_missed else Finding.DOUBTFUL
+        return _Rest.GONE if body.has_jumped or at_side or is_missed else _Rest.DOUBTFUL
     is_remnant = box.area < (_REMNANT_AT_SIDE if at_side else _REMNANT) * body.whole_area
-    return Finding.DOUBTFUL if is_missed or is_remnant or outline < _OUTLINE else Finding.THERE
-
-
-def is_at_side(box: Box, frame: Box) -> bool:
-    return box.x < 2 or box.x + box.width > frame.width - 2
+    return _Rest.DOUBTFUL if is_missed or is_remnant or outline < _OUTLINE else _Rest.THERE

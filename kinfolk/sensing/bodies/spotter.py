@@ -1,11 +1,11 @@
-"""When and where to ask the person detector, and whom to take for a newcomer."""
+"""When and where to ask the person detector."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from kinfolk.embeddings.interface import PersonDetector
-from kinfolk.sensing.bodies.edges import Mask, count, part
+from kinfolk.sensing.bodies.edges import part
 from kinfolk.sensing.vision.geometry import (
     centre,
     clipped,
@@ -18,18 +18,16 @@ from kinfolk.sensing.vision.geometry import (
 )
 from kinfolk.values import Box, Figure, Picture
 
-CONFIRMS, BEGINS = 0.5, 0.7
-"""Scores. Coats, beds and doors often get 0.5, so movement must bear a figure out as well."""
-
-_BEGINS_ANYHOW = 0.8
-"""For what is not upright, as a chair is not, or has been there all along, as coats have."""
+_MIN_SCORE = 0.5
+"""Coats, beds and doors often get this much, so movement must bear a figure out as well."""
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.8, 6
 _FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 8.0, 3.0
 """Between looks at movement that keeps turning out to be nobody's."""
 _MIN_VIEW, _VIEW_TIMES = 0.8, 1.7
 """The part that is searched: a share of the picture's height, and times the size of what moved."""
-_MIN_MOVED_PX = 6
-_TALL, _UPRIGHT, _WALK_STEPS, _WALK_SIDES = 0.3, 1.3, 4, 0.6
+_TALL, _SLENDER = 0.3, 1.8
+"""A share of the picture's height, and height over width. A chair is 1.4."""
+_WALK_STEPS, _WALK_SIDES = 4, 0.6
 
 
 class _Tried(NamedTuple):
@@ -90,33 +88,23 @@ class Spotter:
             is_limb = any(
                 overlap(box, o.box) > 0.7 and figure.score < o.score - 0.1 for o in figures
             )
-            if figure.score >= CONFIRMS and box.area and not is_limb:
+            if figure.score >= _MIN_SCORE and box.area and not is_limb:
                 figures.append(Figure(box, figure.score))
         return figures
 
     def walker(self, movers: Sequence[Box], frame: Box) -> Box | None:
         """With no detector, only something tall and upright that travels is taken for a person."""
-        tall = [b for b in movers if b.height >= max(_TALL * frame.height, _UPRIGHT * b.width)]
-        if not tall or (self._walk and not overlap(self._walk[-1], tall[0])):
+        if not movers or (self._walk and not overlap(self._walk[-1], movers[0])):
             self._walk = []
-        self._walk = [*self._walk[-2 * _WALK_STEPS :], *tall[:1]]
+        self._walk = [*self._walk[-2 * _WALK_STEPS :], *movers[:1]]
         if len(self._walk) < _WALK_STEPS:
             return None
         first, last = self._walk[0], self._walk[-1]
-        if math.dist(centre(first), centre(last)) < _WALK_SIDES * side(last):
+        is_tall = last.height >= max(_TALL * frame.height, _SLENDER * last.width)
+        if not is_tall or math.dist(centre(first), centre(last)) < _WALK_SIDES * side(last):
             return None
         self._walk = []
         return last
-
-
-def is_newcomer(figure: Figure, moved: Mask, movers: Sequence[Box], is_fixture: bool) -> bool:
-    """The movement must be the figure's own: a pet passes only the foot of a poster or a coat."""
-    box = figure.box
-    upper = Box(box.x, box.y, box.width, box.height * (0.6 if box.height > box.width else 1))
-    is_own = any(overlap(mover, box) > 0.7 and mover.area < 2.5 * box.area for mover in movers)
-    has_moved = count(part(moved, upper)) >= _MIN_MOVED_PX
-    is_upright = box.height > _UPRIGHT * box.width and not is_fixture
-    return figure.score >= (BEGINS if is_upright else _BEGINS_ANYHOW) and is_own and has_moved
 
 
 def _view_round(box: Box, frame: Box) -> Box:

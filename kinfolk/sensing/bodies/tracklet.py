@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from kinfolk.sensing.bodies.clothes import Clothes
 from kinfolk.sensing.bodies.edges import Levels, correlation
+from kinfolk.sensing.bodies.heads import FaceInView
 from kinfolk.sensing.vision.geometry import centre, side
 from kinfolk.values import Box
 
 _SEATED = 0.8
 """The correlation from which a place looks as it did with the person in it."""
-_SEATS = 3
+_SEATS, _LIVELY_STEPS = 3, 3
 _WALK_SIDES, _WALK_STEPS = 0.7, 3
 
 new_id = itertools.count(1).__next__
@@ -32,9 +33,7 @@ class BodyTracklet:
     moved_s: float
     """When any part of it last moved."""
     id: int = field(default_factory=new_id)
-    face_id: int | None = None
-    face_box: Box | None = None
-    face_has_lived: bool = False
+    face: FaceInView | None = None
     seats: deque[Seat] = field(default_factory=lambda: deque(maxlen=_SEATS))
     clothes: Clothes | None = None
     rivals: set["BodyTracklet"] = field(default_factory=set)
@@ -53,6 +52,10 @@ class BodyTracklet:
     """When it was last found at rest."""
     is_doubtful: bool = False
     """It may be something that a person left behind, so it must keep moving to count."""
+    is_proven: bool = True
+    """It came, or has stirred under a living face. What has always been there may be a picture."""
+    is_afoot: bool = False
+    """It was walking when the light went out."""
     looked_s: float = -math.inf
     detected_s: float = -math.inf
     """When the person detector last looked for it, and last found it."""
@@ -64,7 +67,13 @@ class BodyTracklet:
         self.area = self.whole_area = self.box.area
         """As it was lately, and as the detector last saw it."""
         self.first_s = self.moved_s
+        self._lively_steps = 0
         self._first_found: Box | None = None
+
+    def stir(self, at_s: float) -> None:
+        self.moved_s = at_s
+        self._lively_steps += bool(self.face and self.face.alive)
+        self.is_proven |= self._lively_steps >= _LIVELY_STEPS or self.has_walked
 
     def shift(self, box: Box, at_s: float) -> None:
         """A hand that moves by itself must not shrink the body, so the area follows slowly."""

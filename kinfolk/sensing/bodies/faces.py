@@ -1,0 +1,92 @@
+"""Putting faces on bodies. A face that is followed is the best guide to where its body is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kinfolk.sensing.bodies.heads import FaceInView, body_under, off_head
+from kinfolk.sensing.bodies.occupants import Occupants
+from kinfolk.sensing.bodies.tracklet import BodyTracklet, new_id
+from kinfolk.sensing.vision.geometry import centre, clipped, grown, overlap, side
+
+_TWICE_S = 0.5
+"""A face that moves fast is followed twice for a moment, and must not begin a second body."""
+_BEFORE_SCREEN_SIDES, _BEFORE_SCREEN_S = 0.7, 3.0
+"""How near the top of a body, and how soon after the detector found it."""
+_MIN_PLACE_PX = 9
+
+
+def follow_faces(here: Occupants, faces: Sequence[FaceInView]) -> None:
+    by_id = {face.id: face for face in faces}
+    for body, old in [(body, body.face) for body in here.bodies if body.face]:
+        face = by_id.get(old.id)
+        if face is None or _is_on_wall(here, face):
+            body.face, body.is_certain = None, False
+        else:
+            (x, y), (old_x, old_y), box = centre(face.box), centre(old.box), body.box
+            body.box = replace(box, x=box.x + x - old_x, y=box.y + y - old_y)
+            _wear(here, body, face)
+
+
+class NewFaces:
+    def __init__(self) -> None:
+        self.shown: set[int] = set()
+        """Those that are a screen's, or may be."""
+        self._since_s: dict[int, float] = {}
+
+    def take(self, here: Occupants, faces: Sequence[FaceInView]) -> None:
+        worn = {body.face.id for body in here.bodies if body.face}
+        faces = [face for face in faces if face.id not in worn]
+        self._since_s = {face.id: self._since_s.get(face.id, here.at_s) for face in faces}
+        self.shown = set()
+        for face in faces:
+            is_waiting = here.room.has_lit_up(grown(face.box, 0.3))
+            if not is_waiting and (body := self._body_for(here, face)):
+                body.is_certain = False
+                _wear(here, body, face)
+            elif is_waiting or face.on_screen:
+                self.shown.add(face.id)
+
+    def _body_for(self, here: Occupants, face: FaceInView) -> BodyTracklet | None:
+        bare = [body for body in here.bodies if body.face is None and _may_wear(here, body, face)]
+        if body := min(bare, key=lambda body: off_head(face.box, body.box), default=None):
+            if body.has_jumped:  # After a cut it may be anybody, or a picture.
+                body.id, body.is_doubtful, body.has_walked = new_id(), True, False
+            return body
+        is_early = here.at_s - self._since_s[face.id] < _TWICE_S
+        may_be_twice = is_early and any(overlap(face.box, box) for box in here.boxes)
+        if face.alive and not (face.on_screen or may_be_twice):
+            return here.begin(clipped(body_under(face.box, face.angle), here.room.frame))
+        return None
+
+
+def _may_wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> bool:
+    off = off_head(face.box, body.box)
+    if face.on_screen:  # Only the detector can tell a head from a face just behind one.
+        is_fresh = body.detected_s >= max(body.shifted_s, here.at_s - _BEFORE_SCREEN_S)
+        return off < _BEFORE_SCREEN_SIDES and is_fresh and face.alive
+    is_astray = here.at_s - body.shifted_s < 0.5 and overlap(face.box, grown(body.box, 0.2)) > 0.5
+    is_real = face.alive or here.room.is_known(face.box) or body.has_jumped
+    return (off < math.inf or is_astray) and is_real and not _is_on_wall(here, face)
+
+
+def _is_on_wall(here: Occupants, face: FaceInView) -> bool:
+    """A picture on the wall never walked in, though somebody who did may stand beside it."""
+    place = grown(face.box, max(0, (_MIN_PLACE_PX / side(face.box) - 1) / 2))
+    return not face.alive and here.room.shows(place)
+
+
+def _wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> None:
+    body.face = face
+    if off_head(face.box, body.box) == math.inf:
+        body.box = body_under(face.box, face.angle)
+    if (box := clipped(body.box, here.room.frame)).area:
+        body.box = box
+    if face.alive:
+        body.moved_s, body.is_doubtful = here.at_s, not body.is_proven
+    if (
+        here.room.now.is_dark and here.at_s - here.room.swept_s > 1
+    ):  # Only the face can be followed.
+        body.is_doubtful, body.moved_s = True, -math.inf
+    body.seats.clear()
+    body.sit(here.room.now.edges)
