@@ -195,6 +195,13 @@ def test_somebody_who_moves_before_a_dark_screen_is_not_playing(finder, height):
     assert not finder.was_playing(11, 16)
 
 
+def test_a_paused_picture_plays_on_for_a_few_seconds(finder):
+    watch(finder, playing, 8, 11)
+    watch(finder, lambda _: playing(11), 11, 22)
+    assert finder.was_playing(13, 15)
+    assert not finder.was_playing(18, 20)
+
+
 def test_a_drawn_region_plays_too():
     finder = ScreenFinder()
     watch(finder, lambda t: television(shot(1, t)), 0, 5, ignore=[(0.55, 0.1, 0.4, 0.4)])
