@@ -1,5 +1,6 @@
 """One camera's frames in; the faces and bodies of real people out, without those on screens."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,6 +22,9 @@ from kinfolk.sensing.vision.tracklet import Tracklet
 from kinfolk.settings import Region
 from kinfolk.values import Body, Box, Track
 
+_STILL_AFTER_S, _STILL_EVERY_S = 3.0, 0.9
+"""The search for faces watches the picture in any case, so a still room needs no second watcher."""
+
 
 class Sight:
     def __init__(self, networks: Networks, screens: ScreenFinder) -> None:
@@ -33,6 +37,7 @@ class Sight:
         self._hidden: tuple[object, Mask] | None = None
         self._shown: set[int] = set()
         """The faces that are a screen's."""
+        self._began_s = self._looked_s = -math.inf
         self._skips: list[Skip] = []
 
     def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
@@ -45,14 +50,21 @@ class Sight:
             self._bodies = BodyTracker(
                 self._networks.person_detector, grey, at_s, self.body_parameters
             )
-            self._hidden = None
+            self._hidden, self._began_s = None, at_s
         boxes = [body.box for body in self.bodies]
-        self.screens.see(at_s, grey, ignore, boxes)
         # A screen is searched for faces only while somebody may be standing in front of it.
         unwatched = [
             s for s in self._screen_boxes(*grey.shape) if not any(overlap(s, b) for b in boxes)
         ]
         news = self._faces.see(frame, ignore, unwatched)
+        is_still = (
+            not self._faces.faces
+            and at_s - max(self._faces.stirred_s, self._began_s) > _STILL_AFTER_S
+        )
+        if is_still and not news and 0 < at_s - self._looked_s < _STILL_EVERY_S:
+            return False
+        self._looked_s = at_s
+        self.screens.see(at_s, grey, ignore, boxes)
         faces = [
             FaceInView(f.id, f.box, f.angle, f.liveness.alive, self.screens.covers(f.box))
             for f in self._faces.faces

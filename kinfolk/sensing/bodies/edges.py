@@ -19,7 +19,7 @@ Mask: TypeAlias = NDArray[np.uint8]
 _LOG = np.log(np.arange(256, dtype=np.float32) + 24)
 """Light multiplies, so a logarithm makes it a sum. The offset keeps noise in the dark small."""
 _BROAD_PX = 7
-_MIN_CHANGE, _CHANGE_TIMES_NOISE = 0.055, 7
+_MIN_CHANGE, _CHANGE_TIMES_NOISE, _STRONGER = 0.055, 7, 0.2
 DARK_LEVEL = 30
 GAP_PX = 9
 _SLIDE_PX = 2
@@ -45,9 +45,10 @@ class Thumbnail:
 def changes(before: Levels, now: Levels) -> Mask:
     """Return where an edge has come or gone. One that only grew stronger or fainter has not."""
     difference = np.asarray(cv2.absdiff(before, now), np.float32)
-    noise = float(np.median(difference[::5, ::5]))
-    least = max(_MIN_CHANGE, _CHANGE_TIMES_NOISE * noise) + 0.2 * np.abs(before + now)
-    changed = (difference > least).view(np.uint8)
+    sample = difference[::5, ::5].ravel()
+    noise = float(np.partition(sample, middle := len(sample) // 2)[middle])
+    excess = cv2.scaleAdd(np.abs(before + now), -_STRONGER, difference)
+    changed = (excess > max(_MIN_CHANGE, _CHANGE_TIMES_NOISE * noise)).view(np.uint8)
     neighbours = cv2.boxFilter(changed, -1, (3, 3), normalize=False)
     return np.asarray(changed & (neighbours >= 3), np.uint8)
 

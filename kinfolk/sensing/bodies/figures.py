@@ -20,7 +20,7 @@ _FITS = 0.3
 _MIN_MOVER_PX, _MIN_MOVED_PX = 9, 6
 _NEW_S = 2.0
 """A body's first box may be of an arm that came round the edge, so it is corrected sooner."""
-_LONGER_WITH_FACE, _LONGER_IN_DOUBT, _LONGER_AT_REST = 4, 4, 16
+_LONGER_WITH_FACE, _LONGER_IN_DOUBT, _LONGER_AT_REST = 4, 3, 12
 
 
 def take_figures(
@@ -54,7 +54,7 @@ def _needs_look(here: Occupants, body: BodyTracklet) -> bool:
         return looks == math.inf or (has_shifted and looks >= _LONGER_WITH_FACE)
     if has_shifted:
         is_stopping = here.at_s - body.shifted_s >= here.parameters.rest_after_s
-        return is_stopping or looks >= (0.5 if here.at_s - body.first_s < _NEW_S else 1)
+        return is_stopping or looks >= (1 / 3 if here.at_s - body.first_s < _NEW_S else 1)
     longer = _LONGER_IN_DOUBT if body.is_doubtful else _LONGER_AT_REST
     return body.moved_s > body.looked_s and looks >= longer
 

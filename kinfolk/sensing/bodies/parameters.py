@@ -7,7 +7,9 @@ from dataclasses import dataclass
 class BodyParameters:
     step_s: float = 0.19
     """Between two comparisons of the picture. Raising it loses people who hurry."""
-    look_every_s: float = 1.2
+    resting_step_s: float = 0.39
+    """The same while everybody keeps their place."""
+    look_every_s: float = 1.8
     """For the detector, while a body moves. Raising it lets the box stray."""
     rest_after_s: float = 0.7
     """Without moving as a whole. Raising it delays each departure."""

@@ -20,7 +20,7 @@ from kinfolk.values import Box, Figure, Picture
 
 _MIN_SCORE = 0.5
 """Coats, beds and doors often get this much, so movement must bear a figure out as well."""
-_LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.8, 6
+_LOOKS_A_SECOND, _LOOKS_AT_ONCE = 0.55, 7
 _FIRST_WAIT_S, _LAST_WAIT_S, _FRESH_AFTER_S = 0.15, 8.0, 3.0
 """Between looks at movement that keeps turning out to be nobody's."""
 _MIN_VIEW, _VIEW_TIMES = 0.8, 1.7

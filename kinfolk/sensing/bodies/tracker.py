@@ -12,7 +12,7 @@ from dataclasses import replace
 from kinfolk.embeddings.interface import PersonDetector
 from kinfolk.sensing.bodies import crossings
 from kinfolk.sensing.bodies.background import Background
-from kinfolk.sensing.bodies.edges import Mask
+from kinfolk.sensing.bodies.edges import Mask, count
 from kinfolk.sensing.bodies.faces import NewFaces, follow_faces
 from kinfolk.sensing.bodies.figures import take_figures
 from kinfolk.sensing.bodies.heads import FaceInView
@@ -27,6 +27,8 @@ from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Body, Picture
 
 _THUMBNAIL_PIXELS = 160 * 110
+_STRAY_PX = 100
+"""So much unexplained movement may be somebody who comes in."""
 
 
 class BodyTracker:
@@ -42,7 +44,7 @@ class BodyTracker:
         self._here = Occupants(room, parameters, scale, -math.inf)
         self._spotter, self._new_faces = Spotter(detector, scale), NewFaces()
         self._faces: set[tuple[int, bool]] = set()
-        self._has_missed = False
+        self._has_missed = self._has_strays = False
 
     @property
     def shown(self) -> set[int]:
@@ -74,7 +76,7 @@ class BodyTracker:
         here, room, known = self._here, self._here.room, self._faces
         self._faces = {(face.id, face.alive) for face in faces}
         is_news = self._faces != known or hidden is not room.hidden or self._has_missed
-        if not is_news and at_s - here.at_s < here.parameters.step_s:
+        if not is_news and at_s - here.at_s < self._step_s():
             return False
         here.at_s, small = at_s, shrink(grey, *self.grid[::-1])
         faces = [face._replace(box=scaled(face.box, 1 / here.scale)) for face in faces]
@@ -89,6 +91,7 @@ class BodyTracker:
             take_sweep(here)
         elif change and not room.now.is_dark:
             strays = follow_movement(here, change.moved)
+        self._has_strays = strays is not None and count(strays) > _STRAY_PX
         self._new_faces.take(here, faces)
         if (change or here.bodies) and not room.now.is_dark:
             crossings.entangle(here)
@@ -101,6 +104,12 @@ class BodyTracker:
     def miss_frames(self) -> None:
         """Whoever has not kept their place meanwhile may be somebody else."""
         self._has_missed = True
+
+    def _step_s(self) -> float:
+        here = self._here
+        busy = (b.face is None and max(b.shifted_s, b.first_s) > here.at_s - 1 for b in here.bodies)
+        is_calm = here.bodies and not any(busy) and not self._has_strays
+        return here.parameters.resting_step_s if is_calm else here.parameters.step_s
 
     def _hide(self, hidden: Mask, small: Grey) -> None:
         """A body whose head is now hidden was on a screen, unless the rest of it shows life."""

@@ -54,6 +54,8 @@ class MotionSearch:
         self._watched_s = self._quick_s = self._fine_s = self._all_s = self._turned_s = -math.inf
         self._unexplained = np.zeros_like(self._seen)
         self._backoff = 1
+        self.stirred_s = -math.inf
+        """When any of the picture last differed from what had been searched."""
         self._angle = camera.angle
         self._mountings_tried, self._mounting_due_s = 0, -math.inf
 
@@ -66,6 +68,8 @@ class MotionSearch:
         self._watched_s = at_s
         cells = self._cells(grey)
         changed = (cv2.absdiff(cells, self._seen) > _MIN_CHANGE).view(np.uint8)
+        if changed.any():
+            self.stirred_s = at_s
         for box in skipped:
             changed[self._cells_of(box)] = 0
         if at_s - self._all_s >= _ALL_EVERY_S or self._angle != self._camera.angle:

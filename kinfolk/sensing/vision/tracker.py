@@ -97,6 +97,11 @@ class Tracker:
                 self.gone.remove(face)
         return self._news() != before
 
+    @property
+    def stirred_s(self) -> float:
+        """When the picture last changed. Ask only after a frame."""
+        return self._search.stirred_s
+
     def _news(self) -> list[object]:
         return [(face.id, face.box, face.looks[-1], face.liveness.alive) for face in self.faces]
 
