@@ -31,6 +31,8 @@ class PersonParameters:
     """Of a frontal look that is small, dark or blurred. Raising it calls members strangers."""
     pooled_looks: int = 6
     """Before their mean may give a name. Lowering it names more strangers."""
+    firm_looks: int = 3
+    """Flawless ones of a profile, for its name to outlast it. Lowering it prolongs wrong names."""
     refuting_looks: float = 1
     """Clear looks unlike the member that take a body's name. Raising it prolongs a wrong name."""
 
@@ -155,7 +157,9 @@ class PersonNamer:
         self._pool(evidence, face, galleries)
         if name:
             evidence.denied.discard(name)
-            self._give(evidence, own, own.sure or _leans_to(evidence.pooled, name, galleries))
+            is_firm = sum(not look.flaws for look in face.looks) >= self._parameters.firm_looks
+            is_firm |= own.sure or _leans_to(evidence.pooled, name, galleries)
+            self._give(evidence, own, is_firm)
         elif earlier := evidence.verdict.person_id:
             if named.skipped is SkipReason.IN_DOUBT and self._doubts(evidence, earlier):
                 evidence.verdict = Verdict()

@@ -46,7 +46,7 @@ def watch(perception, events, finish=True):
 
 
 def counted(networks):
-    """Return the same networks, and a count of their calls as `detect`, `face` and `voice`."""
+    """Return the same networks, and their calls by `detect`, `person`, `face`, `voice`."""
     calls = Counter()
 
     def counting(name, function):
@@ -58,6 +58,7 @@ def counted(networks):
     return calls, replace(
         networks,
         face_detector=SimpleNamespace(detect=counting("detect", networks.face_detector.detect)),
+        person_detector=SimpleNamespace(detect=counting("person", networks.person_detector.detect)),
         face_embedder=model("face", networks.face_embedder),
         voice_embedder=model("voice", networks.voice_embedder),
     )
