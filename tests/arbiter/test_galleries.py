@@ -40,6 +40,20 @@ def test_five_samples_hold_their_own_against_a_similar_persons_500():
         assert set(names(galleries, [world.sample(name, FACE) for _ in range(50)])) == {name}
 
 
+@pytest.mark.parametrize("flaw", [Flaw.FAR, Flaw.BLURRED, Flaw.DOUBTFUL])
+def test_a_poor_glimpse_of_a_turned_head_names_nobody(flaw):
+    world = World()
+    galleries = world.galleries("ada", "bea")
+
+    def name(flaws, frontal):
+        track = world.track("ada", flaws=flaws)
+        track = replace(track, looks=(replace(track.looks[0], frontal=frontal),))
+        return galleries.judge_faces([track])[track.id].person_id
+
+    assert name([flaw], frontal=True) == name([], frontal=False) == "ada"
+    assert name([flaw], frontal=False) is None
+
+
 def test_a_near_tie_is_unknown():
     world = World()
     galleries = world.galleries("ada", "bea")
