@@ -76,6 +76,14 @@ def test_moving_face_is_alive(perception):
     assert watch(perception, scene.events()).first_s(alive) < 1
 
 
+@pytest.mark.parametrize("rate", [10, 15])
+def test_large_face_that_talks_with_the_whole_head_is_alive_within_a_second(perception, clip, rate):
+    """It changes so much that no single comparison is clear."""
+    frames = clip("sitcom/members/raj/1_7894").frames
+    events = (Frame(i / rate, ArrayPixels(frames[i * 25 // rate])) for i in range(rate + 1))
+    assert watch(perception, events).first_s(lambda t: t.alive and t.box.width > 90) is not None
+
+
 def test_people_who_sit_still_are_all_alive_soon(perception, clip):
     speakers = ("s1", "s11", "s14", "s15", "s23", "s29", "s30", "s33", "s34")
     scenes = [clip(f"grid/{speaker}/").lasting(2) for speaker in speakers]

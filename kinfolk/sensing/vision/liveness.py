@@ -2,17 +2,21 @@
 
 A picture in a hand, or seen by a shaking camera, moves all of a piece, and noise and compression
 add a little that looks like life. A head that is nearly at rest shows no more than that, so a faint
-sign counts only in a face that has hardly slid about. The thresholds were chosen on the scenes of
-`kinfolk lab liveness --fitting`.
+sign counts only in a face that has hardly slid about. A lively head changes too much for any one
+comparison to be clear, so its evidence is added up. The thresholds were chosen on the scenes of
+`kinfolk lab liveness --fitting`, and on one sitcom.
 """
 
 import math
+from dataclasses import dataclass
 
-from kinfolk.sensing.vision.nonrigid_motion import Edges, movement, shifted_share
-from kinfolk.sensing.vision.patches import FacePatch
+from kinfolk.sensing.vision.nonrigid_motion import Edges, least_change, movement, shifted_share
+from kinfolk.sensing.vision.patches import FacePatch, has_stirred, sketch
 
 _MOVED_SHARE = 0.36
 """Noise gives about 0.1, and harsh light or compression up to 0.3."""
+_SHARE_OF_SWING, _MAX_MOVED_SHARE = 0.8, 0.45
+"""A faint sign needs a plainer shift, the more the face has slid about."""
 _FAINT_PX, _FAINT_OF_SWING = 0.003, 0.17
 _CLEAR_PX, _CLEAR_OF_FLAT = 0.05, 0.01
 _CHANCE_OF_UNEXPLAINED_SQUARED = 0.55
@@ -22,16 +26,58 @@ _MAX_SWING_PX, _SWING_FADES_S = 2.0, 10.0
 _NEW_S, _MOVING_EVERY_S, _EVERY_S, _SURE_EVERY_S = 1.0, 0.15, 0.3, 5.0
 _MIN_APART_S, _MAX_APART_S = 0.11, 2.0
 """For a frame or two, an encoder moves some blocks of a picture and leaves others behind."""
-_DOUBT_A_SECOND, _MAX_DOUBT = 0.3, 2.5
+_DOUBT_A_SECOND, _MAX_DOUBT = 0.6, 2.5
 _SURE_SIGNS, _MAX_SIGNS = 4, 12
 _HOLD_S = 4.0
 """Times the cube of the signs of life: a fluke lasts seconds, and a sleeper two hours."""
+
+_MIN_STEP_S, _MAX_STEP_S = 0.16, 0.6
+_LIVELY_SHARE = 0.3
+"""With less of a shift than this, a change is taken for noise or light, however large it is."""
+_ENOUGH_EVIDENCE = 0.75
+"""Log odds. Raising it keeps lively people waiting, and lowering it lets in hand-held pictures."""
+_MAX_EVIDENCE = 3.0
+"""For one step, and against in all. So one jolt cannot bring a still picture to life."""
+_STILL_EVIDENCE = -0.5
+
+
+@dataclass(frozen=True, eq=False)
+class _Liveliness:
+    """A CUSUM test on the log odds, from step to step, that a head moves and not a picture."""
+
+    patch: FacePatch
+    evidence: float = 0.0
+
+    def after(self, patch: FacePatch) -> "_Liveliness":
+        step_s = patch.at_s - self.patch.at_s
+        if step_s < _MIN_STEP_S:
+            return self
+        is_comparable = step_s <= _MAX_STEP_S and patch.angle == self.patch.angle
+        gain = min(_log_odds(self.patch, patch), _MAX_EVIDENCE) if is_comparable else 0
+        return _Liveliness(patch, max(self.evidence + gain, -_MAX_EVIDENCE))
+
+
+def _log_odds(earlier: FacePatch, later: FacePatch) -> float:
+    """A logistic regression. What passes before a picture leaves some of it unchanged."""
+    if not has_stirred(sketch(earlier), sketch(later)):
+        return _STILL_EVIDENCE
+    before, now = Edges.of(earlier), Edges.of(later)
+    if shifted_share(before, now) < _LIVELY_SHARE or (moved := movement(before, now)) is None:
+        return 0.0
+    return (
+        9.5
+        + 3.5 * math.log(moved.head_px + 0.005)
+        - 2 * math.log(moved.unexplained_px + 0.01)
+        - 2 * math.log(moved.flat_px + 0.1)
+        + 2 * math.log(least_change(before, now) + 0.01)
+    )
 
 
 class Liveness:
     def __init__(self) -> None:
         self.alive = False
         self._anchor: tuple[FacePatch, Edges] | None = None
+        self._liveliness: _Liveliness | None = None
         self._first_s = self._checked_s = self._sign_s = -math.inf
         self._signs = 0
         self._doubt = 0.0
@@ -43,6 +89,8 @@ class Liveness:
         at_s = patch.at_s
         if self._anchor is None:
             self._first_s = self._checked_s = at_s
+        if self._signs < _SURE_SIGNS:
+            self._add_evidence(patch)
         # A new estimate of the roll turns the patch, which is no movement of the face.
         if self._anchor is None or self._anchor[0].angle != patch.angle:
             self._anchor = patch, Edges.of(patch)
@@ -58,6 +106,12 @@ class Liveness:
             self._count_sign(at_s)
         if lively or caught_up or at_s - anchor.at_s >= _MAX_APART_S:
             self._anchor = patch, now
+
+    def _add_evidence(self, patch: FacePatch) -> None:
+        self._liveliness = self._liveliness.after(patch) if self._liveliness else _Liveliness(patch)
+        if self._liveliness.evidence > _ENOUGH_EVIDENCE:
+            self._liveliness, self._doubt = _Liveliness(patch), 0
+            self._count_sign(patch.at_s)
 
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:
@@ -77,8 +131,8 @@ class Liveness:
             self.alive, self._signs = False, 0
 
     def _shows_life(self, before: Edges, now: Edges, caught_up: bool) -> bool:
-        shifted = shifted_share(before, now) > _MOVED_SHARE
-        if shifted and self._signs >= _SURE_SIGNS:
+        shifted = shifted_share(before, now)
+        if shifted > _MOVED_SHARE and self._signs >= _SURE_SIGNS:
             return True
         if (moved := movement(before, now)) is None:
             self._swing_px = _MAX_SWING_PX
@@ -88,7 +142,8 @@ class Liveness:
         chance_px = _CHANCE_OF_UNEXPLAINED_SQUARED * moved.unexplained_px**2
         clear_px = _CLEAR_PX + _CLEAR_OF_FLAT * flat_px + chance_px
         faint_px = max(_FAINT_PX + _FAINT_OF_SWING * swing_px, chance_px)
-        if moved.head_px > clear_px or (shifted and moved.head_px > faint_px):
+        is_plain = shifted > min(_MOVED_SHARE + _SHARE_OF_SWING * swing_px, _MAX_MOVED_SHARE)
+        if moved.head_px > clear_px or (is_plain and moved.head_px > faint_px):
             return True
         self._swing_px = swing_px
         return False

@@ -12,6 +12,7 @@ from kinfolk.sensing.vision.patches import FacePatch
 Levels: TypeAlias = NDArray[np.float32]
 
 _SIDE, _RIM, _REACH, _BLOCKS = 48, 4, 10, 4
+_CALM_BLOCKS = 3
 _INNER = (slice(_RIM, -_RIM),) * 2
 _MASK = np.pad(np.ones((_SIDE - 2 * _RIM,) * 2, np.uint8), _RIM)
 _CORNERS = np.array([[10, 10, 38, 38], [10, 38, 10, 38], [1, 1, 1, 1]])
@@ -53,32 +54,39 @@ class Movement:
 def shifted_share(before: Edges, now: Edges) -> float:
     """Return how much of the change, block by block, is a shift rather than noise or light."""
     mean = (before.coarse + now.coarse) / 2
-    terms = np.array([mean, *np.gradient(mean), now.coarse - before.coarse])[:, *_INNER]
-    size = terms.shape[1] // _BLOCKS
-    blocks = terms.reshape(4, _BLOCKS, size, _BLOCKS, size).transpose(1, 3, 0, 2, 4)
-    blocks = blocks.reshape(_BLOCKS**2, 4, -1)
+    blocks = _blocks(mean, *np.gradient(mean), now.coarse - before.coarse)
     gains = _gains(blocks, 1e-4)
     shares = gains[:, 1:3].sum(axis=1) / gains[:, 1:].sum(axis=1)
     return float(np.average(shares, weights=np.linalg.norm(blocks[:, 1:3], axis=(1, 2)) + 1e-2))
+
+
+def least_change(before: Edges, now: Edges) -> float:
+    """Return how much the calmest blocks have changed, where 1 is beyond recognition."""
+    blocks = _blocks(before.coarse, now.coarse, now.coarse - before.coarse)
+    first, second, change = np.square(blocks).sum(axis=2).T
+    return float(np.sort(change / (first + second + 1e-6))[_CALM_BLOCKS - 1] ** 0.5)
 
 
 def movement(before: Edges, now: Edges) -> Movement | None:
     """Return None if the face has moved or changed too much to be compared."""
     middle = before.coarse[_REACH:-_REACH, _REACH:-_REACH]
     match = cv2.matchTemplate(now.coarse, middle, cv2.TM_CCOEFF_NORMED)
-    warp = np.eye(2, 3, dtype=np.float32)
-    warp[:, 2] = np.subtract(cv2.minMaxLoc(match)[3], _REACH)
-    if np.abs(warp[:, 2]).max() >= _RIM:
+    slide = np.subtract(cv2.minMaxLoc(match)[3], _REACH)
+    if np.abs(slide).max() >= 2 * _RIM:
         return None
+    # They meet halfway, so that each loses no more than its rim.
+    half = slide // 2 * (np.abs(slide).max() >= _RIM)
+    coarse, fine = (np.roll(levels, half, (1, 0)) for levels in (before.coarse, before.fine))
+    warp = np.column_stack([np.eye(2), slide - half]).astype(np.float32)
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 1e-4
     try:
-        cv2.findTransformECC(before.coarse, now.coarse, warp, cv2.MOTION_AFFINE, stop, _MASK, 1)
+        cv2.findTransformECC(coarse, now.coarse, warp, cv2.MOTION_AFFINE, stop, _MASK, 1)
     except cv2.error:
         return None
     flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
     aligned = cv2.warpAffine(now.fine, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
-    flat_px = np.linalg.norm(warp @ _CORNERS - _CORNERS[:2]) / 2
-    return Movement(float(flat_px), *_explain(before.fine, np.asarray(aligned, np.float32)))
+    flat_px = np.linalg.norm(warp @ _CORNERS - _CORNERS[:2] + half[:, None]) / 2
+    return Movement(float(flat_px), *_explain(fine, np.asarray(aligned, np.float32)))
 
 
 def _explain(before: Levels, now: Levels) -> tuple[float, float]:
@@ -94,6 +102,13 @@ def _explain(before: Levels, now: Levels) -> tuple[float, float]:
     gains = _gains(np.array([*flat, *head, (now - before)[_INNER]]).reshape(-1, _X.size), 1e-8)
     detail = np.square([across, down]).sum() + 1e-9
     return (gains[len(flat) : -1].sum() / detail) ** 0.5, (gains[-1] / detail) ** 0.5
+
+
+def _blocks(*terms: Levels) -> Levels:
+    """Return the inner pixels by block, and then by term."""
+    size = (_SIDE - 2 * _RIM) // _BLOCKS
+    blocks = np.array(terms)[:, *_INNER].reshape(-1, _BLOCKS, size, _BLOCKS, size)
+    return blocks.transpose(1, 3, 0, 2, 4).reshape(_BLOCKS**2, len(terms), -1)
 
 
 def _gains(terms: Levels, ridge: float) -> NDArray[np.float64]:
