@@ -116,6 +116,8 @@ class ScenarioPlayer:
             for turn in result.turns:
                 span_s, speech = self._span_s(turn.encounter), turn.speech
                 turns.append(ToldTurn(*span_s, speech.speech_s, speech.id, speech.command))
+            if result.found_screen:  # What is waiting may have been learned from it.
+                self._lessons = []
             for encounter, outcome in result.outcomes.items():
                 self._note_truths(encounter, labels)
                 self._lessons += outcome.lessons
