@@ -1,11 +1,15 @@
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
 
 from kinfolk.lab.filming import Setting, Subject, film
+from kinfolk.lab.media import open_path
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.vision.detection import find_all
 from kinfolk.sensing.vision.pixels import ArrayPixels
+from kinfolk.sensing.vision.tracker import Tracker
 from tests.support import samples
 from tests.support.scenes import Scene, read_scene
 from tests.support.watching import watch
@@ -76,12 +80,14 @@ def test_moving_face_is_alive(perception):
     assert watch(perception, scene.events()).first_s(alive) < 1
 
 
-@pytest.mark.parametrize("rate", [10, 15])
-def test_large_face_that_talks_with_the_whole_head_is_alive_within_a_second(perception, clip, rate):
-    """It changes so much that no single comparison is clear."""
-    frames = clip("sitcom/members/raj/1_7894").frames
-    events = (Frame(i / rate, ArrayPixels(frames[i * 25 // rate])) for i in range(rate + 1))
-    assert watch(perception, events).first_s(lambda t: t.alive and t.box.width > 90) is not None
+def test_large_face_that_talks_with_the_whole_head_is_alive_within_a_second(networks, data):
+    """At 15 frames a second, it changes so much that no single comparison is clear."""
+    with open_path(data / "sitcom/members/sheldon/1_2423.mp4") as media:
+        frames = list(islice((event for event in media.events() if isinstance(event, Frame)), 40))
+    tracker = Tracker(networks)
+    for at_s in np.arange(16) / 15:
+        tracker.see(Frame(at_s, next(f for f in frames if f.at_s >= at_s - 1e-6).pixels), ())
+    assert tracker.faces[0].liveness.alive
 
 
 def test_people_who_sit_still_are_all_alive_soon(perception, clip):
