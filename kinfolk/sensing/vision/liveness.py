@@ -21,12 +21,14 @@ _FAINT_PX, _FAINT_OF_SWING = 0.003, 0.17
 _CLEAR_PX, _CLEAR_OF_FLAT = 0.05, 0.01
 _CHANCE_OF_UNEXPLAINED_SQUARED = 0.55
 """A poor alignment, or an arm that passes in front, looks somewhat like a head that turns."""
+_COVERED_PX, _UNCHANGED = 0.3, 0.25
+"""Much that is unexplained, beside parts that have not changed, is something passing in front."""
 _MAX_SWING_PX, _SWING_FADES_S = 2.0, 10.0
 
 _NEW_S, _MOVING_EVERY_S, _EVERY_S, _SURE_EVERY_S = 1.0, 0.15, 0.3, 5.0
 _MIN_APART_S, _MAX_APART_S = 0.11, 2.0
 """For a frame or two, an encoder moves some blocks of a picture and leaves others behind."""
-_DOUBT_A_SECOND, _MAX_DOUBT = 0.6, 2.5
+_DOUBT_A_SECOND, _MAX_DOUBT = 0.3, 2.5
 _SURE_SIGNS, _MAX_SIGNS = 4, 12
 _HOLD_S = 4.0
 """Times the cube of the signs of life: a fluke lasts seconds, and a sleeper two hours."""
@@ -143,7 +145,8 @@ class Liveness:
         clear_px = _CLEAR_PX + _CLEAR_OF_FLAT * flat_px + chance_px
         faint_px = max(_FAINT_PX + _FAINT_OF_SWING * swing_px, chance_px)
         is_plain = shifted > min(_MOVED_SHARE + _SHARE_OF_SWING * swing_px, _MAX_MOVED_SHARE)
-        if moved.head_px > clear_px or (is_plain and moved.head_px > faint_px):
+        is_covered = moved.unexplained_px > _COVERED_PX and least_change(before, now) < _UNCHANGED
+        if (moved.head_px > clear_px and not is_covered) or (is_plain and moved.head_px > faint_px):
             return True
         self._swing_px = swing_px
         return False
