@@ -28,7 +28,7 @@ class PersonParameters:
     look_alike_times: float = 2
     """How many times more looks a face gets that is somewhat like a member's."""
     flawed_weight: float = 0.25
-    """Of a frontal look that is small, dark or blurred. Raising it calls members strangers."""
+    """Of a frontal look that is small or blurred. Raising it calls members strangers."""
     pooled_looks: int = 6
     """Before their mean may give a name. Lowering it names more strangers."""
     firm_looks: int = 3
@@ -60,6 +60,8 @@ class _Evidence:
     verdict: Verdict = field(default_factory=Verdict)
     is_firm: bool = False
     """The name rests on enough to outlast the face that gave it."""
+    was_sure: bool = False
+    """So a face that is then only a little like the member is more likely spoilt than another's."""
     total: Vector | None = None
     """The sum of the frontal looks' embeddings."""
     looks: int = 0
@@ -151,7 +153,8 @@ class PersonNamer:
             is_another |= evidence.is_stranger
         else:
             is_unlike = earlier is not None and not _leans_to(own, earlier, galleries)
-            is_another = is_unlike and is_telling and not own.poor
+            is_spoilt = evidence.was_sure and _resembles(own, earlier, galleries)
+            is_another = is_unlike and is_telling and not (own.poor or is_spoilt)
         if is_another:  # The looks so far may be somebody else's.
             vars(evidence).update(vars(_Evidence(denied=evidence.denied)))
         self._pool(evidence, face, galleries)
@@ -160,6 +163,7 @@ class PersonNamer:
             is_firm = sum(not look.flaws for look in face.looks) >= self._parameters.firm_looks
             is_firm |= own.sure or _leans_to(evidence.pooled, name, galleries)
             self._give(evidence, own, is_firm)
+            evidence.was_sure |= own.sure
         elif earlier := evidence.verdict.person_id:
             if named.skipped is SkipReason.IN_DOUBT and self._doubts(evidence, earlier):
                 evidence.verdict = Verdict()
@@ -180,7 +184,7 @@ class PersonNamer:
             evidence.pooled = galleries.judge_embedding(Modality.FACE, unit(evidence.total))
 
     def _weight(self, look: Look) -> float:
-        if not look.frontal or look.flaws & {Flaw.DOUBTFUL, Flaw.CUT_OFF}:
+        if not look.frontal or look.flaws & {Flaw.DOUBTFUL, Flaw.CUT_OFF, Flaw.DARK}:
             return 0
         return self._parameters.flawed_weight if look.flaws else 1
 
@@ -193,7 +197,7 @@ class PersonNamer:
 
     def _doubts(self, evidence: _Evidence, name: str) -> bool:
         told = evidence.weight >= self._parameters.refuting_looks and not evidence.pooled.poor
-        return told and evidence.pooled.log_odds.get(name, 0) < 0
+        return told and not evidence.was_sure and evidence.pooled.log_odds.get(name, 0) < 0
 
     def _refutes(self, evidence: _Evidence, name: str, galleries: Galleries) -> bool:
         told = evidence.weight >= self._parameters.refuting_looks and not evidence.pooled.poor
@@ -249,3 +253,10 @@ def with_reasons(
 
 def _leans_to(verdict: Verdict, name: str | None, galleries: Galleries) -> bool:
     return verdict.nearest_id == name and galleries.leans(Modality.FACE, verdict)
+
+
+def _resembles(verdict: Verdict, name: str | None, galleries: Galleries) -> bool:
+    """Whether a face is half way from a chance likeness to being the member's."""
+    faces = galleries.calibrations[Modality.FACE]
+    least = (faces.leaning.similarity + faces.same_similarity) / 2
+    return verdict.nearest_id == name and verdict.similarity >= least

@@ -25,6 +25,7 @@ class Room(RoomPresence):
     def __init__(self):
         super().__init__("hall", PresenceParameters(leave_after_s=30), Calibration(0.5, 0.3))
         self._namer, self.people = FaceNamer(NamingParameters()), PersonNamer(PersonParameters())
+        self.calibrations = {Modality.FACE: Calibration(0.5, 0.3)}
         self._verdicts, self.pooled, self.told = {}, None, []
 
     def judge_embedding(self, modality, embedding):
@@ -208,6 +209,18 @@ def test_a_glimpse_does_not_outweigh_what_a_body_has_shown():
     watch(presence, range(5), face(None), body(face=1))
     assert watch(presence, range(5, 40), *glimpse) == {None}
     assert watch(presence, [40], face("bob", track=3), body(face=3)) == {"bob"}
+
+
+def test_a_spoilt_face_on_a_body_that_was_surely_a_member_s_is_no_stranger():
+    def after(similarity):
+        presence, (track, _) = Room(), face("ada")
+        watch(presence, [0], (track, SURELY_ADA), body(face=1))
+        track, verdict = face(None, "ada", track=2, confidence=0.03)
+        spoilt = track, replace(verdict, similarity=similarity)
+        return watch(presence, range(1, 40), spoilt, body(face=2))
+
+    assert after(0.3) == {"ada"}
+    assert after(0.05) == {None}
 
 
 def test_a_stranger_who_turns_away_for_long_arrives_once():

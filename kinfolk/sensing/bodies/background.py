@@ -91,6 +91,9 @@ class Background:
     def is_at_side(self, box: Box) -> bool:
         return box.x < 2 or box.x + box.width > self.frame.width - 2
 
+    def is_at_edge(self, box: Box) -> bool:
+        return self.is_at_side(box) or box.y + box.height > self.frame.height - 2
+
     def may_hold_somebody(self, box: Box) -> bool:
         """What looks as it always has is a coat, unless the room has not been seen empty."""
         is_unsure = self._at_s - self._first_s < _LATELY_S or not self.is_known(box)

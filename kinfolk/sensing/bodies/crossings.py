@@ -5,7 +5,7 @@ from itertools import combinations
 
 from kinfolk.sensing.bodies.clothes import Clothes, clothes_in, difference
 from kinfolk.sensing.bodies.occupants import Occupants
-from kinfolk.sensing.bodies.tracklet import BodyTracklet, new_id
+from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import overlap, scaled
 from kinfolk.values import Picture
 
@@ -13,22 +13,29 @@ _APART, _MEETS, _MERGED = 0.15, 0.25, 0.7
 """The share of the smaller box that lies in the other."""
 _SAME, _LEAD = 22.0, 8.0
 """In ΔE: the most by which one person's clothes differ, and how much nearer than the next."""
-_NEW_S = 3.0
+_NEW_S, _PASSING_S = 3.0, 0.7
+_SLIVER = 0.35
+"""Of a body at the picture's side. With less in view, it has as good as gone out."""
 
 
 def entangle(here: Occupants) -> None:
     """Faces that show tell people apart by themselves, and so does sitting still."""
+    for body in here.bodies:
+        is_sliver = here.room.is_at_side(body.box) and body.box.area < _SLIVER * body.whole_area
+        if (
+            is_sliver
+            and body.face is None
+            and body.shifted_s == here.at_s
+            and body.box.height > body.box.width
+        ):
+            body.id, body.whole_area = new_id(), body.box.area  # Whoever comes in may be another.
     for one, other in combinations(here.bodies, 2):
         is_passing = here.at_s in (one.shifted_s, other.shifted_s)
         if is_passing and not (one.face and other.face) and overlap(one.box, other.box) >= _MEETS:
-            meet(one, [other], here.at_s)
-
-
-def meet(body: BodyTracklet, others: Sequence[BodyTracklet], at_s: float) -> None:
-    for one in (body, *others):
-        if not one.rivals:
-            one.tangled_s, one.is_certain = at_s, one.face is not None
-        one.rivals |= set(others) if one is body else {body}
+            for body, rival in (one, other), (other, one):
+                if not body.rivals:
+                    body.tangled_s, body.is_certain = here.at_s, body.face is not None
+                body.rivals.add(rival)
 
 
 def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
@@ -43,22 +50,29 @@ def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
         for member in knot:
             knot += sorted(member.rivals.difference(knot), key=lambda rival: rival.id)
         in_view = [member for member in knot if member in here.bodies]
-        if body.rivals and all(_is_clear_of(member, in_view) for member in in_view):
+        is_passing = any(here.at_s - member.shifted_s < _PASSING_S for member in in_view)
+        if body.rivals and all(
+            _is_clear_of(b, in_view, 0.01 if is_passing else _APART) for b in in_view
+        ):
+            for kept in (b for b in in_view if b.shifted_s < b.tangled_s):
+                kept.is_certain |= kept.likeness(here.room.now.edges) >= KEPT_PLACE
             _tell_apart(knot, {b: clothes_in(colour(), scaled(b.box, here.scale)) for b in in_view})
 
 
 def describe(here: Occupants, body: BodyTracklet, colour: Callable[[], Picture]) -> None:
-    """Note what a body wears. At the picture's side, one person can leave just as another comes."""
-    if body.clothes is not None and here.room.is_at_side(body.box):
-        body.was_at_side = body.face is None and body.shifts > 0
-    elif not body.rivals and _is_clear_of(body, here.bodies):
+    """Note what a body wears. One person can take another's place at a cut, or at the side."""
+    has_jumped = body.has_jumped and here.at_s - body.shifted_s >= here.parameters.rest_after_s
+    if body.clothes is not None and not has_jumped and here.room.is_at_side(body.box):
+        body.may_be_another = body.face is None and body.shifts > 0
+    elif not body.rivals and _is_clear_of(body, here.bodies, _APART):
         clothes = clothes_in(colour(), scaled(body.box, here.scale))
-        if body.was_at_side and not _is_same(body.clothes, clothes):
+        is_open = (body.may_be_another or has_jumped) and body.face is None
+        if is_open and not _is_same(body.clothes, clothes):
             body.id = new_id()
         if body.clothes is None and len(here.lost_in_dark) == len(here.bodies) == 1:
             lost = here.lost_in_dark.pop()
             body.id = lost.id if _is_same(lost.clothes, clothes) else body.id
-        body.clothes, body.was_at_side = clothes, False
+        body.clothes, body.may_be_another = clothes, False
 
 
 def _is_double(here: Occupants, body: BodyTracklet) -> bool:
@@ -74,8 +88,8 @@ def _is_double(here: Occupants, body: BodyTracklet) -> bool:
     return False
 
 
-def _is_clear_of(body: BodyTracklet, others: Collection[BodyTracklet]) -> bool:
-    return all(other is body or overlap(body.box, other.box) < _APART for other in others)
+def _is_clear_of(body: BodyTracklet, others: Collection[BodyTracklet], most: float) -> bool:
+    return all(other is body or overlap(body.box, other.box) < most for other in others)
 
 
 def _tell_apart(knot: Sequence[BodyTracklet], worn: dict[BodyTracklet, Clothes]) -> None:

@@ -66,6 +66,16 @@ def correlation(before: Levels, now: Levels, box: Box) -> float:
     return float(cv2.matchTemplate(wide, inner, cv2.TM_CCORR_NORMED).max())
 
 
+def core_likeness(before: Levels, now: Levels, box: Box) -> float:
+    """Return the correlation of the upper or the lower half of a body, whichever has changed least.
+
+    The sides of a body's box are left out, because they show the room.
+    """
+    x, width, height = box.x + 0.2 * box.width, 0.6 * box.width, box.height / 2
+    halves = (Box(x, box.y + share * box.height, width, height) for share in (0, 0.5))
+    return max(correlation(before, now, half) for half in halves)
+
+
 def part(pixels: NDArray[Any], box: Box) -> NDArray[Any]:
     """Return a view of what lies inside both the picture and the box."""
     left, top = max(math.floor(box.x), 0), max(math.floor(box.y), 0)

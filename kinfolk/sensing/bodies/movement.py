@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from kinfolk.sensing.bodies import crossings
-from kinfolk.sensing.bodies.edges import GAP_PX, Mask, blobs, correlation, count, densest, part
+from kinfolk.sensing.bodies.edges import GAP_PX, Mask, blobs, core_likeness, count, densest, part
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.tracklet import BodyTracklet
-from kinfolk.sensing.vision.geometry import clipped, grown, hull, overlap, side
+from kinfolk.sensing.vision.geometry import clipped, grown, hull, overlap, shared_area, side
 from kinfolk.values import Box
 
 _REACH, _REACH_UNDER_WAY = 0.25, 0.5
 """How far a body can get in one step, as a share of its size."""
-_STIRRED_PX = 4
+_OWN, _COVERS = 0.55, 0.15
+"""Movement that lies mostly outside a body at rest is a passer's, and may cover some of it."""
+_STIRRED_PX, _STEADY_S = 4, 0.9
 _JUMP = 0.4
 """The correlation with the step before, below which a body at rest has changed as at a cut."""
 
@@ -30,37 +31,49 @@ def follow_movement(here: Occupants, moved: Mask) -> Mask:
     for body, box in boxes.items():
         is_under_way = here.at_s - max(body.shifted_s, body.first_s) < 0.5
         window = grown(box, max(_REACH_UNDER_WAY if is_under_way else _REACH, GAP_PX / side(box)))
-        own = np.zeros_like(moved)
-        for piece in (clipped(p, window) for p in pieces if overlap(p, grown(box, 0.1))):
-            part(own, piece)[:] = part(arrived, piece)
+        near, own = grown(box, 0.1), np.zeros_like(moved)
         company = [b for b, other in boxes.items() if b is not body and overlap(other, window)]
-        _carry(here, body, own, count(part(moved, box)), company)
-        part(strays, grown(hull(box, body.box), 0.1))[:] = 0
+        touching = [piece for piece in pieces if overlap(piece, near)]
+        is_resting = body.face is None and body.is_resting(here.at_s)
+        foreign = [p for p in touching if is_resting and shared_area(p, near) < _OWN * p.area]
+        for piece in (clipped(p, window) for p in touching if p not in foreign):
+            part(own, piece)[:] = part(arrived, piece)
+        if any(shared_area(piece, box) > _COVERS * box.area for piece in foreign):
+            body.is_certain = False
+            body.passed_s = body.moved_s = here.at_s
+        else:
+            _carry(here, body, own, part(moved, box), company)
+        if not foreign:
+            part(strays, grown(hull(box, body.box), 0.1))[:] = 0
     return strays
 
 
 def _carry(
-    here: Occupants, body: BodyTracklet, own: Mask, moved_px: int, company: Sequence[BodyTracklet]
+    here: Occupants, body: BodyTracklet, own: Mask, moved: Mask, company: Sequence[BodyTracklet]
 ) -> None:
+    """`own` is what has arrived round the body, and `moved` all that has changed inside its box."""
     room, box, at_s = here.room, body.box, here.at_s
-    if moved_px >= _STIRRED_PX:
-        body.stir(at_s)
+    if count(moved) >= _STIRRED_PX:
+        body.stir(at_s, is_alone=not company)
     if body.face is None:
         seat = body.seat_taken(room.now.edges, room.edges)
         body.box, body.is_certain = seat or box, seat is not None
         if seat:
             return
-    around = Box(*cv2.boundingRect(own))
-    is_much = max(moved_px, count(own)) >= box.width + box.height
-    if not is_much or around.area < here.parameters.whole_share * body.area:
+    around, least_px = Box(*cv2.boundingRect(own)), box.width + box.height
+    least_area = here.parameters.whole_share * body.area
+    has_come = around.area >= least_area and max(count(moved), count(own)) >= least_px
+    has_gone = Box(*cv2.boundingRect(moved)).area >= least_area and count(moved) >= 2 * least_px
+    if not (has_come or has_gone):
         return
-    was_at_rest = body.settled_s >= body.shifted_s and at_s - body.first_s > 1
+    was_at_rest = body.is_resting(at_s)
     passers = [b for b in company if at_s - b.shifted_s < 1 and overlap(b.box, grown(box, 0.1))]
     if was_at_rest and passers and body.face is None:  # The movement is the passer's.
-        crossings.meet(body, passers, at_s)
         return
-    body.has_jumped = was_at_rest and correlation(room.before.edges, room.now.edges, box) < _JUMP
-    if body.face:
+    is_abrupt = core_likeness(room.before.edges, room.now.edges, box) < _JUMP
+    body.has_jumped = is_abrupt and at_s - max(body.abrupt_s, body.first_s) > _STEADY_S
+    body.abrupt_s = at_s if is_abrupt or not (was_at_rest or body.face) else body.abrupt_s
+    if body.face or not has_come:
         around = box
     elif company:
         around = densest(own, box)

@@ -5,12 +5,13 @@ from enum import Enum, auto
 from kinfolk.sensing.bodies.background import Background
 from kinfolk.sensing.bodies.edges import correlation, count, part
 from kinfolk.sensing.bodies.occupants import Occupants
-from kinfolk.sensing.bodies.tracklet import BodyTracklet
+from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import grown
 
 _TRACE, _OUTLINE = 0.4, 1.2
 """Foreground, in pixels for each of a box's width and height. A person has about five."""
-_LIKE_THE_ROOM = 0.85
+_LIKE_THE_ROOM, _UNLIKE = 0.85, 0.4
+"""Correlations: with the background, and with the body as it last rested."""
 _STANDING = 1.5
 _REMNANT, _REMNANT_AT_SIDE = 0.25, 0.6
 """Shares of the body as the detector last found it."""
@@ -26,14 +27,18 @@ def settle(here: Occupants, is_blind: bool) -> None:
     """`is_blind` says that there is no person detector."""
     for body in list(here.bodies):
         has_stirred = max(body.moved_s, body.shifted_s) > body.settled_s
-        waited_s = here.at_s - max(body.shifted_s, body.settled_s)
+        waited_s = here.at_s - max(body.shifted_s, body.settled_s, body.passed_s)
         awaits_look = body.face is None and body.shifted_s > body.looked_s
         if awaits_look or not has_stirred or waited_s < here.parameters.rest_after_s:
             continue
         if (found := _examine(body, here.room, is_blind)) is _Rest.GONE:
             here.end(body)
             continue
+        was_passed = body.passed_s > body.settled_s and body.face is None and not body.rivals
+        if was_passed and body.likeness(here.room.now.edges) < KEPT_PLACE:
+            body.id = new_id()  # The passer may have taken their place.
         body.is_doubtful = found is _Rest.DOUBTFUL
+        body.may_be_another |= body.is_doubtful and body.shifts > 0
         body.settled_s, body.shifts, body.has_jumped = here.at_s, 0, False
         if not body.rivals:
             body.sit(here.room.now.edges)
@@ -62,17 +67,21 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
     window = grown(box, 0.1)
     is_known = room.is_known(window)
     outline = count(part(room.foreground() & room.known, window)) / (box.width + box.height)
-    if is_known and outline < _TRACE:
+    as_room = correlation(room.edges, now, box) if is_known else 0.0
+    if is_known and (outline < _TRACE or as_room > max(_LIKE_THE_ROOM, body.likeness(now))):
         return _Rest.GONE
-    if body.shifts and body.detected_s >= body.shifted_s and not (is_known and room.shows(box)):
-        return _Rest.THERE
     if not body.shifts or body.seat_taken(now, room.edges):
-        return as_before
-    if is_known and correlation(room.edges, now, box) > _LIKE_THE_ROOM:
-        return _Rest.GONE
-    at_side = room.is_at_side(box)
+        return _Rest.THERE if body.shifts and body.detected_s >= body.shifted_s else as_before
+    if body.has_jumped:  # Nobody moves like that, so all that is left may be another picture.
+        is_found = body.detected_s >= body.shifted_s or (is_blind and outline >= _OUTLINE)
+        return _Rest.DOUBTFUL if is_found else _Rest.GONE
+    if body.detected_s >= body.shifted_s and not (is_known and room.shows(box)):
+        return _Rest.THERE
     is_missed = not is_blind and body.detections > 1 and box.height > _STANDING * box.width
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
-        return _Rest.GONE if body.has_jumped or at_side or is_missed else _Rest.DOUBTFUL
-    is_remnant = box.area < (_REMNANT_AT_SIDE if at_side else _REMNANT) * body.whole_area
+        has_left = room.is_at_edge(box) and body.likeness(now) < _UNLIKE
+        return _Rest.GONE if has_left or is_missed else _Rest.DOUBTFUL
+    is_remnant = (
+        box.area < (_REMNANT_AT_SIDE if room.is_at_side(box) else _REMNANT) * body.whole_area
+    )
     return _Rest.DOUBTFUL if is_missed or is_remnant or outline < _OUTLINE else _Rest.THERE

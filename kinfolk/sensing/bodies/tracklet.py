@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kinfolk.sensing.bodies.clothes import Clothes
-from kinfolk.sensing.bodies.edges import Levels, correlation
+from kinfolk.sensing.bodies.edges import Levels, core_likeness, correlation
 from kinfolk.sensing.bodies.heads import FaceInView
 from kinfolk.sensing.vision.geometry import centre, side
 from kinfolk.values import Box
 
 _SEATED = 0.8
 """The correlation from which a place looks as it did with the person in it."""
-_SEATS, _LIVELY_STEPS = 3, 3
+KEPT_PLACE = 0.6
+"""The same for somebody who cannot have gone far, and may have stirred."""
+_SEATS, _LIVELY_STEPS, _DOUBTED_STEPS = 3, 3, 6
 _WALK_SIDES, _WALK_STEPS = 0.7, 3
 
 new_id = itertools.count(1).__next__
@@ -48,6 +50,8 @@ class BodyTracklet:
     """In how many steps it did: since it was last at rest, and ever."""
     has_jumped: bool = False
     """It changed all at once, as at a cut, and has not moved as a whole since."""
+    abrupt_s: float = -math.inf
+    """When it last changed as much, or was under way."""
     settled_s: float = -math.inf
     """When it was last found at rest."""
     is_doubtful: bool = False
@@ -60,24 +64,35 @@ class BodyTracklet:
     detected_s: float = -math.inf
     """When the person detector last looked for it, and last found it."""
     detections: int = 0
-    was_at_side: bool = False
+    may_be_another: bool = False
+    """It has been half out of sight, so its clothes must show that it is the same person."""
+    passed_s: float = -math.inf
+    """When something that is not followed last passed over it while it rested."""
     has_walked: bool = False
 
     def __post_init__(self) -> None:
         self.area = self.whole_area = self.box.area
         """As it was lately, and as the detector last saw it."""
         self.first_s = self.moved_s
-        self._lively_steps = 0
+        self._lively_steps = self._doubted_steps = 0
         self._first_found: Box | None = None
 
-    def stir(self, at_s: float) -> None:
+    def is_resting(self, at_s: float) -> bool:
+        return self.settled_s >= self.shifted_s and at_s - self.first_s > 1
+
+    def stir(self, at_s: float, is_alone: bool) -> None:
+        """What keeps stirring by itself is no door or bag, and under a living face no picture."""
         self.moved_s = at_s
         self._lively_steps += bool(self.face and self.face.alive)
         self.is_proven |= self._lively_steps >= _LIVELY_STEPS or self.has_walked
+        self._doubted_steps += self.is_doubtful and is_alone and self.shifted_s < self.settled_s
+        if self.is_proven and self._doubted_steps >= _DOUBTED_STEPS:
+            self.is_doubtful, self._doubted_steps = False, 0
 
     def shift(self, box: Box, at_s: float) -> None:
         """A hand that moves by itself must not shrink the body, so the area follows slowly."""
         self.box, self.area = box, max(box.area, 0.8 * self.area)
+        self._doubted_steps = 0
         self.shifted_s, self.shifts, self.all_shifts = at_s, self.shifts + 1, self.all_shifts + 1
         self._note_walk()
 
@@ -97,6 +112,10 @@ class BodyTracklet:
         if self.seats and correlation(self.seats[-1].edges, now, self.box) >= _SEATED:
             self.seats.pop()
         self.seats.append(Seat(self.box, now))
+
+    def likeness(self, now: Levels) -> float:
+        """Return how like its latest seat the picture is there."""
+        return core_likeness(self.seats[-1].edges, now, self.seats[-1].box) if self.seats else 0.0
 
     def seat_taken(self, now: Levels, room: Levels) -> Box | None:
         """Return the place that looks as it did with this person in it, if one does."""
