@@ -85,6 +85,7 @@ class LiveRoom:
     def restart(self) -> None:
         """Begin afresh, keeping no picture or sound from before. Stays go on."""
         self.pipeline.perception = perception_of(self._household, self.room)
+        self._state.in_view.pop(self.room.name, None)
         self.tracks, self.hears_speech = (), False
         self.attention, self._face_seen_s = Attention.WATCH, inf
 
@@ -104,6 +105,7 @@ class LiveRoom:
             sensor = replace(self.sensors[event.modality], state=event.state, detail=event.detail)
             self.sensors = self.sensors | {event.modality: sensor}
             self._events.tell(Event(Topic.CHANGED))
+        self.pipeline.next_door = self._state.next_door(self.room.name)
         reported, result = self.pipeline.presence.occupancy, self.pipeline.step(event)
         if self._withdrawn:
             self.empty()
@@ -200,6 +202,7 @@ class LiveRoom:
     def _see(self, people: tuple[PersonTrack, ...], at_s: float) -> None:
         state, room = self._state, self.room.name
         listed = [person for person in people if person.verdict.person_id or person.is_stranger]
+        state.in_view[room] = {person.verdict.person_id for person in listed}
         seen = [(person.face, person.verdict) for person in listed if person.face]
         known = {(track.face.id, track.verdict.person_id) for track in self.tracks}
         self.tracks = tuple(NamedFace(*pair) for pair in seen)

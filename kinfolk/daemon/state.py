@@ -24,6 +24,11 @@ class LiveState:
     tally: Tally = field(default_factory=Tally)
     whereabouts: dict[str, tuple[str, float]] = field(default_factory=dict)
     """The room in which each member's face last came into view, and when."""
+    in_view: dict[str, set[str | None]] = field(default_factory=dict)
+    """Whom each room's camera follows."""
+
+    def next_door(self, room: str) -> set[str | None]:
+        return {id for other, ids in self.in_view.items() if other != room for id in ids}
 
     def seen_outside(self, room: str) -> dict[str, float]:
         return {id: at_s for id, (where, at_s) in self.whereabouts.items() if where != room}

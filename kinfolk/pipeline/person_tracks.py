@@ -153,7 +153,8 @@ class PersonNamer:
             is_another |= evidence.is_stranger
         else:
             is_unlike = earlier is not None and not _leans_to(own, earlier, galleries)
-            is_spoilt = evidence.was_sure and _resembles(own, earlier, galleries)
+            is_flawed = all(look.flaws for look in face.looks)
+            is_spoilt = evidence.was_sure and (is_flawed or _resembles(own, earlier, galleries))
             is_another = is_unlike and is_telling and not (own.poor or is_spoilt)
         if is_another:  # The looks so far may be somebody else's.
             vars(evidence).update(vars(_Evidence(denied=evidence.denied)))

@@ -81,6 +81,8 @@ class Pipeline:
     ) -> None:
         """`names` is by person's id. `sources` labels lessons, and without it there are none."""
         self.perception, self.names = perception, names
+        self.next_door: Collection[str | None] = ()
+        """Those in view of other rooms, whose voices may come through the wall."""
         self._arbiter, self._sources = arbiter, sources
         self._parameters = parameters = parameters or PipelineParameters()
         faces = arbiter.galleries.calibrations[Modality.FACE]
@@ -202,7 +204,8 @@ class Pipeline:
         if self._may_be_a_screen_s(encounter, speaker):
             speaker = Speaker(Verdict(), speaker.voice)
         seen = speaker.track_id is not None
-        self._people.hear(speaker.verdict, speaker.track_id, self._arbiter.galleries)
+        if seen or speaker.verdict.person_id not in self.next_door:
+            self._people.hear(speaker.verdict, speaker.track_id, self._arbiter.galleries)
         self.presence.hear(speaker.verdict, seen, utterance.end_s, self._at_s)
         return SpeechTurn.of(encounter, speaker, self.names)
 

@@ -95,13 +95,14 @@ class RoomPresence:
                 self._anybody.note(hold, at_s)
         before, self._in_view = self._in_view, {person.verdict.person_id for person in listed}
         for person_id in (before - self._in_view) & self.stays.keys():
-            self.stays[person_id].left_company = bool(self._in_view)
+            self.stays[person_id].left_company = bool(people)
         strangers = [person for person in listed if person.is_stranger]
         self._visitors.see(strangers, at_s)
-        if self._visitors.were_members([p for p in listed if not p.is_stranger]):
-            self.drop(None)
+        were_members = self._visitors.were_members([p for p in listed if not p.is_stranger])
         if strangers:
             self.stays[None].count = len(strangers)
+        elif were_members:
+            self.drop(None)
         areas = {person: person.face.box.area for person in listed if person.face}
         largest = max(areas, key=areas.__getitem__, default=None)
         self.nearest = () if largest is None else (largest.verdict.person_id,)

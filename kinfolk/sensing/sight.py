@@ -14,9 +14,10 @@ from kinfolk.sensing.bodies.parameters import BodyParameters
 from kinfolk.sensing.bodies.tracker import BodyTracker
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.screens.finder import ScreenFinder
+from kinfolk.sensing.screens.survivors import Survivors
 from kinfolk.sensing.skips import Skip, SkipReason
 from kinfolk.sensing.vision.geometry import hull, overlap
-from kinfolk.sensing.vision.pixels import ConvertedOnce
+from kinfolk.sensing.vision.pixels import ConvertedOnce, Grey
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.sensing.vision.tracklet import Tracklet
 from kinfolk.settings import Region
@@ -38,6 +39,7 @@ class Sight:
         self._shown: set[int] = set()
         """The faces that are a screen's."""
         self._began_s = self._looked_s = -math.inf
+        self._survivors = Survivors()
         self._skips: list[Skip] = []
 
     def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
@@ -52,10 +54,9 @@ class Sight:
             )
             self._hidden, self._began_s = None, at_s
         boxes = [body.box for body in self.bodies]
+        screens = self._screen_boxes(*grey.shape)
         # A screen is searched for faces only while somebody may be standing in front of it.
-        unwatched = [
-            s for s in self._screen_boxes(*grey.shape) if not any(overlap(s, b) for b in boxes)
-        ]
+        unwatched = [screen for screen in screens if not any(overlap(screen, b) for b in boxes)]
         news = self._faces.see(frame, ignore, unwatched)
         is_still = (
             not self._faces.faces
@@ -65,10 +66,7 @@ class Sight:
             return False
         self._looked_s = at_s
         self.screens.see(at_s, grey, ignore, boxes)
-        faces = [
-            FaceInView(f.id, f.box, f.angle, f.liveness.alive, self.screens.covers(f.box))
-            for f in self._faces.faces
-        ]
+        faces = self._faces_in_view(at_s, grey, screens)
         before = self._gist()
         if self._bodies.see(at_s, grey, colour, faces, self._hide(ignore, *self._bodies.grid)):
             self.bodies = self._bodies.bodies()
@@ -99,6 +97,23 @@ class Sight:
             self._bodies = None
         elif self._bodies:
             self._bodies.miss_frames()
+
+    def _faces_in_view(self, at_s: float, grey: Grey, screens: Sequence[Box]) -> list[FaceInView]:
+        faces = self._faces.faces
+        covered = {face.id: face.box for face in faces if self.screens.covers(face.box)}
+        self._survivors.see(at_s, grey, screens, covered)
+        is_playing = bool(covered) and self.screens.was_playing(at_s - 1, at_s)
+        return [
+            FaceInView(
+                f.id,
+                f.box,
+                f.angle,
+                f.liveness.alive,
+                f.id in covered,
+                self._survivors.is_in_front(f.id, at_s, is_playing),
+            )
+            for f in faces
+        ]
 
     def _gist(self) -> object:
         bodies = [(body.id, body.face_id, body.has_walked) for body in self.bodies]

@@ -318,6 +318,12 @@ def test_the_sensor_does_not_hold_somebody_who_left_while_another_stayed():
     assert watch(presence, range(2, 100)) == {"bob"}
 
 
+def test_nor_does_it_when_the_other_has_no_name():
+    presence = named_body()
+    presence.read(True, 0)
+    assert watch(presence, range(1, 40), body(2)) == set()
+
+
 def test_a_face_in_another_room_outweighs_a_body_but_no_later_face_or_voice():
     presence = named_body()
     watch(presence, range(1, 10), body())

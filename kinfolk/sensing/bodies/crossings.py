@@ -21,14 +21,11 @@ _SLIVER = 0.35
 def entangle(here: Occupants) -> None:
     """Faces that show tell people apart by themselves, and so does sitting still."""
     for body in here.bodies:
-        is_sliver = here.room.is_at_side(body.box) and body.box.area < _SLIVER * body.whole_area
-        if (
-            is_sliver
-            and body.face is None
-            and body.shifted_s == here.at_s
-            and body.box.height > body.box.width
-        ):
-            body.id, body.whole_area = new_id(), body.box.area  # Whoever comes in may be another.
+        is_leaving = (
+            body.face is None and body.shifted_s == here.at_s and here.room.is_at_side(body.box)
+        )
+        if is_leaving and _is_sliver(here, body):  # Whoever comes in now may be another.
+            body.id, body.whole = new_id(), body.box
     for one, other in combinations(here.bodies, 2):
         is_passing = here.at_s in (one.shifted_s, other.shifted_s)
         if is_passing and not (one.face and other.face) and overlap(one.box, other.box) >= _MEETS:
@@ -73,6 +70,12 @@ def describe(here: Occupants, body: BodyTracklet, colour: Callable[[], Picture])
             lost = here.lost_in_dark.pop()
             body.id = lost.id if _is_same(lost.clothes, clothes) else body.id
         body.clothes, body.may_be_another = clothes, False
+
+
+def _is_sliver(here: Occupants, body: BodyTracklet) -> bool:
+    box = body.box
+    is_narrow = box.area < _SLIVER * body.whole.area and box.height > box.width
+    return is_narrow or (here.room.is_known(box) and here.room.shows(box))
 
 
 def _is_double(here: Occupants, body: BodyTracklet) -> bool:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from kinfolk.sensing.vision.geometry import grown
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box
 
@@ -64,6 +65,17 @@ def correlation(before: Levels, now: Levels, box: Box) -> float:
         return 0.0
     inner = part(before, box)[_SLIDE_PX:-_SLIDE_PX, _SLIDE_PX:-_SLIDE_PX]
     return float(cv2.matchTemplate(wide, inner, cv2.TM_CCORR_NORMED).max())
+
+
+def finds(before: Levels, box: Box, now: Levels, place: Box) -> float:
+    """Return the best correlation of what was in the middle of a box with any part of a place."""
+    middle = Box(box.x + 0.15 * box.width, box.y, 0.7 * box.width, 0.8 * box.height)
+    wanted, searched = part(before, middle), part(now, grown(place, 0.3))
+    if not all(
+        3 < small <= large for small, large in zip(wanted.shape, searched.shape, strict=True)
+    ):
+        return 0.0
+    return float(cv2.matchTemplate(searched, wanted, cv2.TM_CCORR_NORMED).max())
 
 
 def core_likeness(before: Levels, now: Levels, box: Box) -> float:

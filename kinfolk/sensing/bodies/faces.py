@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from kinfolk.sensing.bodies.heads import FaceInView, body_under, off_head
 from kinfolk.sensing.bodies.occupants import Occupants
-from kinfolk.sensing.bodies.tracklet import BodyTracklet, new_id
+from kinfolk.sensing.bodies.tracklet import BodyTracklet
 from kinfolk.sensing.vision.geometry import centre, clipped, grown, overlap, side
 
 _TWICE_S = 0.5
 """A face that moves fast is followed twice for a moment, and must not begin a second body."""
 _BEFORE_SCREEN_SIDES, _BEFORE_SCREEN_S = 0.7, 3.0
 """How near the top of a body, and how soon after the detector found it."""
+_AGAIN_S = 2.0
+"""A face that was lost is usually found again within this."""
 _MIN_PLACE_PX = 9
 
 
@@ -50,8 +52,7 @@ class NewFaces:
     def _body_for(self, here: Occupants, face: FaceInView) -> BodyTracklet | None:
         bare = [body for body in here.bodies if body.face is None and _may_wear(here, body, face)]
         if body := min(bare, key=lambda body: off_head(face.box, body.box), default=None):
-            if body.has_jumped:  # After a cut it may be anybody, or a picture.
-                body.id, body.is_doubtful, body.has_walked = new_id(), True, False
+            body.has_walked &= not body.has_jumped  # After a cut it may be a picture.
             return body
         is_early = here.at_s - self._since_s[face.id] < _TWICE_S
         may_be_twice = is_early and any(overlap(face.box, box) for box in here.boxes)
@@ -62,9 +63,11 @@ class NewFaces:
 
 def _may_wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> bool:
     off = off_head(face.box, body.box)
-    if face.on_screen:  # Only the detector can tell a head from a face just behind one.
+    if face.on_screen:  # A face on it may be just above or beside the back of a viewer's head.
         is_fresh = body.detected_s >= max(body.shifted_s, here.at_s - _BEFORE_SCREEN_S)
-        return off < _BEFORE_SCREEN_SIDES and is_fresh and face.alive
+        is_again = here.at_s - body.faced_s < _AGAIN_S
+        is_placed = off < _BEFORE_SCREEN_SIDES and (is_fresh or is_again)
+        return face.alive and is_placed and (face.is_in_front or is_again)
     is_astray = here.at_s - body.shifted_s < 0.5 and overlap(face.box, grown(body.box, 0.2)) > 0.5
     is_real = face.alive or here.room.is_known(face.box) or body.has_jumped
     return (off < math.inf or is_astray) and is_real and not _is_on_wall(here, face)
@@ -77,7 +80,7 @@ def _is_on_wall(here: Occupants, face: FaceInView) -> bool:
 
 
 def _wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> None:
-    body.face = face
+    body.face, body.faced_s, body.may_be_another = face, here.at_s, False
     if off_head(face.box, body.box) == math.inf:
         body.box = body_under(face.box, face.angle)
     if (box := clipped(body.box, here.room.frame)).area:

@@ -49,11 +49,11 @@ def take_figures(
 
 def _needs_look(here: Occupants, body: BodyTracklet) -> bool:
     looks = (here.at_s - body.looked_s) / here.parameters.look_every_s
-    has_shifted = body.shifted_s > body.looked_s
+    has_shifted = body.awaits_look
     if body.face:
         return looks == math.inf or (has_shifted and looks >= _LONGER_WITH_FACE)
     if has_shifted:
-        is_stopping = here.at_s - body.shifted_s >= here.parameters.rest_after_s
+        is_stopping = here.at_s - body.upset_s >= here.parameters.rest_after_s
         return is_stopping or looks >= (1 / 3 if here.at_s - body.first_s < _NEW_S else 1)
     longer = _LONGER_IN_DOUBT if body.is_doubtful else _LONGER_AT_REST
     return body.moved_s > body.looked_s and looks >= longer

@@ -17,6 +17,8 @@ class FaceInView(NamedTuple):
     alive: bool
     on_screen: bool
     """It lies within the outline of a screen, on it or in front of it."""
+    is_in_front: bool
+    """That screen is off, or has cut to another picture behind this face."""
 
 
 def body_under(face: Box, angle: float) -> Box:

@@ -43,9 +43,19 @@ def follow_movement(here: Occupants, moved: Mask) -> Mask:
             body.passed_s = body.moved_s = here.at_s
         else:
             _carry(here, body, own, part(moved, box), company)
+        for piece in foreign:
+            _follow_passer(here, piece, box)
         if not foreign:
             part(strays, grown(hull(box, body.box), 0.1))[:] = 0
     return strays
+
+
+def _follow_passer(here: Occupants, piece: Box, passed: Box) -> None:
+    """What is as large as a person may change places with one, though the detector missed it."""
+    is_large = piece.height > 0.8 * passed.height and piece.area > passed.area / 2
+    is_followed = any(overlap(piece, box) > 0.3 for box in here.boxes if box != passed)
+    if is_large and not is_followed and (body := here.begin(piece)):
+        body.is_proven, body.is_doubtful, body.shifted_s = False, True, here.at_s
 
 
 def _carry(

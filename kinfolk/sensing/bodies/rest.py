@@ -10,9 +10,10 @@ from kinfolk.sensing.vision.geometry import grown
 
 _TRACE, _OUTLINE = 0.4, 1.2
 """Foreground, in pixels for each of a box's width and height. A person has about five."""
-_LIKE_THE_ROOM, _UNLIKE = 0.85, 0.4
+_LIKE_THE_ROOM, _UNLIKE = 0.85, 0.5
 """Correlations: with the background, and with the body as it last rested."""
-_STANDING = 1.5
+_STANDING, _LOWER = 1.5, 0.85
+"""Height over width, and over the height that the detector last found."""
 _REMNANT, _REMNANT_AT_SIDE = 0.25, 0.6
 """Shares of the body as the detector last found it."""
 
@@ -27,20 +28,24 @@ def settle(here: Occupants, is_blind: bool) -> None:
     """`is_blind` says that there is no person detector."""
     for body in list(here.bodies):
         has_stirred = max(body.moved_s, body.shifted_s) > body.settled_s
-        waited_s = here.at_s - max(body.shifted_s, body.settled_s, body.passed_s)
-        awaits_look = body.face is None and body.shifted_s > body.looked_s
+        waited_s = here.at_s - max(body.upset_s, body.settled_s)
+        awaits_look = body.face is None and body.awaits_look
         if awaits_look or not has_stirred or waited_s < here.parameters.rest_after_s:
             continue
         if (found := _examine(body, here.room, is_blind)) is _Rest.GONE:
             here.end(body)
             continue
         was_passed = body.passed_s > body.settled_s and body.face is None and not body.rivals
-        if was_passed and body.likeness(here.room.now.edges) < KEPT_PLACE:
-            body.id = new_id()  # The passer may have taken their place.
-        body.is_doubtful = found is _Rest.DOUBTFUL
+        is_picture = body.has_jumped and body.face and not body.face.alive
+        if is_picture or (was_passed and body.likeness(here.room.now.edges) < KEPT_PLACE):
+            body.id = new_id()  # Something else has taken their place.
+        is_unseen = not (body.detections or body.is_proven)
+        body.is_doubtful = found is _Rest.DOUBTFUL or bool(is_picture) or is_unseen
         body.may_be_another |= body.is_doubtful and body.shifts > 0
         body.settled_s, body.shifts, body.has_jumped = here.at_s, 0, False
-        if not body.rivals:
+        if is_picture:
+            body.seats.clear()
+        if not (body.rivals or body.is_doubtful):
             body.sit(here.room.now.edges)
 
 
@@ -67,21 +72,29 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
     window = grown(box, 0.1)
     is_known = room.is_known(window)
     outline = count(part(room.foreground() & room.known, window)) / (box.width + box.height)
-    as_room = correlation(room.edges, now, box) if is_known else 0.0
-    if is_known and (outline < _TRACE or as_room > max(_LIKE_THE_ROOM, body.likeness(now))):
+    as_room, as_seat = correlation(room.edges, now, box), body.likeness(now)
+    is_found = body.detected_s >= body.looked_s
+    if is_known and (outline < _TRACE or as_room > max(_LIKE_THE_ROOM, as_seat)):
         return _Rest.GONE
-    if not body.shifts or body.seat_taken(now, room.edges):
-        return _Rest.THERE if body.shifts and body.detected_s >= body.shifted_s else as_before
-    if body.has_jumped:  # Nobody moves like that, so all that is left may be another picture.
-        is_found = body.detected_s >= body.shifted_s or (is_blind and outline >= _OUTLINE)
-        return _Rest.DOUBTFUL if is_found else _Rest.GONE
-    if body.detected_s >= body.shifted_s and not (is_known and room.shows(box)):
+    # Where they stood at first, the background may show them, but not at the picture's side.
+    if body.shifts and body.has_walked and as_room > _LIKE_THE_ROOM and room.is_at_side(box):
+        return _Rest.GONE
+    is_replaced = not body.shifts and body.passed_s > body.settled_s and as_seat < _UNLIKE
+    is_replaced &= bool(body.seats)
+    if body.seat_taken(now, room.edges):
+        return _Rest.THERE if body.is_proven or (body.shifts and is_found) else as_before
+    if not (body.shifts or is_replaced):
+        return as_before
+    if body.has_jumped or is_replaced:  # Nobody moves like that, so it may be another picture.
+        return _Rest.DOUBTFUL if is_found or (is_blind and outline >= _OUTLINE) else _Rest.GONE
+    if is_found and not (is_known and room.shows(box)):
         return _Rest.THERE
-    is_missed = not is_blind and body.detections > 1 and box.height > _STANDING * box.width
+    has_lain = box.height < min(_STANDING * box.width, _LOWER * body.whole.height)
+    is_missed = not (is_blind or has_lain or body.has_only_moved(now)) and body.detections > 0
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
-        has_left = room.is_at_edge(box) and body.likeness(now) < _UNLIKE
+        has_left = room.is_at_edge(box) and as_seat < _UNLIKE
         return _Rest.GONE if has_left or is_missed else _Rest.DOUBTFUL
     is_remnant = (
-        box.area < (_REMNANT_AT_SIDE if room.is_at_side(box) else _REMNANT) * body.whole_area
+        box.area < (_REMNANT_AT_SIDE if room.is_at_side(box) else _REMNANT) * body.whole.area
     )
     return _Rest.DOUBTFUL if is_missed or is_remnant or outline < _OUTLINE else _Rest.THERE

@@ -1,10 +1,10 @@
 """Who is still there after the whole picture has changed: the light, a cut or a moved camera."""
 
-from kinfolk.sensing.bodies.edges import correlation
+from kinfolk.sensing.bodies.edges import core_likeness, correlation
 from kinfolk.sensing.bodies.occupants import Occupants
 
-_ALIKE = 0.4
-"""The correlation of edges that outlasts another lamp, or a camera's night mode."""
+_ALIKE, _KEPT = 0.4, 0.5
+"""Correlations of the room and of a body that outlast another lamp, or night mode."""
 _AFOOT_S = 5.0
 
 
@@ -20,13 +20,14 @@ def take_sweep(here: Occupants) -> None:
     latest = [] if was_dark else [room.before.edges]
     is_same_view = any(correlation(e, now, room.frame) > _ALIKE for e in (room.edges, *latest))
     for body in [body for body in here.bodies if body.face is None]:
-        pictures = [*(seat.edges for seat in body.seats), *latest]
-        alike = max((correlation(edges, now, body.box) for edges in pictures), default=0)
+        is_under_way = is_same_view and here.at_s - max(body.shifted_s, body.faced_s) < 1
+        pictures = [seat.edges for seat in body.seats] or latest
+        alike = max((core_likeness(edges, now, body.box) for edges in pictures), default=0)
         body.is_afoot = False
-        if alike > max(_ALIKE, correlation(room.edges, now, body.box) - 0.02):
+        if not is_under_way and alike > max(_KEPT, core_likeness(room.edges, now, body.box) - 0.02):
             body.seats.clear()
             body.sit(now)
-        elif is_same_view and not room.shows(body.box):
+        elif is_same_view and not (room.is_known(body.box) and room.shows(body.box)):
             body.shift(body.box, here.at_s)
             body.has_jumped = was_dark
         else:

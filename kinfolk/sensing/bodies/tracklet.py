@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kinfolk.sensing.bodies.clothes import Clothes
-from kinfolk.sensing.bodies.edges import Levels, core_likeness, correlation
+from kinfolk.sensing.bodies.edges import Levels, core_likeness, correlation, finds
 from kinfolk.sensing.bodies.heads import FaceInView
 from kinfolk.sensing.vision.geometry import centre, side
 from kinfolk.values import Box
@@ -17,6 +17,7 @@ _SEATED = 0.8
 KEPT_PLACE = 0.6
 """The same for somebody who cannot have gone far, and may have stirred."""
 _SEATS, _LIVELY_STEPS, _DOUBTED_STEPS = 3, 3, 6
+_CALM_S = 0.3
 _WALK_SIDES, _WALK_STEPS = 0.7, 3
 
 new_id = itertools.count(1).__next__
@@ -36,6 +37,8 @@ class BodyTracklet:
     """When any part of it last moved."""
     id: int = field(default_factory=new_id)
     face: FaceInView | None = None
+    faced_s: float = -math.inf
+    """When it last showed one."""
     seats: deque[Seat] = field(default_factory=lambda: deque(maxlen=_SEATS))
     clothes: Clothes | None = None
     rivals: set["BodyTracklet"] = field(default_factory=set)
@@ -71,11 +74,23 @@ class BodyTracklet:
     has_walked: bool = False
 
     def __post_init__(self) -> None:
-        self.area = self.whole_area = self.box.area
-        """As it was lately, and as the detector last saw it."""
+        self.area = self.box.area
+        """As it was lately."""
+        self.whole = self.box
+        """As the detector last saw it."""
         self.first_s = self.moved_s
         self._lively_steps = self._doubted_steps = 0
         self._first_found: Box | None = None
+
+    @property
+    def upset_s(self) -> float:
+        """When it last moved as a whole, or was passed over."""
+        return max(self.shifted_s, self.passed_s)
+
+    @property
+    def awaits_look(self) -> bool:
+        """The detector has not seen it at rest: a figure that was half way out proves nothing."""
+        return self.looked_s < self.upset_s + _CALM_S
 
     def is_resting(self, at_s: float) -> bool:
         return self.settled_s >= self.shifted_s and at_s - self.first_s > 1
@@ -98,7 +113,7 @@ class BodyTracklet:
 
     def confirm(self, box: Box, at_s: float) -> None:
         """Take the person detector's box."""
-        self.box, self.area, self.whole_area = box, box.area, box.area
+        self.box, self.area, self.whole = box, box.area, box
         self.detected_s, self.detections = at_s, self.detections + 1
         self._first_found = self._first_found or box
         self._note_walk()
@@ -116,6 +131,13 @@ class BodyTracklet:
     def likeness(self, now: Levels) -> float:
         """Return how like its latest seat the picture is there."""
         return core_likeness(self.seats[-1].edges, now, self.seats[-1].box) if self.seats else 0.0
+
+    def has_only_moved(self, now: Levels) -> bool:
+        """Whether its box holds what its latest seat held."""
+        return (
+            bool(self.seats)
+            and finds(self.seats[-1].edges, self.seats[-1].box, now, self.box) >= KEPT_PLACE
+        )
 
     def seat_taken(self, now: Levels, room: Levels) -> Box | None:
         """Return the place that looks as it did with this person in it, if one does."""
