@@ -27,7 +27,7 @@ from kinfolk.words import Modality
 
 Dated = TypeVar("Dated", Presence, Speech)
 
-_LINGER_S = 1.0
+LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 _NEW_FACE_S = 2.0
 """A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
@@ -228,7 +228,7 @@ class LiveRoom:
         self._face_seen_s = at_s if tracks else min(self._face_seen_s, at_s)
         unnamed = (t.face for t in tracks if t.skipped or not t.verdict.person_id)
         if not tracks:
-            lingering = at_s - self._face_seen_s < _LINGER_S
+            lingering = at_s - self._face_seen_s < LINGER_S
             self.attention = Attention.WATCH if lingering else Attention.REST
         elif any(face.last_s - face.first_s < _NEW_FACE_S for face in unnamed):
             self.attention = Attention.WATCH

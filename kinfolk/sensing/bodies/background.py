@@ -26,7 +26,7 @@ _SLOW_S = 2.0
 _ABSORB_S = 3.0
 """What has lain still for this long, and is nobody, is part of the room."""
 _RESTLESS_S, _RESTLESS_SHARE = 20.0, 0.2
-_UPSET_SHARE, _RELIT_SHARE = 0.8, 0.25
+_UPSET_SHARE, _CROWDED_UPSET_SHARE, _RELIT_SHARE = 0.8, 0.93, 0.25
 _BLOCK_PX, _HIDDEN_REACH_PX = 12, 9
 _LIGHTING_UP_S = 1.0
 """It takes nearly this long to tell a screen that is switched on."""
@@ -185,10 +185,14 @@ def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> 
     darker, brighter = (count((step > 20) & room) for step in steps)
     if abs(darker - brighter) > max(_RELIT_SHARE * room.size, count(room) / 2):
         return True
-    if count(room) < room.size * 0.6:  # Too little shows of the room to go by its edges.
-        return count(cv2.absdiff(before.grey, now.grey) > _STIR_LEVELS) > _UPSET_SHARE * room.size
+    # With little of the room in view, somebody who is not followed yet can stir most of it.
+    is_crowded = count(room) < room.size * 0.6
+    stirred = count(cv2.absdiff(before.grey, now.grey) > _STIR_LEVELS)
+    if is_crowded and stirred > _UPSET_SHARE * room.size:
+        return True
     if count(moved & room) < room.size / 100:
         return False
     detailed = blocks((np.maximum(np.abs(before.edges), np.abs(now.edges)) > 0.08) * room)
     changed = count(blocks(moved & room) & detailed)
-    return changed > max(_UPSET_SHARE * count(detailed), detailed.size / 5)
+    share = _CROWDED_UPSET_SHARE if is_crowded else _UPSET_SHARE
+    return changed > max(share * count(detailed), detailed.size / 5)

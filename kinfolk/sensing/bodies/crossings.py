@@ -52,7 +52,7 @@ def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
             _is_clear_of(b, in_view, 0.01 if is_passing else _APART) for b in in_view
         ):
             for kept in (b for b in in_view if b.shifted_s < b.tangled_s):
-                kept.is_certain |= kept.likeness(here.room.now.edges) >= KEPT_PLACE
+                kept.is_certain |= kept.likeness(here.room.now) >= KEPT_PLACE
             _tell_apart(knot, {b: clothes_in(colour(), scaled(b.box, here.scale)) for b in in_view})
 
 

@@ -92,4 +92,4 @@ def _wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> None:
     ):  # Only the face can be followed.
         body.is_doubtful, body.moved_s = True, -math.inf
     body.seats.clear()
-    body.sit(here.room.now.edges)
+    body.sit(here.room.now)

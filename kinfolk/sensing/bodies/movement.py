@@ -66,7 +66,7 @@ def _carry(
     if count(moved) >= _STIRRED_PX:
         body.stir(at_s, is_alone=not company)
     if body.face is None:
-        seat = body.seat_taken(room.now.edges, room.edges)
+        seat = body.seat_taken(room.now, room.edges)
         body.box, body.is_certain = seat or box, seat is not None
         if seat:
             return

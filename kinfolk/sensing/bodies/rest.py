@@ -8,7 +8,7 @@ from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import grown
 
-_TRACE, _OUTLINE = 0.4, 1.2
+_TRACE, _OUTLINE, _WHOLE = 0.4, 1.2, 3.0
 """Foreground, in pixels for each of a box's width and height. A person has about five."""
 _LIKE_THE_ROOM, _UNLIKE = 0.85, 0.5
 """Correlations: with the background, and with the body as it last rested."""
@@ -37,7 +37,7 @@ def settle(here: Occupants, is_blind: bool) -> None:
             continue
         was_passed = body.passed_s > body.settled_s and body.face is None and not body.rivals
         is_picture = body.has_jumped and body.face and not body.face.alive
-        if is_picture or (was_passed and body.likeness(here.room.now.edges) < KEPT_PLACE):
+        if is_picture or (was_passed and body.likeness(here.room.now) < KEPT_PLACE):
             body.id = new_id()  # Something else has taken their place.
         is_unseen = not (body.detections or body.is_proven)
         body.is_doubtful = found is _Rest.DOUBTFUL or bool(is_picture) or is_unseen
@@ -46,7 +46,7 @@ def settle(here: Occupants, is_blind: bool) -> None:
         if is_picture:
             body.seats.clear()
         if not (body.rivals or body.is_doubtful):
-            body.sit(here.room.now.edges)
+            body.sit(here.room.now)
 
 
 def expire(here: Occupants) -> None:
@@ -63,7 +63,7 @@ def expire(here: Occupants) -> None:
 
 def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
     """The detector has had its chance. It misses many who lie, but hardly anybody who stands."""
-    box, now = body.box, room.now.edges
+    box, now = body.box, room.now
     as_before = _Rest.DOUBTFUL if body.is_doubtful else _Rest.THERE
     if body.face:
         return _Rest.THERE if body.has_walked else as_before
@@ -72,7 +72,7 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
     window = grown(box, 0.1)
     is_known = room.is_known(window)
     outline = count(part(room.foreground() & room.known, window)) / (box.width + box.height)
-    as_room, as_seat = correlation(room.edges, now, box), body.likeness(now)
+    as_room, as_seat = correlation(room.edges, now.edges, box), body.likeness(now)
     is_found = body.detected_s >= body.looked_s
     if is_known and (outline < _TRACE or as_room > max(_LIKE_THE_ROOM, as_seat)):
         return _Rest.GONE
@@ -85,16 +85,20 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
         return _Rest.THERE if body.is_proven or (body.shifts and is_found) else as_before
     if not (body.shifts or is_replaced):
         return as_before
-    if body.has_jumped or is_replaced:  # Nobody moves like that, so it may be another picture.
+    if (body.has_jumped and as_seat < KEPT_PLACE) or is_replaced:
+        # Nobody moves like that, so it may be another picture.
         return _Rest.DOUBTFUL if is_found or (is_blind and outline >= _OUTLINE) else _Rest.GONE
     if is_found and not (is_known and room.shows(box)):
         return _Rest.THERE
-    has_lain = box.height < min(_STANDING * box.width, _LOWER * body.whole.height)
-    is_missed = not (is_blind or has_lain or body.has_only_moved(now)) and body.detections > 0
+    is_standing = box.height > _STANDING * box.width
+    is_sunk = box.height < _LOWER * body.whole.height or (is_known and outline >= _WHOLE)
+    is_excused = is_blind or (is_sunk and not is_standing) or body.has_only_moved(now)
+    is_missed = body.detections > 0 and not is_excused
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
+        if as_seat >= KEPT_PLACE and body.shifts == 1:
+            return as_before
         has_left = room.is_at_edge(box) and as_seat < _UNLIKE
         return _Rest.GONE if has_left or is_missed else _Rest.DOUBTFUL
-    is_remnant = (
-        box.area < (_REMNANT_AT_SIDE if room.is_at_side(box) else _REMNANT) * body.whole.area
-    )
+    is_cut = room.is_at_side(box) and box.height > box.width
+    is_remnant = box.area < (_REMNANT_AT_SIDE if is_cut else _REMNANT) * body.whole.area
     return _Rest.DOUBTFUL if is_missed or is_remnant or outline < _OUTLINE else _Rest.THERE

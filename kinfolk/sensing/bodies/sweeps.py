@@ -21,12 +21,12 @@ def take_sweep(here: Occupants) -> None:
     is_same_view = any(correlation(e, now, room.frame) > _ALIKE for e in (room.edges, *latest))
     for body in [body for body in here.bodies if body.face is None]:
         is_under_way = is_same_view and here.at_s - max(body.shifted_s, body.faced_s) < 1
-        pictures = [seat.edges for seat in body.seats] or latest
+        pictures = [seat.picture.edges for seat in body.seats] or latest
         alike = max((core_likeness(edges, now, body.box) for edges in pictures), default=0)
         body.is_afoot = False
         if not is_under_way and alike > max(_KEPT, core_likeness(room.edges, now, body.box) - 0.02):
             body.seats.clear()
-            body.sit(now)
+            body.sit(room.now)
         elif is_same_view and not (room.is_known(body.box) and room.shows(body.box)):
             body.shift(body.box, here.at_s)
             body.has_jumped = was_dark

@@ -85,7 +85,7 @@ class BodyTracker:
         change = room.see(small, at_s, here.boxes)
         follow_faces(here, faces)
         if self._has_missed and not room.now.is_dark:
-            here.bodies = [b for b in here.bodies if b.seat_taken(room.now.edges, room.edges)]
+            here.bodies = [b for b in here.bodies if b.seat_taken(room.now, room.edges)]
         self._has_missed, strays = False, None
         if change and change.is_sweeping:
             take_sweep(here)

@@ -6,8 +6,10 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import cv2
+
 from kinfolk.sensing.bodies.clothes import Clothes
-from kinfolk.sensing.bodies.edges import Levels, core_likeness, correlation, finds
+from kinfolk.sensing.bodies.edges import Levels, Thumbnail, core_likeness, correlation, finds, part
 from kinfolk.sensing.bodies.heads import FaceInView
 from kinfolk.sensing.vision.geometry import centre, side
 from kinfolk.values import Box
@@ -17,6 +19,7 @@ _SEATED = 0.8
 KEPT_PLACE = 0.6
 """The same for somebody who cannot have gone far, and may have stirred."""
 _SEATS, _LIVELY_STEPS, _DOUBTED_STEPS = 3, 3, 6
+_CHANGED_LEVELS, _HEAD_SHARE = 12, 0.3
 _CALM_S = 0.3
 _WALK_SIDES, _WALK_STEPS = 0.7, 3
 
@@ -27,7 +30,7 @@ class Seat(NamedTuple):
     """Where somebody stood, sat or lay still, and how the picture looked then."""
 
     box: Box
-    edges: Levels
+    picture: Thumbnail
 
 
 @dataclass(eq=False)
@@ -123,26 +126,31 @@ class BodyTracklet:
             walked = math.dist(centre(self.box), centre(self._first_found))
             self.has_walked |= walked > _WALK_SIDES * side(self.box)
 
-    def sit(self, now: Levels) -> None:
-        if self.seats and correlation(self.seats[-1].edges, now, self.box) >= _SEATED:
+    def sit(self, now: Thumbnail) -> None:
+        if self.seats and correlation(self.seats[-1].picture.edges, now.edges, self.box) >= _SEATED:
             self.seats.pop()
         self.seats.append(Seat(self.box, now))
 
-    def likeness(self, now: Levels) -> float:
-        """Return how like its latest seat the picture is there."""
-        return core_likeness(self.seats[-1].edges, now, self.seats[-1].box) if self.seats else 0.0
+    def likeness(self, now: Thumbnail) -> float:
+        """Return how like its latest seat the picture is there, up to 1."""
+        if not self.seats:
+            return 0.0
+        box, then = self.seats[-1]
+        changed = cv2.absdiff(part(then.grey, box), part(now.grey, box)) > _CHANGED_LEVELS
+        # Plain clothes have few edges, so a head that turns changes nearly all that there are.
+        if changed.mean() < _HEAD_SHARE:
+            return max(KEPT_PLACE, core_likeness(then.edges, now.edges, box))
+        return core_likeness(then.edges, now.edges, box)
 
-    def has_only_moved(self, now: Levels) -> bool:
-        """Whether its box holds what its latest seat held."""
-        return (
-            bool(self.seats)
-            and finds(self.seats[-1].edges, self.seats[-1].box, now, self.box) >= KEPT_PLACE
-        )
+    def has_only_moved(self, now: Thumbnail) -> bool:
+        """Whether its box holds what one of its seats held."""
+        found = (finds(then.edges, box, now.edges, self.box) for box, then in self.seats)
+        return max(found, default=0) >= KEPT_PLACE
 
-    def seat_taken(self, now: Levels, room: Levels) -> Box | None:
+    def seat_taken(self, now: Thumbnail, room: Levels) -> Box | None:
         """Return the place that looks as it did with this person in it, if one does."""
-        for box, edges in reversed(self.seats):
-            alike = correlation(edges, now, box)
-            if alike >= _SEATED and alike >= correlation(room, now, box) - 0.02:
+        for box, then in reversed(self.seats):
+            alike = correlation(then.edges, now.edges, box)
+            if alike >= _SEATED and alike >= correlation(room, now.edges, box) - 0.02:
                 return box
         return None
