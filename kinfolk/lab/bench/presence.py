@@ -9,6 +9,7 @@ import numpy as np
 
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.daemon.room import LINGER_S
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import BadInputError
 from kinfolk.lab.scenarios.composition import compose
@@ -22,8 +23,6 @@ from kinfolk.settings import DEFAULT_ROOM, Settings
 from kinfolk.sources.live.children.pace import Pace
 
 _WARM_UP_S = 5.0
-_LINGER_S = 1.0
-"""The daemon takes every frame for this long after the last face."""
 
 
 def presence_cost(scene: Scene, networks: Networks) -> tuple[float, float]:
@@ -61,7 +60,7 @@ class _TimedRoom:
         self._pace, self._face_seen_s = Pace(), -math.inf
 
     def see(self, frame: Frame) -> None:
-        if not self._pace.admits(frame.at_s, resting=frame.at_s - self._face_seen_s >= _LINGER_S):
+        if not self._pace.admits(frame.at_s, resting=frame.at_s - self._face_seen_s >= LINGER_S):
             return
         began_s = time.process_time()
         if self._pipeline.step(frame).faces:

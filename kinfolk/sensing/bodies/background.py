@@ -30,7 +30,7 @@ _UPSET_SHARE, _CROWDED_UPSET_SHARE, _RELIT_SHARE = 0.8, 0.93, 0.25
 _BLOCK_PX, _HIDDEN_REACH_PX = 12, 9
 _LIGHTING_UP_S = 1.0
 """It takes nearly this long to tell a screen that is switched on."""
-_LATELY_S = 20.0
+_LATELY_S, _SLIDE_PEAK = 20.0, 0.4
 _AS_THE_ROOM = 0.7
 
 
@@ -39,6 +39,8 @@ class FrameChange:
     moved: Mask
     is_sweeping: bool
     """Much of the room changed at once: the light, a cut, or a camera that moves."""
+    slide: tuple[float, float] | None = None
+    """How far, if the picture has only slid."""
 
 
 class Background:
@@ -123,6 +125,11 @@ class Background:
             else:
                 self.doubt(box)
 
+    def slide(self, across: float, down: float) -> None:
+        matrix, size = np.array([[1, 0, across], [0, 1, down]]), self.known.shape[::-1]
+        self.edges = np.asarray(cv2.warpAffine(self.edges, matrix, size), np.float32)
+        self.known = np.asarray(cv2.warpAffine(self.known, matrix, size), np.uint8)
+
     def doubt(self, box: Box) -> None:
         """Somebody stood there when the background was taken."""
         part(self.known, grown(box, 0.15))[:] = 0
@@ -147,6 +154,8 @@ class Background:
             part(room, grown(box, 0.3))[:] = 0
         moved = changes(self.now.edges, new.edges)
         is_sweeping = new.is_dark != self.now.is_dark or _is_sweeping(self.now, new, moved, room)
+        slide = _slide(self.now, new, moved, room)
+        is_sweeping |= slide is not None
         has_moved = count(moved) >= _MIN_MOVED_PX
         if not (is_sweeping or has_moved or at_s - self._now_s >= _SLOW_S):
             return None
@@ -158,7 +167,7 @@ class Background:
             self._restlessness += np.float32(min(1 - kept, 0.03)) * ((near > 0) * room)
         self._lit_s[(self.now.grey <= DARK_LEVEL) & (new.grey > DARK_LEVEL)] = at_s
         self.before, self.now, self._now_s, self._stirred_s = self.now, new, at_s, at_s
-        return FrameChange(moved, is_sweeping) if is_sweeping or has_moved else None
+        return FrameChange(moved, is_sweeping, slide) if is_sweeping or has_moved else None
 
     def _absorb(self, at_s: float, people: Sequence[Box]) -> None:
         self._absorbed_s, settled = at_s, self._moved_s <= at_s - _ABSORB_S
@@ -171,6 +180,17 @@ class Background:
 def _share(mask: Mask, box: Box) -> float:
     inside = part(mask, box)
     return count(inside) / max(inside.size, 1)
+
+
+def _slide(
+    before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask
+) -> tuple[float, float] | None:
+    """Phase correlation, if the room has moved from one side of the picture to the other."""
+    stirred = moved & room
+    if count(stirred) < room.size / 40 or cv2.boundingRect(stirred)[2] < 0.8 * room.shape[1]:
+        return None
+    (across, down), peak = cv2.phaseCorrelate(before.edges * room, now.edges * room)
+    return (across, down) if peak > _SLIDE_PEAK and math.hypot(across, down) > 0.5 else None
 
 
 def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> bool:

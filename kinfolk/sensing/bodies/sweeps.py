@@ -1,11 +1,30 @@
 """Who is still there after the whole picture has changed: the light, a cut or a moved camera."""
 
+from dataclasses import replace
+
 from kinfolk.sensing.bodies.edges import core_likeness, correlation
 from kinfolk.sensing.bodies.occupants import Occupants
+from kinfolk.sensing.vision.geometry import clipped
 
 _ALIKE, _KEPT = 0.4, 0.5
 """Correlations of the room and of a body that outlast another lamp, or night mode."""
 _AFOOT_S = 5.0
+
+
+def take_slide(here: Occupants, across: float, down: float) -> None:
+    """The camera was nudged, and everybody is where they were."""
+    here.room.slide(across, down)
+    for body in [body for body in here.bodies if body.face is None]:
+        box = clipped(
+            replace(body.box, x=body.box.x + across, y=body.box.y + down), here.room.frame
+        )
+        if box.area < body.box.area / 2:
+            here.end(body)
+        else:
+            body.box = box
+            body.seats.clear()
+            body.sit(here.room.now)
+    here.room.lay(here.at_s, here.boxes, is_same_view=True)
 
 
 def take_sweep(here: Occupants) -> None:

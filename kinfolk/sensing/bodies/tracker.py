@@ -21,7 +21,7 @@ from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.parameters import BodyParameters
 from kinfolk.sensing.bodies.rest import expire, settle
 from kinfolk.sensing.bodies.spotter import Spotter
-from kinfolk.sensing.bodies.sweeps import take_sweep
+from kinfolk.sensing.bodies.sweeps import take_slide, take_sweep
 from kinfolk.sensing.vision.geometry import scaled, shrink
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Body, Picture
@@ -87,7 +87,9 @@ class BodyTracker:
         if self._has_missed and not room.now.is_dark:
             here.bodies = [b for b in here.bodies if b.seat_taken(room.now, room.edges)]
         self._has_missed, strays = False, None
-        if change and change.is_sweeping:
+        if change and change.slide:
+            take_slide(here, *change.slide)
+        elif change and change.is_sweeping:
             take_sweep(here)
         elif change and not room.now.is_dark:
             strays = follow_movement(here, change.moved)

@@ -138,7 +138,10 @@ class BodyTracklet:
         box, then = self.seats[-1]
         changed = cv2.absdiff(part(then.grey, box), part(now.grey, box)) > _CHANGED_LEVELS
         # Plain clothes have few edges, so a head that turns changes nearly all that there are.
-        if changed.mean() < _HEAD_SHARE:
+        height, width = changed.shape
+        shoulders = changed[-max(height // 8, 1) :, width // 6 : width - width // 6]
+        is_bust = box.y + box.height > len(now.grey) - 2
+        if changed.mean() < _HEAD_SHARE or (is_bust and shoulders.mean() < _HEAD_SHARE):
             return max(KEPT_PLACE, core_likeness(then.edges, now.edges, box))
         return core_likeness(then.edges, now.edges, box)
 
