@@ -9,6 +9,7 @@ import numpy as np
 
 from kinfolk.sensing.bodies.edges import (
     DARK_LEVEL,
+    STIR_LEVELS,
     Mask,
     Thumbnail,
     changes,
@@ -16,21 +17,21 @@ from kinfolk.sensing.bodies.edges import (
     count,
     part,
 )
+from kinfolk.sensing.bodies.global_change import sweep_between
 from kinfolk.sensing.vision.geometry import grown, whole
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box
 
-_STIR_LEVELS, _MIN_MOVED_PX = 5, 5
+_MIN_MOVED_PX = 5
 _SLOW_S = 2.0
 """A still picture is compared with one that is up to this old, so that slow movement adds up."""
 _ABSORB_S = 3.0
 """What has lain still for this long, and is nobody, is part of the room."""
 _RESTLESS_S, _RESTLESS_SHARE = 20.0, 0.2
-_UPSET_SHARE, _CROWDED_UPSET_SHARE, _RELIT_SHARE = 0.8, 0.93, 0.25
-_BLOCK_PX, _HIDDEN_REACH_PX = 12, 9
+_HIDDEN_REACH_PX = 9
 _LIGHTING_UP_S = 1.0
 """It takes nearly this long to tell a screen that is switched on."""
-_LATELY_S, _SLIDE_PEAK = 20.0, 0.4
+_LATELY_S = 20.0
 _AS_THE_ROOM = 0.7
 
 
@@ -65,7 +66,7 @@ class Background:
         """Return None if nothing has changed outside what is hidden."""
         grey = np.where(self.hidden, np.uint8(DARK_LEVEL), grey) if self._hides else grey
         self._at_s, change, self._foreground = at_s, None, None
-        if count(cv2.absdiff(grey, self.now.grey) > _STIR_LEVELS) >= _MIN_MOVED_PX:
+        if count(cv2.absdiff(grey, self.now.grey) > STIR_LEVELS) >= _MIN_MOVED_PX:
             change = self._compare(Thumbnail(grey), at_s, people)
         is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._stirred_s + 2 * _ABSORB_S)
         if is_due and not self.now.is_dark:
@@ -153,9 +154,7 @@ class Background:
         for box in people:
             part(room, grown(box, 0.3))[:] = 0
         moved = changes(self.now.edges, new.edges)
-        is_sweeping = new.is_dark != self.now.is_dark or _is_sweeping(self.now, new, moved, room)
-        slide = _slide(self.now, new, moved, room)
-        is_sweeping |= slide is not None
+        is_sweeping, slide = sweep_between(self.now, new, moved, room)
         has_moved = count(moved) >= _MIN_MOVED_PX
         if not (is_sweeping or has_moved or at_s - self._now_s >= _SLOW_S):
             return None
@@ -180,39 +179,3 @@ class Background:
 def _share(mask: Mask, box: Box) -> float:
     inside = part(mask, box)
     return count(inside) / max(inside.size, 1)
-
-
-def _slide(
-    before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask
-) -> tuple[float, float] | None:
-    """Phase correlation, if the room has moved from one side of the picture to the other."""
-    stirred = moved & room
-    if count(stirred) < room.size / 40 or cv2.boundingRect(stirred)[2] < 0.8 * room.shape[1]:
-        return None
-    (across, down), peak = cv2.phaseCorrelate(before.edges * room, now.edges * room)
-    return (across, down) if peak > _SLIDE_PEAK and math.hypot(across, down) > 0.5 else None
-
-
-def _is_sweeping(before: Thumbnail, now: Thumbnail, moved: Mask, room: Mask) -> bool:
-    size = moved.shape[1] // _BLOCK_PX or 1, moved.shape[0] // _BLOCK_PX or 1
-
-    def blocks(mask: Mask) -> Mask:
-        shares = cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-        return (shares > 8).view(np.uint8)
-
-    # Light moves every level one way, and a person who passes moves them both ways.
-    steps = cv2.subtract(before.grey, now.grey), cv2.subtract(now.grey, before.grey)
-    darker, brighter = (count((step > 20) & room) for step in steps)
-    if abs(darker - brighter) > max(_RELIT_SHARE * room.size, count(room) / 2):
-        return True
-    # With little of the room in view, somebody who is not followed yet can stir most of it.
-    is_crowded = count(room) < room.size * 0.6
-    stirred = count(cv2.absdiff(before.grey, now.grey) > _STIR_LEVELS)
-    if is_crowded and stirred > _UPSET_SHARE * room.size:
-        return True
-    if count(moved & room) < room.size / 100:
-        return False
-    detailed = blocks((np.maximum(np.abs(before.edges), np.abs(now.edges)) > 0.08) * room)
-    changed = count(blocks(moved & room) & detailed)
-    share = _CROWDED_UPSET_SHARE if is_crowded else _UPSET_SHARE
-    return changed > max(share * count(detailed), detailed.size / 5)

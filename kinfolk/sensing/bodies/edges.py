@@ -21,7 +21,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 24)
 """Light multiplies, so a logarithm makes it a sum. The offset keeps noise in the dark small."""
 _BROAD_PX = 7
 _MIN_CHANGE, _CHANGE_TIMES_NOISE, _STRONGER = 0.055, 7, 0.2
-DARK_LEVEL = 30
+DARK_LEVEL, STIR_LEVELS = 30, 5
 GAP_PX = 9
 _SLIDE_PX = 2
 _PULL = 0.8

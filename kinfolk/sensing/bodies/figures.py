@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from kinfolk.sensing.bodies import crossings
-from kinfolk.sensing.bodies.edges import Mask, blobs, count, part
+from kinfolk.sensing.bodies.edges import Mask, blobs, correlation, count, part
 from kinfolk.sensing.bodies.heads import off_head
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.spotter import Spotter
@@ -16,7 +16,7 @@ _BEGINS_UPRIGHT, _BEGINS = 0.7, 0.8
 """Scores. A chair that is pushed along, and coats beside a curtain, reach the first."""
 _UPRIGHT = 1.3
 """Height over width."""
-_FITS = 0.3
+_FITS, _HALF_THE_ROOM = 0.3, 0.5
 _MIN_MOVER_PX, _MIN_MOVED_PX = 9, 6
 _NEW_S = 2.0
 """A body's first box may be of an arm that came round the edge, so it is corrected sooner."""
@@ -50,10 +50,12 @@ def take_figures(
 def _needs_look(here: Occupants, body: BodyTracklet) -> bool:
     looks = (here.at_s - body.looked_s) / here.parameters.look_every_s
     has_shifted = body.awaits_look
+    is_stopping = here.at_s - body.upset_s >= here.parameters.rest_after_s
     if body.face:
-        return looks == math.inf or (has_shifted and looks >= _LONGER_WITH_FACE)
+        return looks == math.inf or (
+            has_shifted and looks >= (1 if is_stopping else _LONGER_WITH_FACE)
+        )
     if has_shifted:
-        is_stopping = here.at_s - body.upset_s >= here.parameters.rest_after_s
         return is_stopping or looks >= (1 / 3 if here.at_s - body.first_s < _NEW_S else 1)
     longer = _LONGER_IN_DOUBT if body.is_doubtful else _LONGER_AT_REST
     return body.moved_s > body.looked_s and looks >= longer
@@ -91,6 +93,10 @@ def _is_newcomer(here: Occupants, figure: Figure, moved: Mask, movers: Sequence[
     box = figure.box
     upper = Box(box.x, box.y, box.width, box.height * (0.6 if box.height > box.width else 1))
     is_upright = box.height > _UPRIGHT * box.width and not here.room.shows(box)
+    passing = (b.box for b in here.bodies if here.at_s - b.shifted_s < 1)
+    is_brushed = any(overlap(grown(other, 0.2), box) for other in passing)
+    if is_brushed and correlation(here.room.edges, here.room.now.edges, box) > _HALF_THE_ROOM:
+        return False  # Coats, past which somebody has just swung an arm.
     return (
         figure.score >= (_BEGINS_UPRIGHT if is_upright else _BEGINS)
         and all(overlap(box, other) < 0.6 for other in here.boxes)

@@ -1,6 +1,6 @@
 """The bodies that are followed in one room, which every step of tracking works on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinfolk.sensing.bodies.background import Background
 from kinfolk.sensing.bodies.parameters import BodyParameters
@@ -27,6 +27,12 @@ class Occupants:
     @property
     def boxes(self) -> list[Box]:
         return [body.box for body in self.bodies]
+
+    @property
+    def taken(self) -> list[Box]:
+        """Where the room may be hidden. Under a face, the box may be of head and shoulders alone."""
+        height = self.room.frame.height
+        return [replace(b.box, height=height - b.box.y) if b.face else b.box for b in self.bodies]
 
     def begin(self, box: Box) -> BodyTracklet | None:
         if len(self.bodies) >= MAX_BODIES or not box.area:

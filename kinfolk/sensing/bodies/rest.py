@@ -92,7 +92,7 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
         return _Rest.THERE
     is_standing = box.height > _STANDING * box.width
     is_sunk = box.height < _LOWER * body.whole.height or (is_known and outline >= _WHOLE)
-    is_excused = is_blind or (is_sunk and not is_standing) or body.has_only_moved(now)
+    is_excused = is_blind or is_found or (is_sunk and not is_standing) or body.has_only_moved(now)
     is_missed = body.detections > 0 and not is_excused
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.
         if as_seat >= KEPT_PLACE and body.shifts == 1:

@@ -82,7 +82,7 @@ class BodyTracker:
         faces = [face._replace(box=scaled(face.box, 1 / here.scale)) for face in faces]
         if hidden is not room.hidden:
             self._hide(hidden, small)
-        change = room.see(small, at_s, here.boxes)
+        change = room.see(small, at_s, here.taken)
         follow_faces(here, faces)
         if self._has_missed and not room.now.is_dark:
             here.bodies = [b for b in here.bodies if b.seat_taken(room.now, room.edges)]
