@@ -77,10 +77,11 @@ class Sight:
         return tuple(self.track(face) for face in self._faces.faces if face.id not in self._shown)
 
     def track(self, face: Tracklet) -> Track:
-        """Somebody who walked in is no portrait, however still they keep."""
-        track = face.track()
+        """Somebody who walked in is no portrait, and a picture on the wall never comes alive."""
+        if self._bodies and face.id in self._bodies.portraits.ids:
+            return replace(face.track(), alive=False)
         has_walked = any(body.face_id == face.id and body.has_walked for body in self.bodies)
-        return replace(track, alive=True) if has_walked else track
+        return replace(face.track(), alive=True) if has_walked else face.track()
 
     def recent_faces(self) -> list[Tracklet]:
         """Those in view, and those that were a moment ago."""

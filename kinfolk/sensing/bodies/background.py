@@ -103,6 +103,9 @@ class Background:
         is_shown = self.is_hidden(box) or self.has_lit_up(box)
         return not is_shown and (is_unsure or not self.shows(box))
 
+    def has_just_moved(self, box: Box) -> bool:
+        return count(part(self._moved_s, box) == self._at_s) > box.area / 4
+
     def has_life(self, box: Box) -> bool:
         """Whether anything that is not hidden there has moved lately, or is not the room's."""
         signs = (part(self._moved_s, box) >= self._at_s - _LATELY_S) | part(

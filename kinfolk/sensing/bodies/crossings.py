@@ -1,15 +1,16 @@
 """Telling people apart again after one has passed in front of another."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from kinfolk.sensing.bodies.clothes import Clothes, clothes_in, difference
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
-from kinfolk.sensing.vision.geometry import overlap, scaled
+from kinfolk.sensing.vision.geometry import grown, overlap, scaled
 from kinfolk.values import Picture
 
-_APART, _MEETS, _MERGED = 0.15, 0.25, 0.7
+_TOUCH, _BACK_IN_PLACE = 0.1, 0.75
+_APART, _MERGED = 0.15, 0.7
 """The share of the smaller box that lies in the other."""
 _SAME, _LEAD = 22.0, 8.0
 """In ΔE: the most by which one person's clothes differ, and how much nearer than the next."""
@@ -28,7 +29,7 @@ def entangle(here: Occupants) -> None:
             body.id, body.whole = new_id(), body.box
     for one, other in combinations(here.bodies, 2):
         is_passing = here.at_s in (one.shifted_s, other.shifted_s)
-        if is_passing and not (one.face and other.face) and overlap(one.box, other.box) >= _MEETS:
+        if is_passing and not (one.face and other.face) and _touch(one, other):
             for body, rival in (one, other), (other, one):
                 if not body.rivals:
                     body.tangled_s, body.is_certain = here.at_s, body.face is not None
@@ -47,12 +48,11 @@ def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
         for member in knot:
             knot += sorted(member.rivals.difference(knot), key=lambda rival: rival.id)
         in_view = [member for member in knot if member in here.bodies]
-        is_passing = any(here.at_s - member.shifted_s < _PASSING_S for member in in_view)
-        if body.rivals and all(
-            _is_clear_of(b, in_view, 0.01 if is_passing else _APART) for b in in_view
-        ):
-            for kept in (b for b in in_view if b.shifted_s < b.tangled_s):
-                kept.is_certain |= kept.likeness(here.room.now) >= KEPT_PLACE
+        if body.rivals and all(_are_apart(here, *pair) for pair in combinations(in_view, 2)):
+            for member in in_view:
+                least = KEPT_PLACE if member.shifted_s < member.tangled_s else _BACK_IN_PLACE
+                is_there = member.seats and overlap(member.seats[-1].box, member.box) > _MERGED
+                member.is_certain |= bool(is_there and member.likeness(here.room.now) >= least)
             _tell_apart(knot, {b: clothes_in(colour(), scaled(b.box, here.scale)) for b in in_view})
 
 
@@ -61,7 +61,9 @@ def describe(here: Occupants, body: BodyTracklet, colour: Callable[[], Picture])
     has_jumped = body.has_jumped and here.at_s - body.shifted_s >= here.parameters.rest_after_s
     if body.clothes is not None and not has_jumped and here.room.is_at_side(body.box):
         body.may_be_another = body.face is None and body.shifts > 0
-    elif not body.rivals and _is_clear_of(body, here.bodies, _APART):
+    elif not body.rivals and all(
+        b is body or overlap(b.box, body.box) < _APART for b in here.bodies
+    ):
         clothes = clothes_in(colour(), scaled(body.box, here.scale))
         is_open = (body.may_be_another or has_jumped) and body.face is None
         if is_open and not _is_same(body.clothes, clothes):
@@ -91,8 +93,15 @@ def _is_double(here: Occupants, body: BodyTracklet) -> bool:
     return False
 
 
-def _is_clear_of(body: BodyTracklet, others: Collection[BodyTracklet], most: float) -> bool:
-    return all(other is body or overlap(body.box, other.box) < most for other in others)
+def _touch(one: BodyTracklet, other: BodyTracklet) -> bool:
+    """Boxes can bounce off each other while the people in them pass, so touching is enough."""
+    return overlap(grown(one.box, _TOUCH), other.box) > 0
+
+
+def _are_apart(here: Occupants, one: BodyTracklet, other: BodyTracklet) -> bool:
+    if here.at_s - max(one.upset_s, other.upset_s) < _PASSING_S:
+        return not _touch(one, other)
+    return overlap(one.box, other.box) < _APART
 
 
 def _tell_apart(knot: Sequence[BodyTracklet], worn: dict[BodyTracklet, Clothes]) -> None:

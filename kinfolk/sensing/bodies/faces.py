@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from kinfolk.sensing.bodies.heads import FaceInView, body_under, off_head
 from kinfolk.sensing.bodies.occupants import Occupants
+from kinfolk.sensing.bodies.portraits import is_part_of_room
 from kinfolk.sensing.bodies.tracklet import BodyTracklet
-from kinfolk.sensing.vision.geometry import centre, clipped, grown, overlap, side
+from kinfolk.sensing.vision.geometry import centre, clipped, grown, overlap
 
 _TWICE_S = 0.5
 """A face that moves fast is followed twice for a moment, and must not begin a second body."""
@@ -15,7 +16,6 @@ _BEFORE_SCREEN_SIDES, _BEFORE_SCREEN_S = 0.7, 3.0
 """How near the top of a body, and how soon after the detector found it."""
 _AGAIN_S = 2.0
 """A face that was lost is usually found again within this."""
-_MIN_PLACE_PX = 9
 
 
 def follow_faces(here: Occupants, faces: Sequence[FaceInView]) -> None:
@@ -75,8 +75,7 @@ def _may_wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> bool:
 
 def _is_on_wall(here: Occupants, face: FaceInView) -> bool:
     """A picture on the wall never walked in, though somebody who did may stand beside it."""
-    place = grown(face.box, max(0, (_MIN_PLACE_PX / side(face.box) - 1) / 2))
-    return not face.alive and here.room.shows(place)
+    return not face.alive and is_part_of_room(here, face.box)
 
 
 def _wear(here: Occupants, body: BodyTracklet, face: FaceInView) -> None:

@@ -30,7 +30,7 @@ class Occupants:
 
     @property
     def taken(self) -> list[Box]:
-        """Where the room may be hidden. Under a face, the box may be of head and shoulders alone."""
+        """Where the room may be hidden. A box under a face may be of the shoulders alone."""
         height = self.room.frame.height
         return [replace(b.box, height=height - b.box.y) if b.face else b.box for b in self.bodies]
 

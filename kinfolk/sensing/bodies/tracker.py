@@ -19,6 +19,7 @@ from kinfolk.sensing.bodies.heads import FaceInView
 from kinfolk.sensing.bodies.movement import follow_movement
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.parameters import BodyParameters
+from kinfolk.sensing.bodies.portraits import Portraits
 from kinfolk.sensing.bodies.rest import expire, settle
 from kinfolk.sensing.bodies.spotter import Spotter
 from kinfolk.sensing.bodies.sweeps import take_slide, take_sweep
@@ -43,6 +44,7 @@ class BodyTracker:
         room = Background(shrink(grey, columns, rows), at_s)
         self._here = Occupants(room, parameters, scale, -math.inf)
         self._spotter, self._new_faces = Spotter(detector, scale), NewFaces()
+        self.portraits = Portraits()
         self._faces: set[tuple[int, bool]] = set()
         self._has_missed = self._has_strays = False
 
@@ -83,6 +85,7 @@ class BodyTracker:
         if hidden is not room.hidden:
             self._hide(hidden, small)
         change = room.see(small, at_s, here.taken)
+        faces = self.portraits.see(here, faces)
         follow_faces(here, faces)
         if self._has_missed and not room.now.is_dark:
             here.bodies = [b for b in here.bodies if b.seat_taken(room.now, room.edges)]
