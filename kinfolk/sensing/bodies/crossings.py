@@ -9,7 +9,7 @@ from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import grown, overlap, scaled
 from kinfolk.values import Picture
 
-_TOUCH, _BACK_IN_PLACE = 0.1, 0.75
+_TOUCH, _PARTED_S = 0.1, 0.35
 _APART, _MERGED = 0.15, 0.7
 """The share of the smaller box that lies in the other."""
 _SAME, _LEAD = 22.0, 8.0
@@ -27,12 +27,15 @@ def entangle(here: Occupants) -> None:
         )
         if is_leaving and _is_sliver(here, body):  # Whoever comes in now may be another.
             body.id, body.whole = new_id(), body.box
+        if body.rivals and not (body.seats and overlap(body.seats[-1].box, body.box) > _MERGED):
+            body.has_strayed = True
     for one, other in combinations(here.bodies, 2):
         is_passing = here.at_s in (one.shifted_s, other.shifted_s)
         if is_passing and not (one.face and other.face) and _touch(one, other):
             for body, rival in (one, other), (other, one):
                 if not body.rivals:
-                    body.tangled_s, body.is_certain = here.at_s, body.face is not None
+                    body.tangled_s = body.touched_s = here.at_s
+                    body.is_certain, body.has_strayed = body.face is not None, False
                 body.rivals.add(rival)
 
 
@@ -48,11 +51,14 @@ def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
         for member in knot:
             knot += sorted(member.rivals.difference(knot), key=lambda rival: rival.id)
         in_view = [member for member in knot if member in here.bodies]
-        if body.rivals and all(_are_apart(here, *pair) for pair in combinations(in_view, 2)):
-            for member in in_view:
-                least = KEPT_PLACE if member.shifted_s < member.tangled_s else _BACK_IN_PLACE
-                is_there = member.seats and overlap(member.seats[-1].box, member.box) > _MERGED
-                member.is_certain |= bool(is_there and member.likeness(here.room.now) >= least)
+        if not body.rivals:
+            continue
+        if not all(_are_apart(here, *pair) for pair in combinations(in_view, 2)):
+            body.touched_s = here.at_s
+        elif len(in_view) == 1 or here.at_s - max(b.touched_s for b in knot) >= _PARTED_S:
+            for member in (b for b in in_view if b.face is None):
+                is_in_place = member.likeness(here.room.now) >= KEPT_PLACE
+                member.is_certain = is_in_place and not member.has_strayed
             _tell_apart(knot, {b: clothes_in(colour(), scaled(b.box, here.scale)) for b in in_view})
 
 

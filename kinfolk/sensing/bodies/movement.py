@@ -67,7 +67,10 @@ def _carry(
         body.stir(at_s, is_alone=not company)
     if body.face is None:
         seat = body.seat_taken(room.now, room.edges)
-        body.box, body.is_certain = seat or box, seat is not None
+        body.box, body.is_certain = (
+            seat or box,
+            bool(seat) and not (body.rivals and body.has_strayed),
+        )
         if seat:
             return
     around, least_px = Box(*cv2.boundingRect(own)), box.width + box.height

@@ -47,6 +47,10 @@ class BodyTracklet:
     rivals: set["BodyTracklet"] = field(default_factory=set)
     """Those with whom it may have changed places, until they are told apart."""
     tangled_s: float = math.inf
+    touched_s: float = -math.inf
+    """When it met them, and when it last touched one."""
+    has_strayed: bool = False
+    """It has left its seat since, so whoever is there now may be a rival."""
     is_certain: bool = False
     """Its face or its seat has shown, since it met its rivals, which of them it is."""
     shifted_s: float = -math.inf
