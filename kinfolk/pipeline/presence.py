@@ -98,6 +98,8 @@ class RoomPresence:
             self.stays[person_id].left_company = bool(people)
         strangers = [person for person in listed if person.is_stranger]
         self._visitors.see(strangers, at_s)
+        if self._visitors.are_among(people, at_s) and None in self.stays:
+            self.stays[None].note(Hold.BODY, at_s)
         were_members = self._visitors.were_members([p for p in listed if not p.is_stranger])
         if strangers:
             self.stays[None].count = len(strangers)

@@ -19,6 +19,8 @@ class _Visitor:
     last_s: float
     person_id: int = 0
     """Their latest person track."""
+    one_of: set[int] = field(default_factory=set)
+    """The tracks that replaced it, when it was not clear who was who."""
     faces: dict[int, Track] = field(default_factory=dict)
     """The latest few, each as it was last seen. Together they show the face from several sides."""
 
@@ -28,6 +30,7 @@ class Visitors:
         self._leave_after_s, self._calibration = leave_after_s, calibration
         self._visitors: list[_Visitor] = []
         self._arrivals: list[int] = []
+        self._in_view: set[int] = set()
 
     def see(self, strangers: Sequence[PersonTrack], now_s: float) -> None:
         """Take in all the strangers in view."""
@@ -44,6 +47,23 @@ class Visitors:
                 visitor.faces[person.face.id] = person.face
                 if len(visitor.faces) > _TRACKS_A_VISITOR:
                     del visitor.faces[next(iter(visitor.faces))]
+
+    def are_among(self, people: Sequence[PersonTrack], now_s: float) -> bool:
+        """Whether a stranger is one of those who lost their ids as they crossed.
+
+        That holds until one of them goes, so it does not matter which.
+        """
+        before, ids = self._in_view, {person.id for person in people}
+        self._in_view, is_among = ids, False
+        nameless = {p.id for p in people if not (p.verdict.person_id or p.is_stranger)}
+        for visitor in self._visitors:
+            if visitor.person_id in ids:
+                visitor.one_of = set()
+            elif visitor.person_id in before:
+                visitor.one_of = ids - before if len(ids) >= len(before) else set()
+            if visitor.one_of <= ids and visitor.one_of & nameless:
+                visitor.last_s, is_among = now_s, True
+        return is_among
 
     def take_arrivals(self) -> list[int]:
         """Return the face tracks of those who have come since the last call."""

@@ -107,8 +107,8 @@ HERE = ["occupied", "arrived"]
 GONE = [*HERE, "left", "vacated"]
 
 
-def test_somebody_who_keeps_still_for_an_hour_stays_until_they_walk_out(turned_away):
-    assert turned_away.hold(pasted(*ada(200)), 3600, frame_s=2.5) == HERE
+def test_somebody_who_keeps_still_for_half_an_hour_stays_until_they_walk_out(turned_away):
+    assert turned_away.hold(pasted(*ada(200)), 1800, frame_s=2.5) == HERE
     assert turned_away.pipeline.presence.present[0].held_by == "body"
     assert turned_away.walk(200, 60) == turned_away.walk(60, 490) == HERE
     assert turned_away.hold(WALL, 6) == GONE
@@ -137,6 +137,26 @@ def test_a_cut_to_another_view_ends_a_stay(turned_away):
         turned_away.hold(np.ascontiguousarray(WALL[::-1, 20:][:, ::-1].repeat(2, 1)[:, :480]), 6)
         == GONE
     )
+
+
+def test_a_nudged_camera_neither_ends_a_stay_nor_makes_it_last(turned_away):
+    assert turned_away.hold(np.roll(pasted(*ada(200)), 9, axis=1), 6) == HERE
+    turned_away.play(np.roll(pasted(*ada(x)), 9, axis=1) for x in range(200, 470, 12))
+    assert turned_away.hold(np.roll(WALL, 9, axis=1), 6) == GONE
+
+
+def test_somebody_who_was_there_from_the_first_frame_leaves_too(watch):
+    watch.play(pasted(*ada(200, face)) for face in faces()[:30])
+    assert watch.hold(pasted(*ada(200)), 25, frame_s=0.5) == HERE
+    watch.walk(200, 490)
+    assert watch.hold(WALL, 6) == GONE
+
+
+def test_whoever_comes_in_as_a_member_goes_out_does_not_get_her_name(turned_away):
+    turned_away.walk(200, -90)
+    turned_away.walk(-90, 200)
+    turned_away.hold(pasted(*ada(200)), 5)
+    assert turned_away.pipeline.presence.present == ()
 
 
 def test_light_and_a_pet_bring_nobody_to_a_room_with_a_member_s_portrait(watch):

@@ -231,6 +231,19 @@ def test_a_stranger_who_turns_away_for_long_arrives_once():
     assert [event.face_id for event in presence.told if event.topic is Topic.ARRIVED] == [1]
 
 
+def test_a_stranger_who_crossed_a_member_is_not_announced_again_nor_kept_once_one_has_gone():
+    def crossed():
+        presence = Room()
+        watch(presence, range(5), face(None), body(face=1), face("ada", track=2), body(2, face=2))
+        assert watch(presence, range(5, 100), body(3), body(4)) == {None}
+        return presence
+
+    presence = crossed()
+    watch(presence, range(100, 110), face(None), body(3, face=1), body(4))
+    assert presence.count(Topic.ARRIVED) == 2
+    assert watch(crossed(), range(100, 140), body(3)) == set()
+
+
 def test_a_small_face_needs_more_looks_to_be_a_stranger_and_must_be_like_no_member():
     presence, small = Room(), face(None, flaws=[Flaw.FAR])
     assert watch(presence, range(10), small) == set()

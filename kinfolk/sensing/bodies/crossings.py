@@ -9,6 +9,8 @@ from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
 from kinfolk.sensing.vision.geometry import grown, overlap, scaled
 from kinfolk.values import Picture
 
+_BOTH_IN_PLACE = 0.75
+"""With somebody in each place afterwards, it takes more to show that they did not swap."""
 _TOUCH, _PARTED_S = 0.1, 0.35
 _APART, _MERGED = 0.15, 0.7
 """The share of the smaller box that lies in the other."""
@@ -31,7 +33,8 @@ def entangle(here: Occupants) -> None:
             body.has_strayed = True
     for one, other in combinations(here.bodies, 2):
         is_passing = here.at_s in (one.shifted_s, other.shifted_s)
-        if is_passing and not (one.face and other.face) and _touch(one, other):
+        are_passed = one.passed_s == other.passed_s == here.at_s  # Perhaps by each other.
+        if not (one.face and other.face) and (are_passed or (is_passing and _touch(one, other))):
             for body, rival in (one, other), (other, one):
                 if not body.rivals:
                     body.tangled_s = body.touched_s = here.at_s
@@ -56,8 +59,9 @@ def untangle(here: Occupants, colour: Callable[[], Picture]) -> None:
         if not all(_are_apart(here, *pair) for pair in combinations(in_view, 2)):
             body.touched_s = here.at_s
         elif len(in_view) == 1 or here.at_s - max(b.touched_s for b in knot) >= _PARTED_S:
+            least = KEPT_PLACE if any(b.has_strayed for b in knot) else _BOTH_IN_PLACE
             for member in (b for b in in_view if b.face is None):
-                is_in_place = member.likeness(here.room.now) >= KEPT_PLACE
+                is_in_place = member.likeness(here.room.now) >= least
                 member.is_certain = is_in_place and not member.has_strayed
             _tell_apart(knot, {b: clothes_in(colour(), scaled(b.box, here.scale)) for b in in_view})
 
@@ -106,7 +110,9 @@ def _touch(one: BodyTracklet, other: BodyTracklet) -> bool:
 
 def _are_apart(here: Occupants, one: BodyTracklet, other: BodyTracklet) -> bool:
     if here.at_s - max(one.upset_s, other.upset_s) < _PASSING_S:
-        return not _touch(one, other)
+        return (
+            not _touch(one, other) and here.at_s - min(one.passed_s, other.passed_s) >= _PASSING_S
+        )
     return overlap(one.box, other.box) < _APART
 
 

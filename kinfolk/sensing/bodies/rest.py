@@ -6,7 +6,7 @@ from kinfolk.sensing.bodies.background import Background
 from kinfolk.sensing.bodies.edges import correlation, count, part
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.tracklet import KEPT_PLACE, BodyTracklet, new_id
-from kinfolk.sensing.vision.geometry import grown
+from kinfolk.sensing.vision.geometry import grown, overlap
 
 _TRACE, _OUTLINE, _WHOLE = 0.4, 1.2, 3.0
 """Foreground, in pixels for each of a box's width and height. A person has about five."""
@@ -32,7 +32,11 @@ def settle(here: Occupants, is_blind: bool) -> None:
         awaits_look = body.face is None and body.awaits_look
         if awaits_look or not has_stirred or waited_s < here.parameters.rest_after_s:
             continue
-        if (found := _examine(body, here.room, is_blind)) is _Rest.GONE:
+        found = _examine(body, here.room, is_blind)
+        passers = (b.box for b in body.rivals if here.at_s - b.shifted_s < 1 and b in here.bodies)
+        if found is not _Rest.THERE and any(overlap(box, body.box) for box in passers):
+            continue  # It cannot be seen just now.
+        if found is _Rest.GONE:
             here.end(body)
             continue
         was_passed = body.passed_s > body.settled_s and body.face is None and not body.rivals
