@@ -60,7 +60,7 @@ class Visitors:
             if visitor.person_id in ids:
                 visitor.one_of = set()
             elif visitor.person_id in before:
-                visitor.one_of = ids - before if len(ids) >= len(before) else set()
+                visitor.one_of = ids - before if len(ids - before) > 1 else set()
             if visitor.one_of <= ids and visitor.one_of & nameless:
                 visitor.last_s, is_among = now_s, True
         return is_among
