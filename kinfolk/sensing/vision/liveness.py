@@ -3,14 +3,21 @@
 A picture in a hand, or seen by a shaking camera, moves all of a piece, and noise and compression
 add a little that looks like life. A head that is nearly at rest shows no more than that, so a faint
 sign counts only in a face that has hardly slid about. A lively head changes too much for any one
-comparison to be clear, so its evidence is added up. The thresholds were chosen on the scenes of
+comparison to be clear, so its evidence is added up. A picture that moves fast can still be aligned
+with itself, and a head that moves fast cannot. The thresholds were chosen on the scenes of
 `kinfolk lab liveness --fitting`, and on one sitcom.
 """
 
 import math
 from dataclasses import dataclass
 
-from kinfolk.sensing.vision.nonrigid_motion import Edges, least_change, movement, shifted_share
+from kinfolk.sensing.vision.nonrigid_motion import (
+    Edges,
+    least_change,
+    misfit,
+    movement,
+    shifted_share,
+)
 from kinfolk.sensing.vision.patches import FacePatch, has_stirred, sketch
 
 _MOVED_SHARE = 0.36
@@ -41,6 +48,8 @@ _ENOUGH_EVIDENCE = 0.75
 _MAX_EVIDENCE = 3.0
 """For one step, and against in all. So one jolt cannot bring a still picture to life."""
 _STILL_EVIDENCE = -0.5
+_HEAD_MISFIT = 0.015
+"""Raising it keeps people who move fast waiting, and lowering it lets in hand-held pictures."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +58,24 @@ class _Liveliness:
 
     patch: FacePatch
     evidence: float = 0.0
+    misfit: float = 0.0
+    """Of the last step."""
 
     def after(self, patch: FacePatch) -> "_Liveliness":
         step_s = patch.at_s - self.patch.at_s
         if step_s < _MIN_STEP_S:
             return self
-        is_comparable = step_s <= _MAX_STEP_S and patch.angle == self.patch.angle
-        gain = min(_log_odds(self.patch, patch), _MAX_EVIDENCE) if is_comparable else 0
-        return _Liveliness(patch, max(self.evidence + gain, -_MAX_EVIDENCE))
+        gain = step_misfit = 0.0
+        if step_s <= _MAX_STEP_S and patch.angle == self.patch.angle:
+            gain = _STILL_EVIDENCE
+            if has_stirred(sketch(self.patch), sketch(patch)):
+                before, now = Edges.of(self.patch), Edges.of(patch)
+                gain, step_misfit = min(_log_odds(before, now), _MAX_EVIDENCE), misfit(before, now)
+        return _Liveliness(patch, max(self.evidence + gain, -_MAX_EVIDENCE), step_misfit)
 
 
-def _log_odds(earlier: FacePatch, later: FacePatch) -> float:
+def _log_odds(before: Edges, now: Edges) -> float:
     """A logistic regression. What passes before a picture leaves some of it unchanged."""
-    if not has_stirred(sketch(earlier), sketch(later)):
-        return _STILL_EVIDENCE
-    before, now = Edges.of(earlier), Edges.of(later)
     if shifted_share(before, now) < _LIVELY_SHARE or (moved := movement(before, now)) is None:
         return 0.0
     return (
@@ -86,6 +98,15 @@ class Liveness:
         """How many signs it would take to outweigh the stillness seen so far."""
         self._swing_px = 0.0
         """How far the face has lately slid with no sign of life."""
+
+    def take_over(self, lost: "Liveness", at_s: float) -> None:
+        """Trust a living face that was just lost as if it had shown one sign, and no longer."""
+        self.alive, self._signs = True, 1
+        self._sign_s = min(at_s, lost._trusted_until_s - _HOLD_S)
+
+    @property
+    def _trusted_until_s(self) -> float:
+        return self._sign_s + _HOLD_S * self._signs**3
 
     def see(self, patch: FacePatch) -> None:
         at_s = patch.at_s
@@ -114,6 +135,8 @@ class Liveness:
         if self._liveliness.evidence > _ENOUGH_EVIDENCE:
             self._liveliness, self._doubt = _Liveliness(patch), 0
             self._count_sign(patch.at_s)
+        elif self._liveliness.patch is patch and self._liveliness.misfit > _HEAD_MISFIT:
+            self._count_sign(patch.at_s)
 
     def _is_due(self, at_s: float, caught_up: bool, apart_s: float) -> bool:
         if self._signs == _MAX_SIGNS:
@@ -129,7 +152,7 @@ class Liveness:
         passed_s, self._checked_s = at_s - self._checked_s, at_s
         self._doubt = min(self._doubt + _DOUBT_A_SECOND * passed_s, _MAX_DOUBT)
         self._swing_px *= math.exp(-passed_s / _SWING_FADES_S)
-        if self.alive and at_s - self._sign_s > _HOLD_S * self._signs**3:
+        if self.alive and at_s > self._trusted_until_s:
             self.alive, self._signs = False, 0
 
     def _shows_life(self, before: Edges, now: Edges, caught_up: bool) -> bool:

@@ -1,5 +1,6 @@
 """How a face has moved between two patches: as a plane can, and as only a head can."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,8 +14,13 @@ Levels: TypeAlias = NDArray[np.float32]
 
 _SIDE, _RIM, _REACH, _BLOCKS = 48, 4, 10, 4
 _CALM_BLOCKS = 3
+_MIDDLE_AT, _MIN_MATCH, _MAX_SLIDE = 12, 0.45, 6
+"""After a poorer match or a longer slide, a picture may be misaligned or have left the patch."""
+_MIN_CHANGE, _ALIGNING_GAINS = 0.2, 2
+"""A passer-by leaves parts of a portrait unchanged, and aligning does not lessen noise."""
 _INNER = (slice(_RIM, -_RIM),) * 2
 _MASK = np.pad(np.ones((_SIDE - 2 * _RIM,) * 2, np.uint8), _RIM)
+_WHOLE = np.ones_like(_MASK)
 _CORNERS = np.array([[10, 10, 38, 38], [10, 38, 10, 38], [1, 1, 1, 1]])
 _Y, _X = (np.indices((_SIDE, _SIDE), np.float32)[:, *_INNER] + 0.5) / (_SIDE / 2) - 1
 _NOSE, _JAW, _LIDS = (
@@ -87,6 +93,32 @@ def movement(before: Edges, now: Edges) -> Movement | None:
     aligned = cv2.warpAffine(now.fine, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
     flat_px = np.linalg.norm(warp @ _CORNERS - _CORNERS[:2] + half[:, None]) / 2
     return Movement(float(flat_px), *_explain(fine, np.asarray(aligned, np.float32)))
+
+
+def misfit(before: Edges, now: Edges) -> float:
+    """Return 1 - correlation for the ninth of a face that fits best once it is aligned as a plane.
+
+    Only the middle is aligned, because the room behind a head does not move with it. The answer
+    is 0 unless the whole face has moved, and could be followed.
+    """
+    if (change := least_change(before, now)) <= _MIN_CHANGE:
+        return 0.0
+    middle = before.coarse[_MIDDLE_AT:-_MIDDLE_AT, _MIDDLE_AT:-_MIDDLE_AT]
+    _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(now.coarse, middle, cv2.TM_CCOEFF_NORMED))
+    if match <= _MIN_MATCH or not 0 < math.dist(corner, (_MIDDLE_AT,) * 2) < _MAX_SLIDE:
+        return 0.0
+    warp = np.column_stack([np.eye(2), corner]).astype(np.float32)
+    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
+    try:
+        cv2.findTransformECC(middle, now.coarse, warp, cv2.MOTION_AFFINE, stop, _WHOLE, 1)
+    except cv2.error:
+        return 0.0
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    aligned = cv2.warpAffine(now.coarse, warp, middle.shape, None, flags, cv2.BORDER_REPLICATE)
+    products = np.array([middle * aligned, middle**2, np.square(aligned)])
+    both, first, second = products.reshape(3, 3, len(middle) // 3, 3, -1).sum(axis=(2, 4))
+    misfits = np.sort(1 - both / np.sqrt(first * second + 1e-9), axis=None)
+    return float(misfits[0]) if change**2 > _ALIGNING_GAINS * misfits[_CALM_BLOCKS - 1] else 0.0
 
 
 def _explain(before: Levels, now: Levels) -> tuple[float, float]:

@@ -36,7 +36,7 @@ _FOLLOW_PX = 96
 _SAME_PLACE = 0.5
 _LOOKS_A_SECOND, _LOOKS_AT_ONCE = 10, 8
 _FAILED_LOOK = 0.2
-_RESUME_WITHIN_S = 1.5
+_RESUME_WITHIN_S, _LIFE_WITHIN_S = 1.5, 0.5
 _PORTRAIT_S = 600.0
 """How long a hidden portrait is remembered. A person is, only until their last words are heard."""
 _GOES_ON, _RESUMES = 0.25, 0.5
@@ -222,9 +222,20 @@ class Tracker:
             self.camera.note(found.angle)
         just_here = [f for f in near if self._at_s - f.last_s <= _RESUME_WITHIN_S]
         face = face or max(just_here, key=lambda face: face.last_s, default=None)
-        if face and not face.liveness.alive and overlap(face.box, look.box) > 0.8:
+        if living := self._just_lost_alive(near, look):
+            new.liveness.take_over(living.liveness, self._at_s)
+        elif face and _may_be_portrait(face, look):
             new.liveness = copy(face.liveness)  # A portrait that somebody is or was in front of.
         return new
+
+    def _just_lost_alive(self, near: Sequence[Tracklet], look: Look) -> Tracklet | None:
+        """A turn of the head can spoil a match too much to hand on a name, but not a life."""
+        living = [f for f in near if f.liveness.alive and self._at_s - f.last_s <= _LIFE_WITHIN_S]
+        portraits = [face for face in near if _may_be_portrait(face, look)]
+        face = max(living + portraits, key=lambda face: face.similarity(look), default=None)
+        if face and face.liveness.alive and face.similarity(look) >= self._threshold(_GOES_ON):
+            return face
+        return None
 
     def _look(self, picture: Picture, found: Detection) -> Look:
         private = [*(face.box for face in self.faces), *(c.box for c in self._candidates)]
@@ -233,6 +244,10 @@ class Tracker:
     def _threshold(self, share: float) -> float:
         different = self._networks.face_embedder.calibration.same_similarity
         return different + share * (1 - different)
+
+
+def _may_be_portrait(gone: Tracklet, look: Look) -> bool:
+    return not gone.liveness.alive and overlap(gone.box, look.box) > 0.8
 
 
 def _body(face: Tracklet) -> Box:
