@@ -12,8 +12,9 @@ import numpy as np
 from kinfolk.embeddings.interface import Networks
 from kinfolk.files import MediaFile
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.bodies.parameters import BodyParameters
-from kinfolk.sensing.events import Frame
+from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.perception import Perception
 from kinfolk.settings import DEFAULT_ROOM
 from kinfolk.sources.files.media import Recording, open_media
@@ -29,6 +30,8 @@ class FollowedFace:
     wait_s: float = math.inf
     """From being first seen to counting."""
     lapsed: bool = False
+    with_speech: bool = False
+    """Speech, which may be anybody's, fills at least half of its first `SOON_S`."""
 
     @property
     def seen_s(self) -> float:
@@ -48,6 +51,8 @@ class FaceCounts:
     faces_soon: int = 0
     speakers: int = 0
     speakers_soon: int = 0
+    with_speech: int = 0
+    with_speech_soon: int = 0
     speakers_lapsed: int = 0
     longest_wait_s: float = 0
     """A speaker's, or the time for which one who never counted was followed."""
@@ -58,6 +63,8 @@ class FaceCounts:
         if is_speaker:
             self.speakers += 1
             self.speakers_soon += face.is_soon
+            self.with_speech += face.with_speech
+            self.with_speech_soon += face.with_speech and face.is_soon
             self.speakers_lapsed += face.lapsed
             self.longest_wait_s = max(self.longest_wait_s, min(face.wait_s, face.seen_s))
 
@@ -71,10 +78,17 @@ def count_faces(
         faces: dict[int, list[FollowedFace]] = defaultdict(list)
         for clip in clips:
             cameras = {rate: _Camera(rate, networks) for rate in counts}
-            for frame in _frames(clip):
-                for camera in cameras.values():
-                    camera.see(frame)
+            segmenter, speech = Segmenter(networks.vad), []
+            for event in _events(clip):
+                if isinstance(event, Sound):
+                    speech += segmenter.hear(event)
+                else:
+                    for camera in cameras.values():
+                        camera.see(event)
+            speech += segmenter.finish()
             for rate, camera in cameras.items():
+                for face in camera.faces.values():
+                    face.with_speech = _spoken_s(speech, face.track.first_s) >= SOON_S / 2
                 faces[rate] += [
                     f for f in camera.faces.values() if f.seen_s + _ROUNDING_S >= SOON_S
                 ]
@@ -82,6 +96,11 @@ def count_faces(
             for face, is_speaker in zip(some, _are_speakers(some, networks), strict=True):
                 counts[rate].add(face, is_speaker)
     return list(counts.values())
+
+
+def _spoken_s(speech: Iterable[Segment], from_s: float) -> float:
+    spans_s = np.clip([segment.span_s for segment in speech], from_s, from_s + SOON_S)
+    return float(np.diff(spans_s).sum())
 
 
 def _are_speakers(faces: Sequence[FollowedFace], networks: Networks) -> list[bool]:
@@ -117,7 +136,7 @@ class _Camera:
                 self._perception.settle(track.id, steady=True)
 
 
-def _frames(file: MediaFile) -> Iterator[Frame]:
+def _events(file: MediaFile) -> Iterator[Frame | Sound]:
     with open_media(file) as media:
         if isinstance(media, Recording):
-            yield from (event for event in media.events() if isinstance(event, Frame))
+            yield from media.events()

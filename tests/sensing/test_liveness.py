@@ -1,4 +1,4 @@
-from itertools import islice
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -80,14 +80,56 @@ def test_moving_face_is_alive(perception):
     assert watch(perception, scene.events()).first_s(alive) < 1
 
 
+def follow(networks, path, start_s, seconds, rate):
+    with open_path(path) as media:
+        frames = (event for event in media.events() if isinstance(event, Frame))
+        frames = list(takewhile(lambda frame: frame.at_s < start_s + seconds + 0.1, frames))
+    tracker = Tracker(networks)
+    for at_s in start_s + np.arange(round(seconds * rate) + 1) / rate:
+        tracker.see(Frame(at_s, next(f for f in frames if f.at_s >= at_s - 1e-6).pixels), ())
+    return tracker.faces
+
+
 def test_large_face_that_talks_with_the_whole_head_is_alive_within_a_second(networks, data):
     """At 15 frames a second, it changes so much that no single comparison is clear."""
-    with open_path(data / "sitcom/members/sheldon/1_2423.mp4") as media:
-        frames = list(islice((event for event in media.events() if isinstance(event, Frame)), 40))
-    tracker = Tracker(networks)
-    for at_s in np.arange(16) / 15:
-        tracker.see(Frame(at_s, next(f for f in frames if f.at_s >= at_s - 1e-6).pixels), ())
-    assert tracker.faces[0].liveness.alive
+    faces = follow(networks, data / "sitcom/members/sheldon/1_2423.mp4", 0, 1, 15)
+    assert faces[0].liveness.alive
+
+
+def test_head_that_moves_fast_is_alive_within_a_second(networks, data):
+    faces = follow(networks, data / "sitcom/members/leonard/1_11055.mp4", 0.7, 1, 10)
+    assert faces[0].liveness.alive
+
+
+@pytest.fixture(scope="module")
+def lively():
+    return read_scene(samples.video("Ada")).lasting(1.2).sized(320, 240).frames
+
+
+def spoilt(picture):
+    """Still the same person, but too poor a match to go on with their track."""
+    return cv2.flip(cv2.GaussianBlur(picture, (0, 0), 4.2), 1)
+
+
+def test_life_outlasts_a_broken_track_but_only_by_seconds(perception, lively):
+    watched = watch(perception, Scene(lively + [spoilt(lively[0])] * 125).events())
+    later = [track for track in watched.tracks if track.id != watched.tracks[0].id]
+    assert later[0].alive
+    assert not later[-1].alive
+
+
+def test_portrait_takes_no_life_from_its_subject_who_stood_before_it(perception, lively):
+    wall = [spoilt(lively[0])] * 50
+    watched = watch(perception, Scene(wall + lively + lively[::-1] + wall).events())
+    assert watched.first_s(alive) is not None
+    assert {track.alive for track in watched.tracks if track.first_s >= 4.4} == {False}
+
+
+def test_portrait_takes_no_life_from_somebody_else(perception, lively):
+    wall = [cv2.resize(samples.picture("Ben"), (320, 240))] * 25
+    watched = watch(perception, Scene(lively + wall).events())
+    assert watched.first_s(alive) is not None
+    assert {track.alive for track in watched.tracks if track.first_s >= 1.2} == {False}
 
 
 def test_people_who_sit_still_are_all_alive_soon(perception, clip):

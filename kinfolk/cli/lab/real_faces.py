@@ -48,8 +48,8 @@ def real_faces(
                 emit({"footage": corpus.name} | asdict(count))
             soon = share(count.speakers_soon, count.speakers)
             wait, all_soon = f"{count.longest_wait_s:.1f} s", share(count.faces_soon, count.faces)
-            rows.append(
-                (corpus.name, count.frames_per_s, soon, wait, count.speakers_lapsed, all_soon)
-            )
-    headings = "Footage", "Frames a second", "Speakers", "Longest wait", "Lapsed", "All faces"
+            spoken, lapsed = share(count.with_speech_soon, count.with_speech), count.speakers_lapsed
+            rows.append((corpus.name, count.frames_per_s, soon, spoken, wait, lapsed, all_soon))
+    of_speakers = "Speakers", "With speech", "Longest wait", "Lapsed"
+    headings = "Footage", "Frames a second", *of_speakers, "All faces"
     show(Table("real-faces", headings, rows), docs, quietly=json)
