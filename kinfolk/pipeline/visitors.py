@@ -57,10 +57,12 @@ class Visitors:
         self._in_view, is_among = ids, False
         nameless = {p.id for p in people if not (p.verdict.person_id or p.is_stranger)}
         for visitor in self._visitors:
+            held = visitor.one_of or {visitor.person_id}
             if visitor.person_id in ids:
                 visitor.one_of = set()
-            elif visitor.person_id in before:
-                visitor.one_of = ids - before if len(ids - before) > 1 else set()
+            elif held <= before and not held <= ids:
+                after = (held & ids) | (ids - before)
+                visitor.one_of = after if len(after) >= max(len(held), 2) else set()
             if visitor.one_of <= ids and visitor.one_of & nameless:
                 visitor.last_s, is_among = now_s, True
         return is_among
