@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.arbiter.vectors import unit
+from kinfolk.arbiter.vectors import pooled, unit
 from kinfolk.pipeline.naming import NamedFace
 from kinfolk.sensing.skips import SkipReason
 from kinfolk.values import Body, Box, Look, Track, Vector, Verdict
@@ -155,7 +155,9 @@ class PersonNamer:
             is_unlike = earlier is not None and not _leans_to(own, earlier, galleries)
             is_flawed = all(look.flaws for look in face.looks)
             is_spoilt = evidence.was_sure and (is_flawed or _resembles(own, earlier, galleries))
-            is_another = is_unlike and is_telling and not (own.poor or is_spoilt)
+            is_another = is_unlike and not (own.poor or is_spoilt)
+            is_another |= not is_flawed and _is_other_stranger(evidence, face, galleries)
+            is_another &= is_telling
         if is_another:  # The looks so far may be somebody else's.
             vars(evidence).update(vars(_Evidence(denied=evidence.denied)))
         self._pool(evidence, face, galleries)
@@ -261,3 +263,10 @@ def _resembles(verdict: Verdict, name: str | None, galleries: Galleries) -> bool
     faces = galleries.calibrations[Modality.FACE]
     least = (faces.leaning.similarity + faces.same_similarity) / 2
     return verdict.nearest_id == name and verdict.similarity >= least
+
+
+def _is_other_stranger(evidence: _Evidence, face: Track, galleries: Galleries) -> bool:
+    if not evidence.is_stranger or evidence.total is None:
+        return False
+    chance = galleries.calibrations[Modality.FACE].leaning.similarity
+    return bool(unit(evidence.total) @ pooled(face) < chance)

@@ -30,18 +30,26 @@ class Visitors:
         self._leave_after_s, self._calibration = leave_after_s, calibration
         self._visitors: list[_Visitor] = []
         self._arrivals: list[int] = []
+        self._strangers: set[int] = set()
         self._in_view: set[int] = set()
 
     def see(self, strangers: Sequence[PersonTrack], now_s: float) -> None:
         """Take in all the strangers in view."""
         recent = [v for v in self._visitors if now_s - v.last_s < self._leave_after_s]
         self._visitors = recent[-MAX_VISITORS:]
-        ids = {person.id for person in strangers}
+        before, ids = self._strangers, {person.id for person in strangers}
+        self._strangers = ids
         for person in strangers:
-            visitor = next((v for v in self._visitors if v.person_id == person.id), None)
+            visitor = next(
+                (v for v in self._visitors if v.person_id == person.id and person.id in before),
+                None,
+            )
             if visitor is None and person.face:
-                visitor = self._recognise(person.face, ids) or self._admit(person.face, now_s)
+                taken = {p.id for p in strangers if p is not person}
+                visitor = self._recognise(person.face, taken) or self._admit(person.face, now_s)
             if visitor:
+                for other in (v for v in self._visitors if v.person_id == person.id):
+                    other.person_id = 0  # Their body now shows another face.
                 visitor.last_s, visitor.person_id = now_s, person.id
             if visitor and person.face:
                 visitor.faces[person.face.id] = person.face

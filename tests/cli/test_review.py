@@ -37,7 +37,7 @@ def test_a_part_is_kept_and_a_voice_alone_outlasts_a_restart(kinfolk, networks):
         kinfolk("keep", id, "--only", 4)
     with running(networks, kinfolk.home.store_file) as home:
         home.play(read_scene(samples.video("Finn")))
-        (kept,) = home.call("review.waiting")
+        (kept,) = (group for group in home.call("review.waiting") if group["id"] == id)
     assert (kept["id"], kept["kind"], len(kept["snippets"])) == (id, "voice", 1)
 
 

@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 
 from kinfolk.clock import calendar_time, now_s
+from kinfolk.frontends.wyoming import relay
 from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.perception import Perception
@@ -37,7 +38,7 @@ def test_one_slow_room_is_behind_until_its_load_ends_and_the_others_go_on(
 
     monkeypatch.setattr(Perception, "step", slow_step)
     monkeypatch.setattr(inbox, "CAUGHT_UP_AFTER_S", 4.0)
-    monkeypatch.setattr("kinfolk.frontends.wyoming.relay.IDENTIFY_WITHIN_S", 30)
+    monkeypatch.setattr(relay, "IDENTIFY_WITHIN_S", 30)
     loaded.set()
     with ExitStack() as stack:
         peers = camera_on(SECOND), microphone_on(SECOND), camera_on(FIRST), Recogniser()
@@ -86,7 +87,7 @@ def test_events_that_waited_keep_their_own_time(enrolled, networks):
     ):
         home.play(scene.lasting(scene.duration_s + 1), ago_s=11)
         then = calendar_time(now_s() - 11)
-        dates = {event.topic: event.subject.last_seen for event in told if event.subject}
+        dates = {e.topic: e.subject.last_seen for e in told if "last_seen" in e.fields()}
         assert dates.keys() == {"arrived", "spoke"}
         assert max(dates.values()) <= then
         assert max(s["last_seen"] for s in home.call("presence.sightings")) <= then

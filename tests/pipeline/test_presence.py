@@ -227,8 +227,15 @@ def test_a_stranger_who_turns_away_for_long_arrives_once():
     presence = Room()
     watch(presence, range(5), face(None), body(face=1))
     assert watch(presence, range(5, 100), body()) == {None}
-    watch(presence, range(100, 110), face(None, track=2), body(face=2))
+    watch(presence, range(100, 110), face(None), body(face=1))
     assert [event.face_id for event in presence.told if event.topic is Topic.ARRIVED] == [1]
+
+
+def test_another_stranger_s_face_on_the_same_body_is_another_arrival():
+    presence = Room()
+    watch(presence, range(5), face(None), body(face=1))
+    watch(presence, range(5, 10), face(None, track=2), body(face=2))
+    assert [event.face_id for event in presence.told if event.topic is Topic.ARRIVED] == [1, 2]
 
 
 def test_a_stranger_who_crossed_a_member_is_not_announced_again_nor_kept_once_one_has_gone():
