@@ -27,6 +27,8 @@ class PersonParameters:
     """A member who walks in is often unknown at first. Raising it delays the notice."""
     look_alike_times: float = 2
     """How many times more looks a face gets that is somewhat like a member's."""
+    likely_member: float = 0.5
+    """From this confidence a nameless face is no stranger. Lowering it hides more look-alikes."""
     flawed_weight: float = 0.25
     """Of a frontal look that is small or blurred. Raising it calls members strangers."""
     pooled_looks: int = 6
@@ -212,7 +214,8 @@ class PersonNamer:
         clarity = evidence.weight / max(evidence.looks, 1)
         if galleries.leans(Modality.FACE, evidence.pooled):
             # Flawed looks that lean to a member are most often that member's.
-            needed *= parameters.look_alike_times if clarity > 0.5 else math.inf
+            is_open = clarity > 0.5 and evidence.pooled.confidence < parameters.likely_member
+            needed *= parameters.look_alike_times if is_open else math.inf
         waited_s = at_s - evidence.first_s
         return evidence.weight >= needed and waited_s * clarity >= parameters.stranger_after_s
 

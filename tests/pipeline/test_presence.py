@@ -101,7 +101,7 @@ def test_a_visitor_who_was_misnamed_once_does_not_keep_the_name():
 def test_a_name_is_not_kept_once_the_evidence_points_elsewhere():
     presence = Room()
     watch(presence, [0], face("ada"))
-    assert watch(presence, range(1, 40), face(None, nearest="bob")) == {None}
+    assert watch(presence, range(1, 40), face(None, nearest="bob", confidence=0.4)) == {None}
 
 
 def test_a_kept_name_yields_to_the_face_that_earns_it():
@@ -114,7 +114,7 @@ def test_a_kept_name_yields_to_the_face_that_earns_it():
 def test_a_new_face_does_not_inherit_the_last_name():
     presence = Room()
     watch(presence, [0], face("ada"))
-    assert watch(presence, range(1, 40), face(None, nearest="ada", track=2)) == {None}
+    assert watch(presence, range(1, 40), face(None, nearest="ada", track=2)) == set()
 
 
 def test_a_member_walking_in_is_not_first_announced_as_unknown():
@@ -256,6 +256,11 @@ def test_a_small_face_needs_more_looks_to_be_a_stranger_and_must_be_like_no_memb
     assert watch(presence, range(10), small) == set()
     assert watch(presence, range(10, 15), small) == {None}
     assert watch(Room(), range(100), face(None, "ada", flaws=[Flaw.FAR], confidence=0.3)) == set()
+
+
+def test_a_face_that_is_more_likely_a_member_s_than_not_is_no_stranger():
+    assert watch(Room(), range(100), face(None, "ada", confidence=0.85)) == set()
+    assert watch(Room(), range(10), face(None, "ada", confidence=0.3)) == {None}
 
 
 def test_small_faces_add_up_over_a_body():

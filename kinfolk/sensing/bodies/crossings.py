@@ -126,6 +126,8 @@ def _tell_apart(knot: Sequence[BodyTracklet], worn: dict[BodyTracklet, Clothes])
             body.id = id if id and [*found.values()].count(id) == 1 else new_id()
     for body in knot:
         body.rivals, body.clothes = set(), worn.get(body)
+        if body.has_strayed:
+            body.seats.clear()
 
 
 def _is_same(before: Clothes | None, now: Clothes) -> bool:

@@ -51,10 +51,15 @@ class NewFaces:
 
     def _body_for(self, here: Occupants, face: FaceInView) -> BodyTracklet | None:
         bare = [body for body in here.bodies if body.face is None and _may_wear(here, body, face)]
-        if body := min(bare, key=lambda body: off_head(face.box, body.box), default=None):
+        is_early = here.at_s - self._since_s[face.id] < _TWICE_S
+        if is_early and any(
+            b.face and overlap(grown(face.box, 0.5), b.face.box) for b in here.bodies
+        ):
+            return None
+        again = [body for body in bare if here.at_s - body.faced_s < _TWICE_S]
+        if body := min(again or bare, key=lambda b: off_head(face.box, b.box), default=None):
             body.has_walked &= not body.has_jumped  # After a cut it may be a picture.
             return body
-        is_early = here.at_s - self._since_s[face.id] < _TWICE_S
         may_be_twice = is_early and any(overlap(face.box, box) for box in here.boxes)
         if face.alive and not (face.on_screen or may_be_twice):
             return here.begin(clipped(body_under(face.box, face.angle), here.room.frame))

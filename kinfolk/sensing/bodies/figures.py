@@ -8,14 +8,12 @@ from kinfolk.sensing.bodies.edges import Mask, blobs, correlation, count, part
 from kinfolk.sensing.bodies.heads import off_head
 from kinfolk.sensing.bodies.occupants import Occupants
 from kinfolk.sensing.bodies.spotter import Spotter
-from kinfolk.sensing.bodies.tracklet import BodyTracklet
+from kinfolk.sensing.bodies.tracklet import UPRIGHT, BodyTracklet
 from kinfolk.sensing.vision.geometry import grown, iou, overlap
 from kinfolk.values import Box, Figure, Picture
 
 _BEGINS_UPRIGHT, _BEGINS = 0.7, 0.8
 """Scores. A chair that is pushed along, and coats beside a curtain, reach the first."""
-_UPRIGHT = 1.3
-"""Height over width."""
 _FITS, _HALF_THE_ROOM = 0.3, 0.5
 _MIN_MOVER_PX, _MIN_MOVED_PX = 9, 6
 _NEW_S = 2.0
@@ -63,7 +61,7 @@ def _needs_look(here: Occupants, body: BodyTracklet) -> bool:
 
 def _match(here: Occupants, figures: list[Figure], due: Sequence[BodyTracklet]) -> list[Figure]:
     """Give each body the figure that fits it best, greedily, and return the others."""
-    pairs = [(_fit(body, f.box), body, f) for body in here.bodies for f in figures]
+    pairs = [(_fit(here, body, f), body, f) for body in here.bodies for f in figures]
     left, matched = list(figures), set()
     for fit, body, figure in sorted(pairs, key=lambda pair: -pair[0] * pair[2].score):
         if fit >= _FITS and figure in left and body not in matched:
@@ -80,7 +78,10 @@ def _match(here: Occupants, figures: list[Figure], due: Sequence[BodyTracklet]) 
     return left
 
 
-def _fit(body: BodyTracklet, box: Box) -> float:
+def _fit(here: Occupants, body: BodyTracklet, figure: Figure) -> float:
+    box = figure.box
+    if figure.score < _BEGINS_UPRIGHT and body.has_walked and here.room.is_at_side(body.box):
+        return 0  # They may have gone out, past some coats.
     if body.face:
         off = off_head(body.face.box, box)
         return 1 + 1 / (1 + off) if off < math.inf else 0
@@ -91,8 +92,8 @@ def _fit(body: BodyTracklet, box: Box) -> float:
 def _is_newcomer(here: Occupants, figure: Figure, moved: Mask, movers: Sequence[Box]) -> bool:
     """The movement must be the figure's own: a pet passes only the foot of a poster or a coat."""
     box = figure.box
-    upper = Box(box.x, box.y, box.width, box.height * (0.6 if box.height > box.width else 1))
-    is_upright = box.height > _UPRIGHT * box.width and not here.room.shows(box)
+    upper = Box(box.x, box.y, box.width, box.height * (0.45 if box.height > box.width else 1))
+    is_upright = box.height > UPRIGHT * box.width and not here.room.shows(upper)
     passing = (b.box for b in here.bodies if here.at_s - b.shifted_s < 1)
     is_brushed = any(overlap(grown(other, 0.2), box) for other in passing)
     if is_brushed and correlation(here.room.edges, here.room.now.edges, box) > _HALF_THE_ROOM:

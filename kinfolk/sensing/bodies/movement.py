@@ -38,6 +38,8 @@ def follow_movement(here: Occupants, moved: Mask) -> Mask:
         foreign = [p for p in touching if is_resting and shared_area(p, near) < _OWN * p.area]
         for piece in (clipped(p, window) for p in touching if p not in foreign):
             part(own, piece)[:] = part(arrived, piece)
+        for other in (b for b in company if b.face and not body.face):
+            part(own, grown(other.box, 0.1))[:] = 0  # A face says whose that movement is.
         if any(shared_area(piece, box) > _COVERS * box.area for piece in foreign):
             body.is_certain = False
             body.passed_s = body.moved_s = here.at_s

@@ -15,8 +15,8 @@ class BodyParameters:
     """Without moving as a whole. Raising it delays each departure."""
     still_for_s: float = 8 * 3600
     """With no movement at all. Raising it prolongs a mistake, and lowering it drops a sleeper."""
-    afoot_for_s: float = 600.0
-    """The same for somebody who was walking when it went dark, and may have gone on."""
+    unsure_for_s: float = 600.0
+    """The same for one who was walking when it went dark, or never stood or showed a face."""
     doubtful_for_s: float = 20.0
     """The same for what may be only a door, a bag or a picture."""
     merged_for_s: float = 8.0

@@ -1,5 +1,6 @@
 """Whether a body that has stopped moving is still there, and for how long that is believed."""
 
+import math
 from enum import Enum, auto
 
 from kinfolk.sensing.bodies.background import Background
@@ -36,7 +37,8 @@ def settle(here: Occupants, is_blind: bool) -> None:
         passers = (b.box for b in body.rivals if here.at_s - b.shifted_s < 1 and b in here.bodies)
         if found is not _Rest.THERE and any(overlap(box, body.box) for box in passers):
             continue  # It cannot be seen just now.
-        if found is _Rest.GONE:
+        has_walked_out = body.has_walked and body.shifts > 1 and here.room.is_at_side(body.box)
+        if found is _Rest.GONE or (found is _Rest.DOUBTFUL and has_walked_out):
             here.end(body)
             continue
         was_passed = body.passed_s > body.settled_s and body.face is None and not body.rivals
@@ -56,7 +58,9 @@ def settle(here: Occupants, is_blind: bool) -> None:
 def expire(here: Occupants) -> None:
     parameters = here.parameters
     for body in list(here.bodies):
-        for_s = parameters.afoot_for_s if body.is_afoot else parameters.still_for_s
+        is_person = body.has_stood or body.faced_s > -math.inf or not body.detections
+        is_sure = is_person and not body.is_afoot
+        for_s = parameters.still_for_s if is_sure else parameters.unsure_for_s
         if body.is_doubtful:
             for_s = parameters.doubtful_for_s
         if here.at_s - body.moved_s > for_s and not (body.face and body.face.alive):
@@ -95,7 +99,8 @@ def _examine(body: BodyTracklet, room: Background, is_blind: bool) -> _Rest:
     if is_found and not (is_known and room.shows(box)):
         return _Rest.THERE
     is_standing = box.height > _STANDING * box.width
-    is_sunk = box.height < _LOWER * body.whole.height or (is_known and outline >= _WHOLE)
+    is_spread = is_known and outline >= _WHOLE and box.width > box.height
+    is_sunk = box.height < _LOWER * body.whole.height or is_spread
     is_excused = is_blind or is_found or (is_sunk and not is_standing) or body.has_only_moved(now)
     is_missed = body.detections > 0 and not is_excused
     if outline < _OUTLINE and not is_known:  # They may have uncovered the room, or only turned.

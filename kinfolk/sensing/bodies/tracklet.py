@@ -11,13 +11,15 @@ import cv2
 from kinfolk.sensing.bodies.clothes import Clothes
 from kinfolk.sensing.bodies.edges import Levels, Thumbnail, core_likeness, correlation, finds, part
 from kinfolk.sensing.bodies.heads import FaceInView
-from kinfolk.sensing.vision.geometry import centre, side
+from kinfolk.sensing.vision.geometry import centre, overlap, side
 from kinfolk.values import Box
 
 _SEATED = 0.8
 """The correlation from which a place looks as it did with the person in it."""
 KEPT_PLACE = 0.6
 """The same for somebody who cannot have gone far, and may have stirred."""
+UPRIGHT = 1.6
+"""Height over width. A chair is 1.4."""
 _SEATS, _LIVELY_STEPS, _DOUBTED_STEPS = 3, 3, 6
 _CHANGED_LEVELS, _HEAD_SHARE = 12, 0.3
 _CALM_S = 0.3
@@ -79,6 +81,8 @@ class BodyTracklet:
     passed_s: float = -math.inf
     """When something that is not followed last passed over it while it rested."""
     has_walked: bool = False
+    has_stood: bool = False
+    """The detector has found it upright, as it finds no chair."""
 
     def __post_init__(self) -> None:
         self.area = self.box.area
@@ -121,7 +125,10 @@ class BodyTracklet:
     def confirm(self, box: Box, at_s: float) -> None:
         """Take the person detector's box."""
         self.box, self.area, self.whole = box, box.area, box
+        if not self.rivals:  # It is here, whatever its old seats look like.
+            self.seats = deque((s for s in self.seats if overlap(s.box, box) > 0.5), _SEATS)
         self.detected_s, self.detections = at_s, self.detections + 1
+        self.has_stood |= box.height > UPRIGHT * box.width
         self._first_found = self._first_found or box
         self._note_walk()
 
