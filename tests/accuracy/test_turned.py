@@ -16,7 +16,7 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(3600)]
 @pytest.mark.parametrize(
     ("turning", "households", "strangers_each"),
     [
-        (True, 1, 40),
+        pytest.param(True, 1, 40, marks=SLOW),
         pytest.param(True, 17, 120, marks=SLOW),
         pytest.param(False, 17, 120, marks=SLOW),
     ],

@@ -73,6 +73,7 @@ def learn_through_a_reconnection(name, kitchen):
         room.reconnect(LAGS_S[1] - EARLY_S)
 
 
+@pytest.mark.slow
 def test_true_lessons_are_learned_and_false_ones_refused_as_the_lag_changes(
     data, networks, tmp_path
 ):

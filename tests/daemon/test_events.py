@@ -156,6 +156,7 @@ def test_a_silent_member_lends_no_name_to_a_visitor_who_talks(kinfolk, data, tmp
     assert [voice["person"] for voice in found["voices"]] == [None] * len(found["voices"]) != []
 
 
+@pytest.mark.slow
 def test_the_clock_offset_is_estimated_though_learning_is_off(enrolled, tmp_path):
     enrolled.configure("[learning]\nenabled = false\n")
     takes = (read_scene(samples.video("Ada", take)) for take in range(5))
@@ -165,6 +166,7 @@ def test_the_clock_offset_is_estimated_though_learning_is_off(enrolled, tmp_path
     assert offset_s == pytest.approx(0.2, abs=0.1)
 
 
+@pytest.mark.slow
 def test_lagging_files_change_no_answer_about_later_ones(kinfolk, data, tmp_path):
     """The visitor sounds like Jo, so the answer turns on whether her lips are seen to match."""
     member = sorted((data / "deepfaketimit/fjre0").iterdir())
