@@ -63,7 +63,7 @@ def check_all(
     # The system service has its own copy of the models, which it loaded as it started.
     if not facts["running"] or Path(facts["store"]) == home.store_file:
         yield from _check_models(models, facts["running"])
-    yield from (Finding("models", Result.NOTE, lack) for lack in facts["lacking"])
+    yield from (Finding("detector", Result.NOTE, lack) for lack in facts["lacking"])
     yield _check_daemon(facts)
     yield bus.check_bus(facts["bus"], facts["running"])
     yield from _check_components(client)
@@ -86,7 +86,7 @@ def _check_models(folder: Path | None, running: bool) -> Iterator[Finding]:
         return
     yield Finding("models", Result.OK, "The face and voice models load.")
     lacks = () if running else (network.lack() for network in networks.optional)
-    yield from (Finding("models", Result.NOTE, lack) for lack in lacks if lack)
+    yield from (Finding("detector", Result.NOTE, lack) for lack in lacks if lack)
 
 
 def _check_components(client: Client) -> Iterator[Finding]:
