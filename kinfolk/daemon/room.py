@@ -201,7 +201,7 @@ class LiveRoom:
 
     def _see(self, people: tuple[PersonTrack, ...], at_s: float) -> None:
         state, room = self._state, self.room.name
-        listed = [person for person in people if person.verdict.person_id or person.is_stranger]
+        listed = [person for person in people if person.is_listed]
         state.in_view[room] = {person.verdict.person_id for person in listed}
         seen = [(person.face, person.verdict) for person in listed if person.face]
         known = {(track.face.id, track.verdict.person_id) for track in self.tracks}

@@ -52,7 +52,11 @@ class PersonTrack:
     """Their face has had a fair chance, and is no member's."""
     is_tangled: bool = False
     """They are passing somebody, so for now the box may be the other's."""
-    has_walked: bool = False
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether they have a stay. Anybody else is only occupancy."""
+        return self.verdict.person_id is not None or self.is_stranger
 
 
 @dataclass(eq=False)
@@ -200,12 +204,16 @@ class PersonNamer:
         agreed = name is not None and own.nearest_id == name and own.confidence > 0
         return enough and agreed and not self._is_given(name)
 
+    def _has_told(self, evidence: _Evidence) -> bool:
+        """Whether the looks so far are good enough to speak against a name."""
+        return evidence.weight >= self._parameters.refuting_looks and not evidence.pooled.poor
+
     def _doubts(self, evidence: _Evidence, name: str) -> bool:
-        told = evidence.weight >= self._parameters.refuting_looks and not evidence.pooled.poor
+        told = self._has_told(evidence)
         return told and not evidence.was_sure and evidence.pooled.log_odds.get(name, 0) < 0
 
     def _refutes(self, evidence: _Evidence, name: str, galleries: Galleries) -> bool:
-        told = evidence.weight >= self._parameters.refuting_looks and not evidence.pooled.poor
+        told = self._has_told(evidence)
         is_known = name in evidence.pooled.log_odds
         return told and is_known and not _leans_to(evidence.pooled, name, galleries)
 
@@ -240,7 +248,6 @@ class PersonNamer:
             named.face if named else None,
             evidence.is_stranger,
             body.is_tangled,
-            body.has_walked,
         )
 
 
@@ -248,7 +255,7 @@ def with_reasons(
     faces: Sequence[NamedFace], people: Sequence[PersonTrack]
 ) -> tuple[NamedFace, ...]:
     """Mark the nameless faces that are not a stranger's either."""
-    untold = {p.face for p in people if not (p.is_stranger or p.verdict.person_id)}
+    untold = {p.face for p in people if not p.is_listed}
     return tuple(
         replace(named, skipped=SkipReason.NEW)
         if named.face in untold and not (named.skipped or named.verdict.person_id)

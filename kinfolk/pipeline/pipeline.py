@@ -210,7 +210,7 @@ class Pipeline:
         return SpeechTurn.of(encounter, speaker, self.names)
 
     def _may_be_a_screen_s(self, encounter: Encounter, speaker: Speaker) -> bool:
-        """While a screen plays, a voice alone is believed only of somebody who is in view."""
+        """While a screen plays, a voice alone is believed only if more than a voice holds them."""
         said, name = encounter.utterance, speaker.verdict.person_id
         if name is None or encounter.command or self.presence.is_vouched_for(name):
             return False

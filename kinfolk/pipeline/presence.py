@@ -86,10 +86,10 @@ class RoomPresence:
 
     def see(self, people: Sequence[PersonTrack], at_s: float) -> None:
         """Take in everyone in view."""
-        listed = [p for p in people if p.verdict.person_id or p.is_stranger]
+        listed = [p for p in people if p.is_listed]
         for person in people:
             hold = Hold.FACE if person.face else Hold.BODY
-            if person in listed:
+            if person.is_listed:
                 self._sensed(person.verdict, hold, at_s)
             else:
                 self._anybody.note(hold, at_s)

@@ -63,7 +63,7 @@ class Visitors:
         """
         before, ids = self._in_view, {person.id for person in people}
         self._in_view, is_among = ids, False
-        nameless = {p.id for p in people if not (p.verdict.person_id or p.is_stranger)}
+        nameless = {p.id for p in people if not p.is_listed}
         for visitor in self._visitors:
             held = visitor.one_of or {visitor.person_id}
             if visitor.person_id in ids:

@@ -60,7 +60,7 @@ class Background:
         self._foreground: Mask | None = None
         self._moved_s = np.full(grey.shape, -math.inf)
         self._restlessness = np.zeros(grey.shape, np.float32)
-        self._now_s = self._absorbed_s = self._stirred_s = at_s
+        self._now_s = self._absorbed_s = at_s
 
     def see(self, grey: Grey, at_s: float, people: Sequence[Box]) -> FrameChange | None:
         """Return None if nothing has changed outside what is hidden."""
@@ -68,7 +68,7 @@ class Background:
         self._at_s, change, self._foreground = at_s, None, None
         if count(cv2.absdiff(grey, self.now.grey) > STIR_LEVELS) >= _MIN_MOVED_PX:
             change = self._compare(Thumbnail(grey), at_s, people)
-        is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._stirred_s + 2 * _ABSORB_S)
+        is_due = self._absorbed_s < min(at_s - _ABSORB_S / 2, self._now_s + 2 * _ABSORB_S)
         if is_due and not self.now.is_dark:
             self._absorb(at_s, people)
         if change and change.is_sweeping:
@@ -168,7 +168,7 @@ class Background:
             self._moved_s[near > 0] = at_s
             self._restlessness += np.float32(min(1 - kept, 0.03)) * ((near > 0) * room)
         self._lit_s[(self.now.grey <= DARK_LEVEL) & (new.grey > DARK_LEVEL)] = at_s
-        self.before, self.now, self._now_s, self._stirred_s = self.now, new, at_s, at_s
+        self.before, self.now, self._now_s = self.now, new, at_s
         return FrameChange(moved, is_sweeping, slide) if is_sweeping or has_moved else None
 
     def _absorb(self, at_s: float, people: Sequence[Box]) -> None:
