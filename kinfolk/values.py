@@ -214,10 +214,12 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """A capture that the other modality vouches for."""
+    """A capture that a sure face or voice vouches for."""
 
     person_id: str
     capture: Capture
     room: str
     teacher_confidence: float
     pupil_confidence: float
+    taught_by: Modality
+    """The other modality, or the capture's own."""

@@ -26,12 +26,7 @@ def _tell_step(step: Step, names: Mapping[str, str], ids: bool) -> str:
     sample = f"{step.modality} sample {step.sample_id}" if ids else f"a {step.modality} sample"
     match step.action:
         case Action.LEARNED:
-            return (
-                f"Learned {sample} of {name} ({step.room}), taught by the {step.modality.other}: "
-                f"the {step.modality.other} was sure ({step.teacher_confidence:.0%}), the "
-                f"{step.modality} was not ({min(step.pupil_confidence or 0, 0.99):.0%}), and the "
-                "lips moved with the speech."
-            )
+            return f"Learned {sample} of {name} ({step.room}), {_tell_teacher(step)}."
         case Action.RETIRED:
             return f"Let go of {sample} of {name}, the most like the others, to make room."
         case Action.SET_ASIDE:
@@ -45,6 +40,22 @@ def _tell_step(step: Step, names: Mapping[str, str], ids: bool) -> str:
             if step.action is Action.DELETED:
                 return f"Deleted {sample} of {name}{taken}."
             return f"Rejected {sample}{taken}: it is not {name}."
+
+
+def _tell_teacher(step: Step) -> str:
+    teacher, pupil = step.taught_by, step.modality
+    sure = f"{step.teacher_confidence:.0%}"
+    if teacher is not pupil:
+        return (
+            f"taught by the {teacher}: the {teacher} was sure ({sure}), the {pupil} was not "
+            f"({min(step.pupil_confidence or 0, 0.99):.0%}), and the lips moved with the speech"
+        )
+    if teacher is Modality.FACE:
+        return (
+            f"taught by the face itself: it was sure ({sure}) before and after it looked like "
+            "this, and the camera never lost sight of it"
+        )
+    return f"taught by the voice itself: it closely matched enrolled or confirmed samples ({sure})"
 
 
 def tell_undoing(change: Change, names: Mapping[str, str]) -> str | None:

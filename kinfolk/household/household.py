@@ -123,11 +123,18 @@ class Household:
             )
         return person_id
 
-    def keep(self, person_id: str, capture: Capture, origin: Origin, embeddings: Vector) -> int:
+    def keep(
+        self,
+        person_id: str,
+        capture: Capture,
+        origin: Origin,
+        embeddings: Vector,
+        taught_by: Modality | None = None,
+    ) -> int:
         """Store one sample, as part of a change."""
         if origin is not Origin.LEARNED:
             self.lift_rejections(person_id, capture.modality, capture.embedding)
-        sample_id = self.store.samples.add(person_id, capture, origin)
+        sample_id = self.store.samples.add(person_id, capture, origin, taught_by)
         self.store.samples.cache(sample_id, self.networks.of(capture.modality).key, embeddings)
         return sample_id
 

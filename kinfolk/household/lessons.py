@@ -46,7 +46,8 @@ def _store(household: Household, update: GalleryUpdate) -> list[Learned]:
     with household.changing() as change:
         for lesson in update.learned:
             capture, modality = lesson.capture, lesson.capture.modality
-            id = household.keep(lesson.person_id, capture, Origin.LEARNED, capture.embedding[None])
+            rows, taught_by = capture.embedding[None], lesson.taught_by
+            id = household.keep(lesson.person_id, capture, Origin.LEARNED, rows, taught_by)
             steps.append(
                 Step(
                     Action.LEARNED,
@@ -56,11 +57,12 @@ def _store(household: Household, update: GalleryUpdate) -> list[Learned]:
                     room=lesson.room,
                     teacher_confidence=lesson.teacher_confidence,
                     pupil_confidence=lesson.pupil_confidence,
+                    taught_by=taught_by,
                 )
             )
             name = household.names()[lesson.person_id]
             change.learned.append(
-                Learned(id, name, lesson.room, modality, capture.source, modality.other)
+                Learned(id, name, lesson.room, modality, capture.source, taught_by)
             )
         for old in map(samples.get, update.dropped):
             samples.update(old.id, retired_at=time.time())

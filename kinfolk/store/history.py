@@ -42,6 +42,7 @@ class Step:
     """When the sample or the sighting that a user did away with was taken."""
     source: str | None = None
     """Where such a sample came from."""
+    taught_by: Modality | None = None
 
 
 @dataclass(frozen=True)
@@ -102,4 +103,5 @@ class History(Tables):
 
 def _step(row: dict[str, Any]) -> Step:
     row.update(action=Action(row["action"]), modality=Modality(row["modality"]))
+    row.update(taught_by=row["taught_by"] and Modality(row["taught_by"]))
     return Step(**{field.name: row[field.name] for field in fields(Step)})

@@ -56,14 +56,16 @@ class Samples:
         row = self._media_row(sample_id)
         return media.decode(row["media"], row["landmarks"])
 
-    def add(self, person_id: str, capture: Capture, origin: Origin) -> int:
+    def add(
+        self, person_id: str, capture: Capture, origin: Origin, taught_by: Modality | None = None
+    ) -> int:
         contents, landmarks = media.encode(capture.media)
         row = {
             "person_id": person_id,
             "modality": capture.modality,
             "origin": origin,
             "source": capture.source,
-            "taught_by": capture.modality.other if origin is Origin.LEARNED else None,
+            "taught_by": taught_by,
             "added_at": time.time(),
             "speech_s": capture.speech_s,
             "landmarks": landmarks,

@@ -121,6 +121,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         WHERE EXISTS (SELECT 1 FROM samples) OR EXISTS (SELECT 1 FROM kept_snippets)""",
         "INSERT OR REPLACE INTO state VALUES ('erasing', 'true')",
     ),
+    (
+        "ALTER TABLE steps ADD COLUMN taught_by TEXT",
+        # Until format 3, only the other modality taught.
+        """UPDATE steps SET taught_by = iif(modality = 'face', 'voice', 'face')
+        WHERE action = 'learned'""",
+    ),
 )
 
 

@@ -11,7 +11,7 @@ from tests.support.vectors import CLIP, CROP, FACE, VOICE, World, fit
 
 def lesson(name, embedding, modality=FACE):
     capture = Capture(CROP if modality is FACE else CLIP, embedding, "sensor")
-    return Lesson(name, capture, "home", 0.99, 0.5)
+    return Lesson(name, capture, "home", 0.99, 0.5, modality.other)
 
 
 def test_a_sample_that_repeats_another_is_not_learned():

@@ -2,11 +2,20 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from kinfolk.arbiter.vectors import unit
+from kinfolk.household.household import Household
+from kinfolk.household.lessons import learn
+from kinfolk.settings import Settings
+from kinfolk.store.store import Store
+from kinfolk.values import Lesson
 from tests.support import samples
 from tests.support.command import Kinfolk
+from tests.support.reviewing import face_of, voice_of
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +109,21 @@ def test_a_new_model_embeds_the_stored_samples_again(taught):
     assert "Embedding the stored samples again" in result.err
     assert [line["person"] for line in result.lines] == ["Ben", "Ada"]
     assert "Embedding" not in taught("identify", samples.photo("Ben")).err
+
+
+@pytest.mark.parametrize("take", [face_of, voice_of])
+def test_a_modality_that_taught_itself_says_so_and_is_undone(enrolled, networks, take):
+    capture, before = take("Ada", 0, networks), enrolled.json("samples")
+    changed = unit(capture.embedding + np.roll(capture.embedding, 1))
+    capture = replace(capture, embedding=changed)
+    store = Store(enrolled.home.store_file)
+    with closing(store.database):
+        household = Household(store, Settings(), lambda: networks)
+        lesson = Lesson(household.require("Ada"), capture, "hall", 0.99, 0.5, capture.modality)
+        [event], _ = learn(household, [lesson], {})
+    assert event.taught_by == learned(enrolled)[0]["taught_by"] == capture.modality
+    told = enrolled("history").out
+    assert f"taught by the {capture.modality} itself" in told
+    assert "lips" not in told
+    enrolled("undo")
+    assert enrolled.json("samples") == before

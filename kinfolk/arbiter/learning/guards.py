@@ -56,7 +56,9 @@ def teach(
     ):
         return Reason.UNLIKE
 
-    lesson = Lesson(person_id, capture, encounter.room, teacher.confidence, pupil.confidence)
+    lesson = Lesson(
+        person_id, capture, encounter.room, teacher.confidence, pupil.confidence, modality.other
+    )
     if record.is_agreed:
         return (*earlier.release(lesson, galleries), lesson)
     if leans and not record.is_doubtful:

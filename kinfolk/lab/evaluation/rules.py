@@ -80,7 +80,7 @@ class Learner:
             pupil = choose_pupil(*(replace(v, sure=bool(v.person_id)) for v in (face, voice)))
             names = {pupil: names[pupil.other]} if pupil else {}
         return [
-            Lesson(name, capture, met.encounter.room, 1.0, 0.0)
+            Lesson(name, capture, met.encounter.room, 1.0, 0.0, capture.modality.other)
             for capture in captures
             if capture and (name := names.get(capture.modality))
         ]

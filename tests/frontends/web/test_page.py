@@ -89,7 +89,11 @@ def test_a_sample_is_confirmed_moved_taken_back_and_rejected(browser, home, netw
     household, capture = home.household, face_of("Ada", 0, networks)
     with household.changing():
         id = household.keep(
-            household.require("Ada"), capture, Origin.LEARNED, capture.embedding[None]
+            household.require("Ada"),
+            capture,
+            Origin.LEARNED,
+            capture.embedding[None],
+            capture.modality.other,
         )
     page = f"{home.url}#people/{household.require('Ada')}"
     browser.open(page)
