@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
+from kinfolk.arbiter.learning.continuity import TrackLessons
 from kinfolk.arbiter.learning.conversations import Conversations
 from kinfolk.arbiter.learning.drift import Drift
 from kinfolk.arbiter.learning.guards import teach
@@ -40,6 +41,7 @@ class Arbiter:
         self._visitors: deque[Stranger] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
+        self._by_track: dict[str, TrackLessons] = {}
         self._rejected = RejectedVisits(galleries.calibrations[Modality.FACE].sure.similarity)
 
     def see(self, room: str, tracks: Sequence[Track]) -> dict[int, Verdict]:
@@ -49,6 +51,13 @@ class Arbiter:
                 capture = face_capture(track, f"camera in {room}", familiar=True)
                 self._drift.note(verdict, capture, track.first_s)
         return verdicts
+
+    def track_lessons(self, room: str) -> TrackLessons:
+        """Return what the room's faces are teaching themselves."""
+        return self._by_track.get(room) or self._by_track.setdefault(room, TrackLessons(room))
+
+    def drop_track_lessons(self, room: str) -> None:
+        self._by_track.pop(room, None)
 
     def hear(self, encounter: Encounter) -> Speaker:
         faces = self._living_faces(encounter)
@@ -102,6 +111,8 @@ class Arbiter:
         self._conversations.forget(person_id)
         for pending in self._pending.values():
             pending.forget(person_id)
+        for lessons in self._by_track.values():
+            lessons.forget(person_id)
 
     def forget_visitors(self) -> None:
         """One of them may be a member who is being forgotten, from before they enrolled."""

@@ -261,6 +261,8 @@ class Runner:
                     heed(person_id)
             if change.restored:
                 state.lessons.clear()  # They rest on the galleries that were replaced.
+                for name in self.rooms:
+                    state.arbiter.drop_track_lessons(name)
             for name, live in self.rooms.items():
                 live.pipeline.names, live.pipeline.perception.ignore = names, zones[name]
                 live.pipeline.perception.screens.dismiss(no_screens[name])

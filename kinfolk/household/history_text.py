@@ -52,8 +52,8 @@ def _tell_teacher(step: Step) -> str:
         )
     if teacher is Modality.FACE:
         return (
-            f"taught by the face itself: it was sure ({sure}) before and after it looked like "
-            "this, and the camera never lost sight of it"
+            f"taught by the face itself: another look at it was sure ({sure}), and the camera "
+            "followed it from the one look to the other"
         )
     return f"taught by the voice itself: it closely matched enrolled or confirmed samples ({sure})"
 

@@ -23,7 +23,7 @@ def lessons_in(result: StepResult, tally: Tally) -> list[Lesson]:
     for speaker in (turn.speaker for turn in result.turns):
         if (person_id := speaker.verdict.person_id) and speaker.voice.nearest_id == person_id:
             tally.recognised(person_id, Modality.VOICE, speaker.voice.confidence)
-    return [lesson for outcome in result.outcomes.values() for lesson in outcome.lessons]
+    return result.lessons
 
 
 def learn(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
 from kinfolk.arbiter.recognition.galleries import Galleries
@@ -18,7 +18,7 @@ from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import Percept, Perception, RoomEvent
 from kinfolk.sensing.skips import Skip
 from kinfolk.settings import Room, Settings, satellite_in
-from kinfolk.values import Encounter, Track, Utterance, Verdict
+from kinfolk.values import Encounter, Lesson, Track, Utterance, Verdict
 from kinfolk.words import Flaw, Modality
 
 
@@ -61,6 +61,13 @@ class StepResult:
     """Everyone in view who counts, or None if the event brought no news of them."""
     found_screen: bool = False
     """What was lately taken for people, and learned from them, may have been on it."""
+    track_lessons: tuple[Lesson, ...] = ()
+    """What sure looks taught other looks of their tracks, some minutes ago."""
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        """All that there is to learn."""
+        return [*(x for o in self.outcomes.values() for x in o.lessons), *self.track_lessons]
 
     @property
     def events(self) -> list[Event]:
@@ -116,7 +123,9 @@ class Pipeline:
 
     def finish(self) -> StepResult:
         """End what is under way, as at the end of a file."""
-        return self._judge(self.perception.finish())
+        result = self._judge(self.perception.finish())
+        rest = self._arbiter.track_lessons(self.perception.room).release(math.inf)
+        return replace(result, track_lessons=result.track_lessons + rest)
 
     def play(self, events: Iterable[RoomEvent]) -> Iterator[StepResult]:
         yield from map(self.step, events)
@@ -139,6 +148,7 @@ class Pipeline:
         """Forget everybody, named or not, and the occupancy sensor."""
         self.presence.read(None, self._at_s)
         self.presence.expire(math.inf)
+        self._arbiter.drop_track_lessons(self.perception.room)
         self._namer.names, self._people = {}, PersonNamer(self._parameters.people)
         self._report()
 
@@ -176,11 +186,15 @@ class Pipeline:
             percept.skips,
             people,
             found_screen,
+            self._arbiter.track_lessons(self.perception.room).release(at_s),
         )
 
     def _see(self, percept: Percept) -> tuple[tuple[NamedFace, ...], tuple[PersonTrack, ...]]:
         tracks = percept.tracks or ()
         verdicts = self._arbiter.see(self.perception.room, tracks)
+        if source := (self._sources or {}).get(Modality.FACE):
+            by_track = self._arbiter.track_lessons(self.perception.room)
+            by_track.see(tracks, verdicts, self._arbiter.galleries, source)
         if self._is_enrollee is None:
             for face in tracks:
                 self.perception.settle(face.id, steady=verdicts[face.id].person_id is not None)
@@ -193,6 +207,7 @@ class Pipeline:
         before, self._screen_ids = self._screen_ids, {s.id for s in self.perception.screens.screens}
         if is_new := bool(self._screen_ids - before):  # Whoever is out of view may have been on it.
             self.presence.keep_only_seen(self._at_s)
+            self._arbiter.drop_track_lessons(self.perception.room)
         return is_new
 
     def _hear(self, encounter: Encounter) -> SpeechTurn:

@@ -1,19 +1,26 @@
 """What of an encounter is good enough to keep (guard 4)."""
 
 from kinfolk.arbiter.vectors import pooled
-from kinfolk.values import Capture, Track, Utterance
+from kinfolk.values import Capture, Look, Track, Utterance, Verdict
 from kinfolk.words import Flaw
 
 
 def face_capture(track: Track, source: str, familiar: bool) -> Capture | None:
-    """Return the track's most typical good look.
-
-    The detector has its doubts of a face behind dark glasses. A familiar one is a face.
-    """
-    centre, excused = pooled(track), {Flaw.DOUBTFUL} if familiar else set()
-    good = (look for look in track.looks if look.flaws <= excused)
+    """Return the most typical of the track's looks that may be kept, a flawless one if any."""
+    centre = pooled(track)
+    good = (look for look in track.looks if may_keep(look, familiar))
     look = max(good, key=lambda x: (not x.flaws, float(x.embedding @ centre)), default=None)
     return Capture(look.crop, look.embedding, source) if look else None
+
+
+def may_keep(look: Look, familiar: bool) -> bool:
+    """The detector has its doubts of a face behind dark glasses. A familiar one is a face."""
+    return look.flaws <= ({Flaw.DOUBTFUL} if familiar else set())
+
+
+def is_hard(look: Look, verdict: Verdict) -> bool:
+    """Whether pose, size, light or a cover explains a poor match."""
+    return bool(look.flaws) or not look.frontal or verdict.poor
 
 
 def voice_capture(utterance: Utterance, source: str) -> Capture | None:

@@ -118,9 +118,8 @@ class ScenarioPlayer:
                 turns.append(ToldTurn(*span_s, speech.speech_s, speech.id, speech.command))
             if result.found_screen:  # What is waiting may have been learned from it.
                 self._lessons = []
-            for encounter, outcome in result.outcomes.items():
-                self._note_truths(encounter, labels)
-                self._lessons += outcome.lessons
+            self._note_truths(result, labels)
+            self._lessons += result.lessons
             if result.at_s - learned_s >= household.settings.learning.every_s:
                 learned_s = result.at_s
                 self._learn(scores)
@@ -152,9 +151,12 @@ class ScenarioPlayer:
                 if (name := person.verdict.person_id) and not person.is_tangled
             ]
 
-    def _note_truths(self, encounter: Encounter, labels: Labels) -> None:
-        self._truths[encounter.utterance.clip] = labels.heard(*self._span_s(encounter))
-        for look in (look for track in encounter.tracks for look in track.looks):
+    def _note_truths(self, result: StepResult, labels: Labels) -> None:
+        tracks = [named.face for named in result.faces or ()]
+        for encounter in result.outcomes:
+            self._truths[encounter.utterance.clip] = labels.heard(*self._span_s(encounter))
+            tracks += encounter.tracks
+        for look in (x for track in tracks for x in track.looks if x.crop not in self._truths):
             self._truths[look.crop] = labels.seen(self._point(look.box), look.at_s - self._start_s)
 
     def _learn(self, scores: Scores) -> None:
