@@ -1,6 +1,6 @@
 """The values that pass between sensing, the arbiter, enrollment and the store."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from kinfolk.words import Flaw, Modality, Origin
 
 SAMPLE_RATE_HZ = 16_000
+IN_SYNCHRONY = 2.8
+"""The log-likelihood ratio that about 1% of false pairs of a face and a voice pass."""
+_SYNCHRONY_LEAD = 2.0
 
 Vector: TypeAlias = NDArray[np.float32]
 """One unit-length embedding, or several as rows."""
@@ -130,6 +133,24 @@ class Utterance:
     flaws: frozenset[Flaw] = frozenset()
 
 
+class Lips:
+    """Active speaker detection for one utterance. Costly, so asked only when the answer matters.
+
+    Each answer is a log-likelihood ratio. This class has seen nothing, and so gives 0.
+    """
+
+    def talking(self, track: Track) -> float:
+        """That the mouth talks at all. Somebody who chats under a louder television passes."""
+        return 0.0
+
+    def synchrony(self, track: Track) -> float:
+        """That it says this very sound, and not some other."""
+        return 0.0
+
+    def note_true(self, track: Track) -> None:
+        """Take a face that surely spoke as evidence of the audio/video offset."""
+
+
 @dataclass(frozen=True, eq=False)
 class Encounter:
     """What one room saw while it heard one utterance."""
@@ -137,12 +158,15 @@ class Encounter:
     room: str
     tracks: tuple[Track, ...]
     utterance: Utterance
-    is_talking: Callable[[Track], bool]
-    """The talking check, which one face at most passes. Costly, so asked only when it matters."""
-    may_be_talking: Callable[[Track], bool] = lambda track: False
-    """The same at even odds, which is enough to withhold a name but not to give one."""
+    lips: Lips = field(default_factory=Lips)
     command: bool = False
     """It was said to the room's voice satellite."""
+
+    def is_talking(self, track: Track, least: float = IN_SYNCHRONY) -> bool:
+        """Only one face can pass, and none if another fits the speech nearly as well."""
+        own = self.lips.synchrony(track)
+        rivals = (self.lips.synchrony(other) for other in self.tracks if other.id != track.id)
+        return own > least and all(rival < own - _SYNCHRONY_LEAD for rival in rivals)
 
 
 @dataclass(frozen=True, eq=False)

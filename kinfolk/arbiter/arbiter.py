@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import partial
 
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
 from kinfolk.arbiter.learning.continuity import TrackLessons
@@ -63,7 +63,11 @@ class Arbiter:
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
         return name_speaker(
-            voice, faces, self.galleries, encounter.is_talking, encounter.may_be_talking
+            voice,
+            faces,
+            self.galleries,
+            encounter.is_talking,
+            partial(encounter.is_talking, least=0),
         )
 
     def true_pair(self, encounter: Encounter) -> Track | None:
@@ -73,7 +77,6 @@ class Arbiter:
 
     def consider(self, encounter: Encounter, sources: Mapping[Modality, str]) -> Outcome:
         """Decide what an encounter teaches. Guards 5 and 6 come later, in `plan_update`."""
-        encounter = replace(encounter, is_talking=cache(encounter.is_talking))
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
         clip = voice_capture(encounter.utterance, sources[Modality.VOICE])

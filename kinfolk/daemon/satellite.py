@@ -158,7 +158,7 @@ class Command:
         if self._event is None:
             return None
         utterance = self._event.whole.utterance
-        unseen = Encounter(self._room, (), utterance, lambda track: False, command=True)
+        unseen = Encounter(self._room, (), utterance, command=True)
         return unseen, by_voice(utterance, runner.household.galleries)
 
     def _take(self, runner: Runner, heard: Iterator[Spoken]) -> None:

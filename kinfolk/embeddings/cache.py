@@ -25,6 +25,12 @@ class ModelCache:
     cache: Path
 
     def load(self, downloads: Sequence[Download]) -> list[Network]:
+        networks = [Network(path) for path in self.convert(downloads)]
+        release_memory()
+        return networks
+
+    def convert(self, downloads: Sequence[Download]) -> list[Path]:
+        """Return the converted files, which are made only if the cache lacks them."""
         try:
             if self.folder:
                 _check_folder(self.folder.expanduser(), downloads)
@@ -34,9 +40,7 @@ class ModelCache:
         except OSError as error:
             place = error.filename or self.cache
             raise UnavailableError(f"No models: {place}: {error.strerror}.") from error
-        networks = [Network(path) for path in found.values() if path]
-        release_memory()
-        return networks
+        return [path for path in found.values() if path]
 
     @property
     def _converted(self) -> Path:

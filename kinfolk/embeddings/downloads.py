@@ -14,7 +14,7 @@ class Download:
     addresses: tuple[str, ...]
     """Tried in turn. `{name}` stands for the file's name."""
     converter: str = ""
-    """A module in `kinfolk.embeddings.conversion`. An optional network needs none."""
+    """A module in `kinfolk.embeddings.conversion`. An optional network may need none."""
 
     @property
     def urls(self) -> list[str]:
@@ -40,6 +40,7 @@ def _opencv(model: str) -> tuple[str, ...]:
 _CAMPPLUS = "iic/speech_campplus_sv_zh_en_16k-common_advanced"
 _SILERO = "snakers4/silero-vad/63d4a2a7bfce8cd9bb39ed8fa0afcb5236d73e01"
 _FASTESTDET = "dog-qiuqiu/FastestDet/50473cd155cb088aa4a99e64ff6a4b3c24fa07e1"
+_LRASD = "Junhua-Liao/LR-ASD/1b6dcd2d8fc2895683de6508ec6294ec47d388ca"
 
 YUNET = Download(
     "face_detection_yunet_2023mar_int8bq.onnx",
@@ -81,4 +82,11 @@ FASTESTDET = Download(
     998_169,
     "sha256:31cb14c017fce347cb4c846ec62fdf00d76bb3beecdf4be21e7116ac67feb880",
     (f"https://raw.githubusercontent.com/{_FASTESTDET}/example/onnx-runtime/{{name}}",),
+)
+LRASD = Download(
+    "finetuning_TalkSet.model",
+    3_426_337,
+    "sha256:6b4ef53694e874e96cf630198dc479c78aebb3993bbf166aee3d926dfe7d9342",
+    (f"https://raw.githubusercontent.com/{_LRASD}/weight/{{name}}",),
+    "lrasd",
 )

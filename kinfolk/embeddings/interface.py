@@ -41,6 +41,11 @@ class PersonDetector(Protocol):
         """Find the people in a colour picture, best first. None while its file is lacking."""
 
 
+class TalkingDetector(Protocol):
+    def logits(self, mouths: NDArray[np.uint8], audio: Audio) -> NDArray[np.float32] | None:
+        """Say how surely each of 25 grey mouths a second talks. None while its file is lacking."""
+
+
 class Obtainable(Protocol):
     """A network that Kinfolk can do without."""
 
@@ -70,6 +75,7 @@ class Networks:
     face_embedder: Model[Crop]
     voice_embedder: Model[Clip]
     person_detector: PersonDetector | None = None
+    talking_detector: TalkingDetector | None = None
     optional: tuple[Obtainable, ...] = ()
 
     @property

@@ -7,17 +7,19 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from kinfolk.embeddings.cache import ModelCache
 from kinfolk.embeddings.downloads import Download
 from kinfolk.embeddings.runtime import Network
+from kinfolk.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
 
 class OptionalNetwork:
-    """Its file runs as its makers publish it. Safe to share between threads."""
+    """Safe to share between threads."""
 
     def __init__(self, download: Download, folder: Path | None, cache: Path, loss: str) -> None:
-        self._download, self._loss = download, loss
+        self._download, self._cache, self._loss = download, cache, loss
         self._folder = folder.expanduser() if folder else None
         self._kept = cache / "models" / download.name
         self._network: Network | None = None
@@ -29,10 +31,10 @@ class OptionalNetwork:
         with self._loading:
             if not self._sought:
                 self._sought = True
-                if path := self._find():
-                    self._network = Network(path)
-                else:
+                if not (original := self._find()):
                     log.warning("%s", self._explain())
+                elif path := self._runnable(original):
+                    self._network = Network(path)
             return self._network
 
     def lack(self) -> str | None:
@@ -44,13 +46,22 @@ class OptionalNetwork:
         if not (self._find() or self._folder):
             with suppress(OSError):
                 self._fetch()
-        if not self._find():
+        if not ((original := self._find()) and self._runnable(original)):
             return False
         with self._loading:
             if self._sought and not self._network:
                 self._sought = False
                 log.info("%s is there now, and in use.", self._download.name)
         return True
+
+    def _runnable(self, original: Path) -> Path | None:
+        if not self._download.converter:
+            return original
+        try:
+            return ModelCache(original.parent, self._cache).convert([self._download])[0]
+        except UnavailableError as error:
+            log.warning("%s So %s.", error, self._loss)
+            return None
 
     def _find(self) -> Path | None:
         with suppress(OSError):

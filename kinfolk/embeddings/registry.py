@@ -10,9 +10,10 @@ from pydantic import ValidationError
 from kinfolk.calibration import Calibration
 from kinfolk.embeddings.cache import ModelCache
 from kinfolk.embeddings.campplus import CamPlusPlus
-from kinfolk.embeddings.downloads import CAMPPLUS, FASTESTDET, SFACE, SILERO, YUNET, Download
+from kinfolk.embeddings.downloads import CAMPPLUS, FASTESTDET, LRASD, SFACE, SILERO, YUNET, Download
 from kinfolk.embeddings.fastestdet import FastestDet
 from kinfolk.embeddings.interface import Media, Model, Networks
+from kinfolk.embeddings.lrasd import LrAsd
 from kinfolk.embeddings.openface import OPENFACE, OpenFace
 from kinfolk.embeddings.optional import OptionalNetwork
 from kinfolk.embeddings.own_models import own_face_model, own_voice_model
@@ -29,6 +30,7 @@ from kinfolk.words import Modality
 CALIBRATIONS = Path(__file__).with_name("calibrations")
 """Holds NAME.json for each model."""
 _WITHOUT_BODIES = "presence goes by faces, voices and movement alone"
+_WITHOUT_MOUTHS = "fewer short sentences are named, and less is learned"
 _UNFITTED = Calibration(name_similarity=0.5, same_similarity=0.3)
 
 
@@ -68,6 +70,7 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
     downloads = [YUNET, SILERO, *(entry.download for entry in (face, voice) if entry)]
     loaded = dict(zip(downloads, ModelCache(models.folder, cache).load(downloads), strict=True))
     bodies = OptionalNetwork(FASTESTDET, models.folder, cache, _WITHOUT_BODIES)
+    mouths = OptionalNetwork(LRASD, models.folder, cache, _WITHOUT_MOUTHS)
     return Networks(
         YuNet(loaded[YUNET]),
         Silero(loaded[SILERO]),
@@ -78,7 +81,8 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         if voice
         else own_voice_model(Path(models.voice), voice_calibration),
         FastestDet(bodies),
-        (bodies,),
+        LrAsd(mouths),
+        (bodies, mouths),
     )
 
 

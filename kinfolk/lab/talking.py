@@ -17,13 +17,13 @@ from kinfolk.lab.degrade import Acoustics, cover_eyes
 from kinfolk.lab.media import segments_in
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, AvOffset
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, read_mouth, read_voice, resample
-from kinfolk.sensing.active_speaker.synchrony import MIN_LOG_ODDS, Mixtures
+from kinfolk.sensing.active_speaker.synchrony import Mixtures
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.patches import FacePatch
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sensing.vision.tracker import Tracker
 from kinfolk.sources.files.media import Recording, open_media
-from kinfolk.values import SAMPLE_RATE_HZ, Audio
+from kinfolk.values import IN_SYNCHRONY, SAMPLE_RATE_HZ, Audio
 
 CLEAN, FAR, COVERED = "clean", "far field", "eyes covered"
 
@@ -134,7 +134,7 @@ def measure(condition: str, pairs: Sequence[Pair], mixtures: Mixtures) -> Iterat
                     ("learned", learned, 0),
                 ):
                     evidence = mixtures.evidence(pair.mouth, voices[i], at_s)
-                    passed[name, i == index].append(offset.weigh(evidence) > MIN_LOG_ODDS)
+                    passed[name, i == index].append(offset.weigh(evidence) > IN_SYNCHRONY)
             learned.learn(evidence)
         for name in ("learned", "unknown"):
             true, false = passed[name, True], passed[name, False]

@@ -239,7 +239,7 @@ class Pipeline:
             outcome = self._arbiter.consider(encounter, sources)
         # Naming needs the audio/video offset too, so it is estimated where nothing is learned.
         if (face := self._true_pair(encounter)) is not None:
-            self.perception.note_true_pair(encounter, face)
+            encounter.lips.note_true(face)
         return outcome
 
     def _true_pair(self, encounter: Encounter) -> Track | None:

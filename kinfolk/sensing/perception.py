@@ -8,7 +8,7 @@ from typing import TypeAlias
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, AvOffset
-from kinfolk.sensing.active_speaker.synchrony import SynchronyCheck
+from kinfolk.sensing.active_speaker.detector import SeenLips
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.audio.utterances import Spoken, make_utterances
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
@@ -134,11 +134,6 @@ class Perception:
             if face.id == track_id:
                 face.steady = steady
 
-    def note_true_pair(self, encounter: Encounter, track: Track) -> None:
-        """Take a track that surely spoke a complete encounter as evidence of the offset."""
-        if isinstance(encounter.is_talking, SynchronyCheck):
-            encounter.is_talking.note_true(track)
-
     def _listen(self, event: Frame | Sound | Tick) -> list[Segment]:
         if isinstance(event, Sound):
             self._soundless_s = math.inf
@@ -212,6 +207,6 @@ class Perception:
         ]
         from_s, to_s = segment.start_s + LAGS_S[0], utterance.end_s + LAGS_S[-1]
         patches = {f.id: [g for g in f.patches if from_s <= g.at_s <= to_s] for f in faces}
-        check = SynchronyCheck(segment, patches, offset)
+        lips = SeenLips(self.networks.talking_detector, segment, patches, offset)
         tracks = tuple(map(self.sight.track, faces))
-        return Encounter(self.room, tracks, utterance, check, check.at_even_odds, command)
+        return Encounter(self.room, tracks, utterance, lips, command)

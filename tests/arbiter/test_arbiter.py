@@ -72,7 +72,7 @@ def test_a_voice_from_off_screen_keeps_its_own_name(world, arbiter):
 
 def test_the_talking_check_is_not_asked_when_its_answer_cannot_matter(world, arbiter):
     face = world.track("ada")
-    met = replace(encounter(world.utterance("ada"), [face]), is_talking=pytest.fail)
+    met = replace(encounter(world.utterance("ada"), [face]), lips=None)
     assert arbiter.hear(met).track_id == face.id
     assert arbiter.consider(met, SOURCES).reason is Reason.BOTH_SURE
     assert arbiter.true_pair(met) is face

@@ -27,7 +27,7 @@ def optional(maker, tmp_path, networks):
     maker.model = next((CACHE / "networks").glob("yunet.*.onnx")).read_bytes()
 
     def make(manner, folder=None):
-        download = offered(maker, manner, original=described(maker.model))
+        download = offered(maker, manner, original=replace(described(maker.model), converter=""))
         return OptionalNetwork(download, folder, tmp_path / "cache", "nothing is found")
 
     return make

@@ -57,7 +57,7 @@ def test_lagging_camera_is_measured_again_after_it_reconnects(networks, clip):
         for take in range(2):
             scene = clip("vidtimit/fadg0/", take).lagging(lag_s)
             for encounter in watch(perception, scene.events(start_s + 20 * take)).complete:
-                perception.note_true_pair(encounter, encounter.tracks[0])
+                encounter.lips.note_true(encounter.tracks[0])
         assert offset.offset_s == pytest.approx(lag_s, abs=0.06)
         perception.step(SensorChange(start_s + 50, Modality.FACE, SensorState.WORKING))
         assert offset.offset_s is None

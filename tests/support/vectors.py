@@ -7,6 +7,7 @@ import numpy as np
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
+from kinfolk.lab.given_lips import GivenLips
 from kinfolk.values import (
     SAMPLE_RATE_HZ,
     Box,
@@ -75,4 +76,5 @@ def fit(references, rejections=()):
 
 
 def encounter(utterance, talking=(), silent=()):
-    return Encounter("home", (*talking, *silent), utterance, lambda track: track in talking)
+    seen = {t.id: (3.0, 4.0) for t in talking} | {t.id: (-2.0, -3.0) for t in silent}
+    return Encounter("home", (*talking, *silent), utterance, GivenLips(seen))

@@ -41,11 +41,11 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
         return outputs
 
-    def batch_norm(self, x: Value, layer: str) -> Value:
+    def batch_norm(self, x: Value, layer: str, epsilon: float = 1e-5) -> Value:
         mean, variance = self.weights[f"{layer}.running_mean"], self.weights[f"{layer}.running_var"]
         scale = self.weights.get(f"{layer}.weight", np.ones_like(mean))
         shift = self.weights.get(f"{layer}.bias", np.zeros_like(mean))
-        return self("BatchNormalization", x, scale, shift, mean, variance, epsilon=1e-5)
+        return self("BatchNormalization", x, scale, shift, mean, variance, epsilon=epsilon)
 
     def convolve(
         self, x: Value, layer: str, strides: Sequence[int] | None = None, dilation: int = 1

@@ -10,6 +10,7 @@ import numpy as np
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.corpus.takes import Take
 from kinfolk.lab.evaluation.cast import Shot
+from kinfolk.lab.given_lips import GivenLips
 from kinfolk.values import SAMPLE_RATE_HZ, Box, Clip, Crop, Encounter, Look, Track, Utterance
 from kinfolk.words import Modality
 
@@ -86,7 +87,12 @@ def encounter_of(track_id: int, looks: Sequence[Take], speech: Take, talking: bo
     seen = tuple(Look(0, _BOX, _CROP, look.embedding, look.flaws) for look in looks)
     clip = Clip(np.broadcast_to(np.float32(0), round(speech.speech_s * SAMPLE_RATE_HZ)))
     utterance = Utterance(0, speech.speech_s, clip, speech.embedding)
-    return Encounter("lab", (Track(track_id, 0, 0, _BOX, seen),), utterance, lambda _: talking)
+    return Encounter(
+        "lab",
+        (Track(track_id, 0, 0, _BOX, seen),),
+        utterance,
+        GivenLips({track_id: (3, 4) if talking else (0, -3)}),
+    )
 
 
 def passing_rate(true_pair: bool, look: Condition, sound: Condition, speech_s: float) -> float:

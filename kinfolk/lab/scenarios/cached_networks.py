@@ -18,6 +18,7 @@ from kinfolk.embeddings.interface import (
     Model,
     Networks,
     PersonDetector,
+    TalkingDetector,
     Vad,
     VadStream,
 )
@@ -40,6 +41,8 @@ def cached(networks: Networks, cache: ArrayCache) -> Networks:
         _CachedEmbedder(networks.voice_embedder, cache, salt),
         networks.person_detector
         and _CachedPersonDetector(networks.person_detector, cache, salt + b"person detector"),
+        networks.talking_detector
+        and _CachedTalkingDetector(networks.talking_detector, cache, salt + b"talking detector"),
     )
 
 
@@ -77,6 +80,21 @@ class _CachedPersonDetector:
             return None
         [numbers] = self._cache.get(_digest(self._salt, picture), make)
         return [Figure(Box(*box), score) for score, *box in numbers.tolist()]
+
+
+class _CachedTalkingDetector:
+    """While the model's file is lacking, the cache is neither read nor written."""
+
+    def __init__(self, detector: TalkingDetector, cache: ArrayCache, salt: bytes) -> None:
+        self._detector, self._cache, self._salt = detector, cache, salt
+        self._is_loaded = False
+
+    def logits(self, mouths: NDArray[np.uint8], audio: Audio) -> NDArray[np.float32] | None:
+        self._is_loaded = self._is_loaded or self._detector.logits(mouths[:1], audio) is not None
+        if not self._is_loaded:
+            return None
+        key = _digest(self._salt, mouths, audio)
+        return self._cache.get(key, lambda: [np.asarray(self._detector.logits(mouths, audio))])[0]
 
 
 class _CachedEmbedder(Generic[Media]):

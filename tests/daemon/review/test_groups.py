@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -148,8 +149,9 @@ def test_a_voice_joins_nobody_while_two_faces_seem_to_talk(room):
 
 def test_a_silent_face_is_checked_less_and_less_often(room):
     tracks, checks = tuple(room.show("Eli")), []
+    lips = SimpleNamespace(synchrony=lambda track: checks.append(track) or -3)
     for second in range(0, 3000, 3):
-        heard = Encounter("home", tracks, room.world.utterance("television"), checks.append)
+        heard = Encounter("home", tracks, room.world.utterance("television"), lips)
         room.groups.hear(heard, "", CALIBRATIONS[VOICE], room.now_s + second)
     assert 50 < len(checks) < 150
 
