@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 
-from kinfolk.arbiter.recognition.clustering import assign
 from kinfolk.arbiter.recognition.likeness import Thresholds, centroid
 from kinfolk.calibration import Calibration
 from kinfolk.errors import LookalikeError, RefusedError
@@ -47,13 +47,18 @@ class Roster:
         held = self.held(modality)
         return float(centroid(held, self.calibrations[modality]) @ probe) if held else None
 
+    def nearest_member(self, modality: Modality, probe: Vector) -> tuple[str | None, float]:
+        """Return whom of the others a centroid is most like, and how like."""
+        members = ((name, float(c @ probe)) for name, c in self._centroids[modality].items())
+        return max(members, key=itemgetter(1), default=(None, -1.0))
+
     def mismatch(self, modality: Modality, probe: Vector) -> Mismatch | None:
         """Verify a centroid against the person, and against everybody else."""
         thresholds = Thresholds.of(modality, self.calibrations[modality])
         own = self.likeness(modality, probe)
-        members = {name: float(c @ probe) for name, c in self._centroids[modality].items()}
-        if not self.twin and (member := assign(members, max(thresholds.same_member, own or 0.0))):
-            return Mismatch(modality, member, members[member])
+        member, likeness = self.nearest_member(modality, probe)
+        if not self.twin and likeness >= max(thresholds.same_member, own or 0.0):
+            return Mismatch(modality, member, likeness)
         if own is not None and own < thresholds.across_files:
             return Mismatch(modality, None)
         return None

@@ -87,6 +87,8 @@ def _read_photo(name: str, picture: Picture, networks: Networks) -> FileContents
             capture = Capture(look.crop, look.embedding, name)
             face = singleton(capture, networks.face_embedder.calibration)
             contents.faces.clusters.append(face)
+            if not look.frontal:
+                contents.faces.turned.append(face)
             if look is main:
                 contents.faces.main = face
             elif look.box.area >= _COMPANION_AREA * looks[0].box.area and not look.flaws:

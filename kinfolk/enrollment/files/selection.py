@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering
-from kinfolk.arbiter.recognition.likeness import Thresholds
+from kinfolk.arbiter.recognition.likeness import Thresholds, centroid
 from kinfolk.arbiter.recognition.prominence import main_of
+from kinfolk.arbiter.vectors import unit
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.values import Capture
 from kinfolk.words import Modality
@@ -31,6 +32,8 @@ class Offer:
     """The one that the file is plainly about, if there is one."""
     companions: list[Cluster[Capture]] = field(default_factory=list)
     """Those beside the main one who are more than bystanders."""
+    turned: list[Cluster[Capture]] = field(default_factory=list)
+    """The faces that are seen from the side."""
 
 
 @dataclass
@@ -64,16 +67,21 @@ class _Batch(Generic[File]):
 
     def __init__(self, offers: Mapping[File, Offer], roster: Roster, modality: Modality) -> None:
         self._offers, self._roster, self._modality = offers, roster, modality
-        self._same = Thresholds.of(modality, roster.calibrations[modality]).across_files
+        self._thresholds = Thresholds.of(modality, roster.calibrations[modality])
+        self._same = self._thresholds.across_files
         entries = [(file, cluster) for file, offer in offers.items() for cluster in offer.clusters]
         self._clusters = [cluster for _, cluster in entries]
         self._main = np.array([cluster is offers[file].main for file, cluster in entries])
         self._companion = np.array([c in offers[file].companions for file, c in entries])
+        self._turned = np.array([c in offers[file].turned for file, c in entries])
         self._votes = np.where(self._main, _MAIN_VOTE, 1.0)
         self._files = np.repeat(np.arange(len(offers)), [len(o.clusters) for o in offers.values()])
         self._centroids = np.array([cluster.centroid for cluster in self._clusters])
         self._mismatches = [roster.mismatch(modality, centroid) for centroid in self._centroids]
         self._possible = np.array([mismatch is None for mismatch in self._mismatches])
+        rivals = [roster.nearest_member(modality, c)[1] for c in self._centroids]
+        self._rivals = np.array(-1.0 if roster.twin else rivals)
+        """How like a member each is."""
         self._ruled_out = {
             file: mismatch
             for (file, cluster), mismatch in zip(entries, self._mismatches, strict=True)
@@ -91,15 +99,49 @@ class _Batch(Generic[File]):
             likeness = _likeness_to(person, self._centroids)
             if twin:
                 possible = likeness > [m.likeness if m else -np.inf for m in self._mismatches]
+        if self._modality is Modality.FACE:
+            possible = likeness > self._rivals
         choice.decided = True
-        for index, file in enumerate(self._offers):
-            here = np.flatnonzero((self._files == index) & possible & (likeness >= self._same))
-            ranked = sorted(here.tolist(), key=lambda entry: -likeness[entry])
-            if ranked and all(self._leads(ranked[0], second, likeness) for second in ranked[1:2]):
-                choice.chosen[file] = self._clusters[ranked[0]]
+        chosen = self._best_of_each_file(likeness, possible & (likeness >= self._same))
+        if self._modality is Modality.FACE:
+            chosen = self._grown(chosen)
+        files = list(self._offers)
+        choice.chosen = {files[self._files[i]]: self._clusters[i] for i in sorted(chosen)}
+        choice.mismatches = {f: m for f, m in self._ruled_out.items() if f not in choice.chosen}
         if not choice.chosen:
             choice.refusal = next(iter(choice.mismatches.values()), None)
         return choice
+
+    def _best_of_each_file(
+        self, likeness: NDArray[np.float64], among: NDArray[np.bool_]
+    ) -> list[int]:
+        best = []
+        for file in np.unique(self._files[among]):
+            here = np.flatnonzero(among & (self._files == file)).tolist()
+            first, *rest = sorted(here, key=lambda entry: -likeness[entry])
+            if all(self._leads(first, second, likeness) for second in rest[:1]):
+                best.append(first)
+        return best
+
+    def _grown(self, chosen: list[int]) -> list[int]:
+        """Add the main faces of other ages and angles, the likest first.
+
+        Average linkage falls as a person's photos grow more varied. The cosine to their mean does
+        not, and each photo that joins brings the mean nearer to the next. A profile is less like
+        everybody, so it needs less.
+        """
+        roster, centroids = self._roster, self._centroids
+        calibration = roster.calibrations[Modality.FACE]
+        own = [centroid([face], calibration) for face in roster.held(Modality.FACE)]
+        needed = np.where(self._turned, self._same, self._thresholds.same_member)
+        while True:
+            mean = np.mean([*own, *centroids[chosen]], axis=0)
+            settled = np.isin(self._files, self._files[chosen])
+            margins = centroids @ unit(mean) - needed
+            fits = self._main & ~settled & (margins >= 0) & (centroids @ mean > self._rivals)
+            if not fits.any():
+                return chosen
+            chosen = [*chosen, int(np.where(fits, margins, -np.inf).argmax())]
 
     def _leads(self, best: int, second: int, likeness: NDArray[np.float64]) -> bool:
         lead = likeness[best] - likeness[second]
