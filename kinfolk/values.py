@@ -147,6 +147,10 @@ class Lips:
         """That it says this very sound, and not some other."""
         return 0.0
 
+    def parts(self, length_s: float) -> list[tuple[Clip, "Lips"]]:
+        """Cut the speech into even parts of about this length, each with its own answers."""
+        return []
+
     def note_true(self, track: Track) -> None:
         """Take a face that surely spoke as evidence of the audio/video offset."""
 

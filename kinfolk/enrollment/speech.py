@@ -78,7 +78,7 @@ def pieces_of(utterance: Utterance, source: str, networks: Networks) -> list[Cap
     """Cut a long utterance, in which the speaker may change, into pieces to judge one by one."""
     if utterance.clip.speech_s <= _LONGEST_CLIP_S:
         return [Capture(utterance.clip, utterance.embedding, source)]
-    return _cut(utterance.clip.audio, source, networks)
+    return cut(utterance.clip.audio, source, networks)
 
 
 def tell_apart(pieces: Collection[Capture], networks: Networks) -> list[Cluster[Capture]]:
@@ -106,14 +106,14 @@ def pack(pieces: Sequence[Capture], networks: Networks) -> list[Capture]:
         runs.append(short)
     elif runs:
         runs[-1] += short
-    return [clip for run in runs for clip in _cut(_audio_of(run), run[0].source, networks)]
+    return [clip for run in runs for clip in cut(_audio_of(run), run[0].source, networks)]
 
 
 def _audio_of(pieces: Iterable[Capture]) -> Audio:
     return np.concatenate([p.media.audio for p in pieces if isinstance(p.media, Clip)])
 
 
-def _cut(audio: Audio, source: str, networks: Networks) -> list[Capture]:
+def cut(audio: Audio, source: str, networks: Networks) -> list[Capture]:
     count = math.ceil(len(audio) / SAMPLE_RATE_HZ / _LONGEST_CLIP_S)
     clips = [Clip(part.copy()) for part in np.array_split(audio, count)]
     return [Capture(clip, networks.voice_embedder.embed(clip), source) for clip in clips]

@@ -1,14 +1,15 @@
 """Turns photos, recordings and videos into one person's samples, and says what it left out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.recognition.clustering import Cluster, without_duplicates
-from kinfolk.arbiter.recognition.likeness import speech_in
+from kinfolk.arbiter.recognition.likeness import centroid, speech_in
 from kinfolk.embeddings.interface import Networks
+from kinfolk.enrollment.files.own_speech import own_speech
 from kinfolk.enrollment.files.reader import MAX_READ_S, FileContents, read
 from kinfolk.enrollment.files.selection import Choice, Offer, choose
-from kinfolk.enrollment.roster import Roster
+from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
@@ -61,7 +62,25 @@ class _Sifter:
         self._files, self._roster = files, roster
         self._faces = choose({f: f.faces for f in files}, roster, Modality.FACE)
         self._voice_offers = {f: f.voices_with(self._faces.chosen.get(f)) for f in files}
-        self._voices = choose(self._voice_offers, roster, Modality.VOICE)
+        self._voices = self._choose_voices()
+
+    def _choose_voices(self) -> Choice[FileContents]:
+        """What the person's face says, in however many videos, is offered as one voice."""
+        faces, offers, roster = self._faces.chosen, self._voice_offers, self._roster
+        seen = {p: (w, face) for f, face in faces.items() for p, w in f.witnesses.items()}
+        if not (own := own_speech(seen, roster)):
+            return choose(offers, roster, Modality.VOICE)
+        voice = Cluster(centroid(own, roster.calibrations[Modality.VOICE]), speech_in(own), own)
+        by_file = {f: [piece for piece in own if piece in f.witnesses] for f in faces}
+        first, *rest = videos = [file for file, pieces in by_file.items() if pieces]
+        offers |= {f: Offer([voice], voice, files=len(videos)) for f in videos}
+        offers |= {f: Offer() for f in faces if f not in videos}
+        choice = choose({f: o for f, o in offers.items() if f not in rest}, roster, Modality.VOICE)
+        if first in choice.chosen:
+            choice.chosen |= {f: replace(voice, members=by_file[f]) for f in videos}
+        elif mismatch := choice.mismatches.get(first):
+            choice.mismatches |= dict.fromkeys(rest, mismatch)
+        return choice
 
     def sift(self, harvest: Harvest, networks: Networks) -> None:
         roster = self._roster
@@ -106,7 +125,7 @@ class _Sifter:
         if contents.faces.clusters and contents not in self._faces.chosen:
             return self._not_chosen(contents, self._faces, contents.faces, Modality.FACE)
         if contents.faces.clusters:
-            return None
+            return self._member_s_voice(contents)
         if too_little_s:
             return (
                 f"{file} is too short: there is only {too_little_s:.1f} s of speech in all. "
@@ -119,12 +138,23 @@ class _Sifter:
             return f"{file} has no usable {contents.sought}: {flaw}. Use a clearer one of {name}."
         return f"No {contents.sought} was found in {file}. Use another one of {name}."
 
+    def _member_s_voice(self, video: FileContents) -> str | None:
+        """Say whose the speech is, if none of it was the person's and it is a member's."""
+        if not video.voices or video in self._voices.chosen:
+            return None
+        mismatch = self._roster.mismatch(Modality.VOICE, video.voices[0].centroid)
+        return self._left_out(video, mismatch) if mismatch and mismatch.member else None
+
+    def _left_out(self, contents: FileContents, mismatch: Mismatch) -> str:
+        why = self._roster.explain(mismatch)
+        return f"The {mismatch.modality} in {contents.file} {why} It was left out."
+
     def _not_chosen(
         self, contents: FileContents, choice: Choice[FileContents], offer: Offer, modality: Modality
     ) -> str:
         file, name = contents.file, self._roster.name
         if mismatch := choice.mismatches.get(contents):
-            return f"The {modality} in {file} {self._roster.explain(mismatch)} It was left out."
+            return self._left_out(contents, mismatch)
         count = len(offer.clusters) if len(offer.clusters) > 1 else "several"
         if not offer.main and modality is Modality.FACE:
             return f"{file} shows {count} faces. Crop it, or add a photo of {name} alone."
@@ -143,7 +173,7 @@ class _Sifter:
         if contents.cut_short:
             yield f"Only the first {MAX_READ_S / 60:.0f} minutes of {contents.file} were read."
         kept = self._voices.chosen.get(contents)
-        other_s = sum(voice.weight for voice in contents.voices if voice is not kept)
+        other_s = speech_in(p for p in contents.witnesses if not kept or p not in kept.members)
         if other_s >= NOTABLE_SPEECH_S:
             yield (
                 f"{other_s:.0f} s of speech in {contents.file} may not be {self._roster.name}'s, "

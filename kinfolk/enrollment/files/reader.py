@@ -4,21 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
 
 from kinfolk.arbiter.recognition.clustering import Cluster, singleton, varied
 from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.arbiter.recognition.prominence import main_face, main_of
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.faces import FaceClusters
+from kinfolk.enrollment.files.own_speech import Witness
 from kinfolk.enrollment.files.selection import Offer
-from kinfolk.enrollment.speech import pieces_of, tell_apart
+from kinfolk.enrollment.speech import cut, pieces_of, tell_apart
 from kinfolk.files import MediaFile
 from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, Recording, open_media
-from kinfolk.values import Capture, Encounter, Picture, Track
+from kinfolk.values import Capture, Clip, Encounter, Lips, Picture, Track
 from kinfolk.words import Flaw
 
 MAX_READ_S = 600.0
@@ -32,6 +36,10 @@ _COMPANION_AREA = 0.25
 _LOOKS_A_SAMPLE = 4
 _LIP_SHARE = 0.3
 """The synchrony check passes about 0.6 of a person's own speech and under 0.1 of another's."""
+_PART_S = 1.0
+"""Who talks is asked for so much speech at a time. Shorter parts give less sure answers."""
+_TALKS, _SILENT = 1.0, -1.0
+"""Log-likelihood ratios that a mouth talks."""
 
 
 @dataclass(eq=False)
@@ -43,8 +51,8 @@ class FileContents:
     """What a file of its kind was searched for, for saying that there was none."""
     faces: Offer = field(default_factory=Offer)
     voices: list[Cluster[Capture]] = field(default_factory=list)
-    talkers: dict[Capture, Cluster[Capture]] = field(default_factory=dict)
-    """The face whose lips went with a piece of speech."""
+    witnesses: dict[Capture, Witness] = field(default_factory=dict)
+    """For each piece of speech, in the order in which they were heard."""
     flaws: Counter[Flaw] = field(default_factory=Counter)
     """Why faces or speech were passed over."""
     damage: str | None = None
@@ -58,14 +66,15 @@ class FileContents:
         """Return the voices that can belong to a face, or to nobody if the file shows none."""
         if face is None and self.faces.clusters:
             return Offer()
-        in_step = [
-            voice
-            for voice in self.voices
-            if face
-            and speech_in(piece for piece in voice.members if self.talkers.get(piece) is face)
-            >= _LIP_SHARE * speech_in(voice.members)
-        ]
-        voices = in_step or (self.voices if face is self.faces.main else [])
+        in_step, possible = [], []
+        for voice in self.voices:
+            least_s = _LIP_SHARE * speech_in(voice.members)
+            seen = [(piece, self.witnesses[piece]) for piece in voice.members]
+            if face and speech_in(piece for piece, w in seen if w.talker is face) >= least_s:
+                in_step.append(voice)
+            if speech_in(piece for piece, w in seen if w.rules_out(face)) < least_s:
+                possible.append(voice)
+        voices = in_step or (possible if face is self.faces.main else [])
         return Offer(voices, main_of({voice: voice.weight for voice in voices}))
 
 
@@ -106,7 +115,9 @@ class _RecordingReader:
         )
         self._faces = FaceClusters(networks.face_embedder.calibration, _MAX_FACES)
         self._as_main: Counter[Cluster[Capture]] = Counter()
-        self._pieces: list[Capture] = []
+        self._turned: Counter[Cluster[Capture]] = Counter()
+        self._face_of: dict[int, Cluster[Capture]] = {}
+        """By a track's id."""
 
     def read(self, recording: Recording) -> FileContents:
         contents = self._contents
@@ -121,38 +132,64 @@ class _RecordingReader:
         contents.damage = recording.damage
         faces = self._faces.clusters
         main = main_of({face: self._as_main[face] for face in faces})
-        contents.faces = Offer(faces, main, [] if main else faces)
-        contents.voices = tell_apart(self._pieces, self._networks)
+        turned = [face for face in faces if 2 * self._turned[face] > face.weight]
+        contents.faces = Offer(faces, main, [] if main else faces, turned)
+        contents.voices = tell_apart(contents.witnesses, self._networks)
         for face in faces:
             face.members = varied(face.members, math.ceil(face.weight / _LOOKS_A_SAMPLE))
         for voice in contents.voices:
-            kept = [piece for piece in self._pieces if piece in voice.members]
+            kept = [piece for piece in contents.witnesses if piece in voice.members]
             voice.members = varied(kept, _MAX_PIECES)
         held = {piece for voice in contents.voices for piece in voice.members}
-        contents.talkers = {
-            piece: face for piece, face in contents.talkers.items() if piece in held
-        }
+        contents.witnesses = {p: seen for p, seen in contents.witnesses.items() if p in held}
         return contents
 
     def _take(self, result: StepResult) -> None:
         if result.faces is not None:
             self._see([track.face for track in result.faces])
         for encounter in result.outcomes:
-            if self._contents.admits(encounter.utterance.flaws):
-                self._hear(encounter)
+            self._hear(encounter)
 
     def _see(self, tracks: Sequence[Track]) -> None:
         for track in self._faces.with_new_looks(tracks):
             if self._contents.admits(track.looks[-1].flaws) and (frame := self._perception.latest):
-                face = self._faces.add(self._capture(track))
+                face = self._face_of[track.id] = self._faces.add(self._capture(track))
+                self._turned[face] += not track.looks[-1].frontal
                 self._as_main[face] += track is main_face(tracks, *frame.pixels.grey().shape)
 
     def _capture(self, track: Track) -> Capture:
         return Capture(track.looks[-1].crop, track.looks[-1].embedding, self._contents.file)
 
     def _hear(self, encounter: Encounter) -> None:
-        pieces = pieces_of(encounter.utterance, self._contents.file, self._networks)
-        self._pieces += pieces
-        talking = [track for track in encounter.tracks if encounter.is_talking(track)]
-        if len(talking) == 1 and (face := self._faces.find(self._capture(talking[0]))):
-            self._contents.talkers.update(dict.fromkeys(pieces, face))
+        """Cut an utterance where the face that talks changes, as it does when laughter follows."""
+        contents, utterance = self._contents, encounter.utterance
+        tracks = [track for track in encounter.tracks if track.id in self._face_of]
+        parts = encounter.lips.parts(_PART_S) if tracks else []
+        seen = [(clip, self._witness(tracks, lips)) for clip, lips in parts]
+        if not any(witness.talker for _, witness in seen):
+            if contents.admits(utterance.flaws):
+                talker = next(filter(encounter.is_talking, tracks), None)
+                witness = Witness(self._face_of[talker.id]) if talker else _whole(seen)
+                pieces = pieces_of(utterance, contents.file, self._networks)
+                contents.witnesses |= dict.fromkeys(pieces, witness)
+            return
+        for talker_face, parts_seen in groupby(seen, lambda part: part[1].talker):
+            run = list(parts_seen)
+            if talker_face or Flaw.MIXED not in utterance.flaws:
+                audio = np.concatenate([clip.audio for clip, _ in run])
+                pieces = cut(audio, contents.file, self._networks)
+                contents.witnesses |= dict.fromkeys(pieces, _whole(run))
+
+    def _witness(self, tracks: Sequence[Track], lips: Lips) -> Witness:
+        """Where two mouths talk, neither has said it."""
+        ratios = [(self._face_of[track.id], lips.talking(track)) for track in tracks]
+        talkers = {face for face, ratio in ratios if ratio >= _TALKS}
+        silent = frozenset(face for face, ratio in ratios if ratio <= _SILENT) - talkers
+        return Witness(talkers.pop() if len(talkers) == 1 else None, silent)
+
+
+def _whole(run: Sequence[tuple[Clip, Witness]]) -> Witness:
+    """Join parts that have the same talker. A face is silent if it is so in half of them."""
+    silent = Counter(face for _, witness in run for face in witness.silent)
+    talker = run[0][1].talker if run else None
+    return Witness(talker, frozenset(face for face in silent if 2 * silent[face] >= len(run)))

@@ -34,6 +34,8 @@ class Offer:
     """Those beside the main one who are more than bystanders."""
     turned: list[Cluster[Capture]] = field(default_factory=list)
     """The faces that are seen from the side."""
+    files: int = 1
+    """How many it stands for. One face can show that the speech of several is one person's."""
 
 
 @dataclass
@@ -74,7 +76,7 @@ class _Batch(Generic[File]):
         self._main = np.array([cluster is offers[file].main for file, cluster in entries])
         self._companion = np.array([c in offers[file].companions for file, c in entries])
         self._turned = np.array([c in offers[file].turned for file, c in entries])
-        self._votes = np.where(self._main, _MAIN_VOTE, 1.0)
+        self._votes = np.where(self._main, _MAIN_VOTE, 1.0) * [offers[f].files for f, _ in entries]
         self._files = np.repeat(np.arange(len(offers)), [len(o.clusters) for o in offers.values()])
         self._centroids = np.array([cluster.centroid for cluster in self._clusters])
         self._mismatches = [roster.mismatch(modality, centroid) for centroid in self._centroids]
@@ -124,7 +126,7 @@ class _Batch(Generic[File]):
         return best
 
     def _grown(self, chosen: list[int]) -> list[int]:
-        """Add the main faces of other ages and angles, the likest first.
+        """Add the faces of other ages and angles, the likest first.
 
         Average linkage falls as a person's photos grow more varied. The cosine to their mean does
         not, and each photo that joins brings the mean nearer to the next. A profile is less like
@@ -138,10 +140,10 @@ class _Batch(Generic[File]):
             mean = np.mean([*own, *centroids[chosen]], axis=0)
             settled = np.isin(self._files, self._files[chosen])
             margins = centroids @ unit(mean) - needed
-            fits = self._main & ~settled & (margins >= 0) & (centroids @ mean > self._rivals)
-            if not fits.any():
+            fits = ~settled & (margins >= 0) & (centroids @ mean > self._rivals)
+            if not (best := self._best_of_each_file(margins, fits)):
                 return chosen
-            chosen = [*chosen, int(np.where(fits, margins, -np.inf).argmax())]
+            chosen = [*chosen, max(best, key=margins.__getitem__)]
 
     def _leads(self, best: int, second: int, likeness: NDArray[np.float64]) -> bool:
         lead = likeness[best] - likeness[second]

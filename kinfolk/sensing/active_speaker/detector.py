@@ -11,8 +11,9 @@ from kinfolk.sensing.active_speaker.lips import read_mouth, read_voice
 from kinfolk.sensing.active_speaker.synchrony import Mixtures
 from kinfolk.sensing.active_speaker.talking import talking_evidence, talking_logit
 from kinfolk.sensing.audio.segmenter import Segment
+from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.vision.patches import FacePatch
-from kinfolk.values import Lips, Track
+from kinfolk.values import Clip, Lips, Track
 
 
 class SeenLips(Lips):
@@ -41,6 +42,17 @@ class SeenLips(Lips):
     def synchrony(self, track: Track) -> float:
         evidence = self._evidence(track.id)
         return self._prior.weigh(evidence) if evidence.any() else 0.0
+
+    def parts(self, length_s: float) -> list[tuple[Clip, Lips]]:
+        rest, count = self._segment, max(1, round(self._segment.speech_s / length_s))
+        parts = []
+        for later in reversed(np.array_split(np.flatnonzero(rest.spoken), count)[1:]):
+            rest, last = rest.split(int(later[0]))
+            parts.append(last)
+        return [
+            (speech_of(part), SeenLips(self._detector, part, self._patches, self._prior))
+            for part in (rest, *reversed(parts))
+        ]
 
     def note_true(self, track: Track) -> None:
         if track.id in self._at_lags or self._offset.wants_evidence():
