@@ -133,6 +133,15 @@ class Utterance:
     flaws: frozenset[Flaw] = frozenset()
 
 
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """How closely a mouth moved with some speech."""
+
+    correlations: NDArray[np.float64]
+    """At each lag that a camera may have. By chance their variance is 1 / steps."""
+    steps: int
+
+
 class Lips:
     """Active speaker detection for one utterance. Costly, so asked only when the answer matters.
 
@@ -146,6 +155,10 @@ class Lips:
     def synchrony(self, track: Track) -> float:
         """That it says this very sound, and not some other."""
         return 0.0
+
+    def agreement(self, track: Track) -> Agreement | None:
+        """What `synchrony` is worked out from, for judging many utterances at one lag."""
+        return None
 
     def parts(self, length_s: float) -> list[tuple[Clip, "Lips"]]:
         """Cut the speech into even parts of about this length, each with its own answers."""

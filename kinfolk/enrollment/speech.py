@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from kinfolk.arbiter.recognition.clustering import Cluster, LeaderClustering, singleton
 from kinfolk.arbiter.recognition.likeness import Thresholds, speech_in
 from kinfolk.embeddings.interface import Networks
-from kinfolk.enrollment.prompts import advice_on
+from kinfolk.enrollment.prompts import NOT_ON_LIPS, READ_ON, advice_on
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Capture, Clip, Utterance
 from kinfolk.words import Modality
@@ -26,18 +27,20 @@ _BRIEF_S = 6.0
 _MAX_PIECES = 200
 _LEAST_SHARE = 0.25
 
+VoiceFilter: TypeAlias = Callable[[Sequence[Cluster[Capture]]], list[Cluster[Capture]]]
+
 
 class SpeechCollector:
     """Takes whatever one microphone hears while a person is asked to talk, and keeps theirs.
 
     Theirs is the voice heard most that can be the person's. A coaching parent or a television
-    is left out, as another member or as unlike the rest.
+    is left out, as another member or as unlike the rest, or for not being on the person's lips.
     """
 
     def __init__(self, networks: Networks, roster: Roster, source: str) -> None:
         self._networks = networks
         self._roster = roster
-        self._source = source
+        self.source = source
         self._pieces: deque[Capture] = deque(maxlen=_MAX_PIECES)
         self._own: Sequence[Capture] = ()
         self.mismatch: Mismatch | None = None
@@ -49,25 +52,40 @@ class SpeechCollector:
 
     @property
     def left_out_s(self) -> float:
-        return speech_in(self._pieces) - self.speech_s
+        return self.heard_s - self.speech_s
+
+    @property
+    def heard_s(self) -> float:
+        return speech_in(self._pieces)
 
     def hear(self, utterance: Utterance) -> str | None:
         """Take an utterance. Return why it does not count, as a sentence, or None if it does."""
-        if advice := advice_on(utterance.flaws):
-            return advice
-        heard = pieces_of(utterance, self._source, self._networks)
+        return advice_on(utterance.flaws) or self.take(
+            pieces_of(utterance, self.source, self._networks)
+        )
+
+    def take(self, heard: Sequence[Capture], on_lips: VoiceFilter = list) -> str | None:
+        """Take an utterance's pieces, and answer as `hear` does."""
         self._pieces.extend(heard)
-        voices = tell_apart(self._pieces, self._networks)
-        mismatches = [self._roster.mismatch(Modality.VOICE, voice.centroid) for voice in voices]
-        self.mismatch = mismatches[0]
-        possible = [v for v, mismatch in zip(voices, mismatches, strict=True) if not mismatch]
-        # A few stray pieces of a member's voice must not pass for a person of their own.
-        enough = possible and possible[0].weight >= _LEAST_SHARE * voices[0].weight
-        self._own = possible[0].members if enough else ()
+        mismatches = self.judge(on_lips)
         if any(piece in self._own for piece in heard):
             return None
-        why = next(m for v, m in zip(voices, mismatches, strict=True) if heard[0] in v.members)
+        why = next(mismatch for voice, mismatch in mismatches.items() if heard[0] in voice.members)
+        if not (self._own or self.mismatch or (why and why.member)):
+            return NOT_ON_LIPS if self.heard_s >= _BRIEF_S else READ_ON
         return f"That sounded like {(why and why.member) or 'somebody else'}, so it was left out."
+
+    def judge(self, on_lips: VoiceFilter) -> dict[Cluster[Capture], Mismatch | None]:
+        """Decide which voice is the person's. Return all, with what the roster says of each."""
+        voices = tell_apart(self._pieces, self._networks)
+        mismatches = {v: self._roster.mismatch(Modality.VOICE, v.centroid) for v in voices}
+        said = on_lips(voices) if voices else []
+        self.mismatch = mismatches[said[0]] if said else None
+        possible = [voice for voice in said if not mismatches[voice]]
+        # A few stray pieces of a member's voice must not pass for a person of their own.
+        enough = possible and possible[0].weight >= _LEAST_SHARE * said[0].weight
+        self._own = possible[0].members if enough else ()
+        return mismatches
 
     def clips(self) -> list[Capture]:
         """Return what is ready to store, which is nothing if there is too little."""

@@ -9,8 +9,9 @@ from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.enrollment.files import importer, reader
 from kinfolk.errors import RefusedError
 from kinfolk.files import find_files
+from kinfolk.lab.tables import share
 from kinfolk.sources.files.media import read_sound
-from kinfolk.values import SAMPLE_RATE_HZ
+from kinfolk.values import SAMPLE_RATE_HZ, Clip
 from kinfolk.words import Modality
 from tests.support import samples
 from tests.support.rosters import roster
@@ -211,3 +212,71 @@ def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data,
     assert counts["another's file left out"] >= 23
     assert counts["another's file refused"] >= 23
     assert counts["later own file refused"] <= 1
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize(
+    ("label", "folders", "most_left_out", "most_taken"),
+    [
+        ("Families, across ages", "families/*/*", 0.15, 0.06),
+        ("Frontal and profile", "profiles/*", 0.06, 0.01),
+    ],
+)
+def test_photos_of_other_ages_and_angles_are_kept(
+    harvest, data, report, label, folders, most_left_out, most_taken
+):
+    people = {folder: sorted(folder.iterdir()) for folder in sorted(data.glob(folders))}
+    left_out, taken = [], []
+    for person, photos in people.items():
+        kept = sources(harvest(*photos), Modality.FACE)
+        left_out += [str(photo) not in kept for photo in photos]
+        for other in [o for o in people if o.parent == person.parent and o != person][-4:]:
+            intruder = people[other][-1]
+            taken.append(str(intruder) in sources(harvest(*photos[:5], intruder), Modality.FACE))
+    cells = {"Photos": label, "People": str(len(people))}
+    shares = (share(sum(marks), len(marks)) for marks in (left_out, taken))
+    report(
+        "enrollment-photos",
+        cells | dict(zip(("Own photos left out", "Another's photo taken"), shares, strict=True)),
+    )
+    assert np.mean(left_out) <= most_left_out
+    assert np.mean(taken) <= most_taken
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("show", "12")
+def test_five_lively_clips_give_everybody_their_own_voice(harvest, networks, data, report, show):
+    folders = sorted({clip.parent for clip in data.glob(f"sitcom/members/*/{show}_*")})
+    people = {folder.name: sorted(folder.iterdir()) for folder in folders}
+    heard = {
+        clip: networks.voice_embedder.embed(Clip(read_sound(clip)))
+        for clips in people.values()
+        for clip in clips
+    }
+    members, found_s, doubtful = {}, 0.0, []
+    for name, clips in people.items():
+        members[name] = harvest(*clips[:5], **members).captures
+        found_s += sum(
+            speech_in(_read(f, networks).witnesses) for f in find_files(map(str, clips[:5]))
+        )
+        for clip in (capture for capture in members[name] if capture.speech_s):
+            likeness = {
+                other: np.mean([heard[c] @ clip.embedding for c in theirs if str(c) != clip.source])
+                for other, theirs in people.items()
+            }
+            doubtful.append(max(likeness, key=likeness.get) != name)
+    stored_s = [speech_in(captures) for captures in members.values()]
+    cells = {
+        "Show": "First" if show == "1" else "Second",
+        "People": str(len(people)),
+        "Got a voice": str(np.count_nonzero(stored_s)),
+        "Speech found": f"{found_s:.0f} s",
+        "Speech stored": f"{sum(stored_s):.0f} s",
+        "Least for one person": f"{min(stored_s):.1f} s",
+        "Doubtful clips": f"{sum(doubtful)} of {len(doubtful)}",
+    }
+    report("enrollment-videos", cells)
+    assert min(stored_s) >= 3
+    assert not any(doubtful)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinfolk.arbiter.recognition.clustering import singleton
+from kinfolk.arbiter.vectors import unit
 from kinfolk.enrollment.files.selection import Offer, choose
 from kinfolk.values import Capture
 from tests.support.rosters import roster
@@ -77,6 +78,16 @@ def test_files_that_are_mostly_of_a_member_are_refused_naming_them():
 def test_another_persons_face_is_refused_for_an_existing_name():
     picks, refusal = chosen(["B"], own="a")
     assert (picks, refusal.member) == ("-", None)
+
+
+def test_a_profile_needs_less_likeness_than_a_frontal_face():
+    world = World()
+    own = faces(world, "a", 20)
+    mean = unit(sum(face.embedding for face in own))
+    face = singleton(Capture(CROP, world.near(mean, 0.4), "a"), CALIBRATIONS[FACE])
+    for turned in [], [face]:
+        choice = choose({0: Offer([face], face, turned=turned)}, roster(CALIBRATIONS, own), FACE)
+        assert list(choice.chosen.values()) == turned
 
 
 def test_two_children_are_not_one_person_for_being_children():

@@ -1,5 +1,6 @@
 """Sittings played at full speed: a scene stands in for the sensors."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -157,6 +158,65 @@ def test_a_coaching_parent_is_left_out(networks, is_member):
     assert max(clip.embedding @ ben for clip in guided.stop()) < 0.45
     assert f"sounded like {'Ben' if is_member else 'somebody else'}" in guided.said("advice")
     assert "left out" in guided.sitting.notes()[0]
+
+
+def test_a_television_is_not_taken_for_a_face_that_talks_under_it(networks):
+    guided = Guided(networks, Modality).play(
+        read_scene(samples.video("Ada", 0, 8)).with_audio(talk("Ben")), every=1
+    )
+    assert {capture.modality for capture in guided.stop()} == {FACE}
+    assert "your lips" in guided.said("advice")
+    assert "No voice was stored" in guided.sitting.notes()[0]
+
+
+def with_television(scene, television, louder_db):
+    """It talks over the person or, with no level, first and for longer while they sit still."""
+    sound = television * scene.audio.std() / television.std()
+    if louder_db is None:
+        waiting = pictures(Scene(scene.frames[:8]), 24).with_audio(sound)
+        return joined(waiting, scene.lasting(16))
+    mixed = scene.audio + sound[: len(scene.audio)] * 10 ** (louder_db / 20)
+    return scene.with_audio(mixed * 0.5 / np.abs(mixed).max())
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize(
+    ("label", "louder_db", "least_with_voice"),
+    [
+        ("Off", -np.inf, 6),
+        ("Talks first, and more", None, 5),
+        ("12 dB below the reader", -12, 4),
+        ("As loud as the reader", 0, 0),
+        ("6 dB above the reader", 6, 0),
+    ],
+)
+def test_a_sitting_never_takes_the_television_s_voice(
+    networks, data, report, label, louder_db, least_with_voice
+):
+    """The thresholds were set on other people. A programme has one voice, or a sitcom's many."""
+    people = sorted(data.glob("deepfaketimit/*"))[1::3][1:7]
+    programmes = (
+        sorted(data.glob("librispeech/members/*"))[-3:] + sorted(data.glob("sitcom/members/*"))[-3:]
+    )
+    counts = Counter(Sittings=len(people))
+    for person, programme in zip(people, programmes, strict=True):
+        scene = joined(*(read_scene(c).sized(320, 240) for c in sorted(person.iterdir())[:7]))
+        television = np.concatenate([read_sound(file) for file in sorted(programme.iterdir())])
+        guided = Guided(networks, Modality)
+        guided.play(with_television(scene, np.resize(television, 40 * 16_000), louder_db), every=1)
+        clips = [capture for capture in guided.stop() if capture.modality is VOICE]
+        own, other = (
+            networks.voice_embedder.embed(Clip(a[: 20 * 16_000])) for a in (scene.audio, television)
+        )
+        counts["Got a voice"] += bool(clips)
+        counts["Clips stored"] += len(clips)
+        counts["Of them the television's"] += sum(
+            int(c.embedding @ (other - own) > 0) for c in clips
+        )
+    report("sitting-television", {"Television": label, **counts})
+    assert counts["Of them the television's"] == 0
+    assert counts["Got a voice"] >= least_with_voice
 
 
 def test_a_parent_who_starts_the_command_and_makes_way_is_not_enrolled(networks):

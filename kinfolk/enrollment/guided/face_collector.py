@@ -42,7 +42,7 @@ class FaceCollector:
 
     @property
     def shown(self) -> dict[Pose, Capture]:
-        person = self._person
+        person = self.person
         return self._poses[person].shown if person else {}
 
     def see(self, frame: Frame, tracks: Sequence[Track] | None, posing: bool) -> Capture | None:
@@ -62,15 +62,20 @@ class FaceCollector:
         self._problem = advice_on(look.flaws) or self._take(capture, posing)
         return None if look.flaws else capture
 
+    def face_of(self, track: Track) -> Cluster[Capture] | None:
+        """Return which of the faces seen so far it is."""
+        captures = (Capture(look.crop, look.embedding, self._source) for look in track.looks)
+        return next(filter(None, map(self._faces.find, captures)), None)
+
     def faces(self, poses: Sequence[Pose]) -> list[Capture]:
         """Return a face for each pose, with the most varied looks in place of those not made."""
-        if not (poses and (person := self._person)):
+        if not (poses and (person := self.person)):
             return []
         posed = [capture for pose, capture in self.shown.items() if pose in poses]
         return varied(without_duplicates([*posed, *person.members]), len(poses), keep=len(posed))
 
     @property
-    def _person(self) -> Cluster[Capture] | None:
+    def person(self) -> Cluster[Capture] | None:
         most = next(iter(self._faces.clusters), None)
         return most if most and most.weight >= _LEAST_LOOKS and not self.mismatch else None
 

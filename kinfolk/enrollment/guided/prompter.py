@@ -33,17 +33,17 @@ class Prompter:
         recent = self._objection if self._objected_ago_s < _ADVICE_S else None
         return recent or self.loudness.fault()
 
-    def hear(self, utterance: Utterance) -> bool:
-        """Return whether it counted."""
-        self._objection, self._objected_ago_s = self._speech.hear(utterance), 0.0
-        if not self._objection:
+    def hear(self, utterance: Utterance, objection: str | None) -> None:
+        """Take an utterance, and why it did not count."""
+        self._objection, self._objected_ago_s = objection, 0.0
+        if not objection:
             self.counted.append(utterance)
-        return not self._objection
 
     def wait(self, passed_s: float, speaking: bool) -> None:
         self._objected_ago_s += passed_s
         self._quiet_s = 0.0 if speaking else self._quiet_s + passed_s
-        spoken_s = self._speech.speech_s
+        spoken_s = self._speech.speech_s or self._speech.heard_s  # It may not be known whose yet.
+        self._sentence_began_s = min(self._sentence_began_s, spoken_s)
         if self._quiet_s >= _FULL_STOP_S and spoken_s >= self._sentence_began_s + _SENTENCE_S:
             self._sentences_read += 1
             self._sentence_began_s = spoken_s

@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from kinfolk.arbiter.recognition.clustering import Cluster
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment import prompts
 from kinfolk.enrollment.guided.attendance import Attendance
 from kinfolk.enrollment.guided.check import Check, Recogniser
 from kinfolk.enrollment.guided.face_collector import FaceCollector
+from kinfolk.enrollment.guided.lip_evidence import LipEvidence
 from kinfolk.enrollment.guided.preview import preview
 from kinfolk.enrollment.guided.prompter import Prompter
 from kinfolk.enrollment.needs import Needs
 from kinfolk.enrollment.poses import Pose
 from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.roster import Roster
-from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, SpeechCollector
+from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, SpeechCollector, pieces_of
 from kinfolk.errors import RefusedError, UnavailableError
 from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound
 from kinfolk.sensing.perception import Perception
-from kinfolk.values import Capture
+from kinfolk.values import Capture, Encounter
 from kinfolk.words import Modality
 
 STALL_PATIENCE_S = 30.0
@@ -28,6 +30,8 @@ WRONG_FACE_PATIENCE_S = 15.0
 CHECK_PATIENCE_S = 15.0
 _LONGEST_TICK_S = 1.0
 """A hold-up of the machine uses up nobody's patience."""
+_PIECE_S = 2.5
+"""The speaker may change within an utterance, so it is judged in pieces of about this length."""
 
 
 class Sitting:
@@ -53,6 +57,7 @@ class Sitting:
         self._sensors = Attendance(sources)
         self._faces = FaceCollector(roster, sources.get(Modality.FACE, ""))
         self._speech = SpeechCollector(networks, roster, sources.get(Modality.VOICE, ""))
+        self._networks, self._lips = networks, LipEvidence()
         self._prompter = Prompter(self._speech)
         self._pipeline = Pipeline.for_enrollment(perception, self._prompter.counted.__contains__)
         self._needs = Needs.of(roster.own, sources)
@@ -111,18 +116,48 @@ class Sitting:
         shown, left_out_s = self._faces.shown, self._speech.left_out_s
         if self._speech.mismatch and not self._speech.speech_s:
             notes.append(f"The voice {self._roster.explain(self._speech.mismatch)}")
+        elif self._heard_only_others:
+            notes.append(prompts.NO_VOICE_ON_LIPS)
         elif left_out_s >= NOTABLE_SPEECH_S:
             notes.append(f"{left_out_s:.0f} s of speech seemed somebody else's, and was left out.")
         if shown and (unmade := [pose for pose in self._needs.poses if pose not in shown]):
             notes.append(f"Poses left for a later sitting: {', '.join(unmade)}.")
         return notes
 
+    @property
+    def _heard_only_others(self) -> bool:
+        speech, has_camera = self._speech, Modality.FACE in self._sensors.came
+        return has_camera and not speech.speech_s and speech.heard_s >= NOTABLE_SPEECH_S
+
     def _hear(self, result: StepResult) -> None:
-        for utterance in (turn.encounter.utterance for turn in result.turns):
+        for encounter in (turn.encounter for turn in result.turns):
+            utterance = encounter.utterance
             if self.step not in (Stage.STARTING, Stage.SPEECH) or not self._needs.speech_s:
                 self.check.offer(Capture(utterance.clip, utterance.embedding, ""))
-            elif self._prompter.hear(utterance) and self.step is Stage.SPEECH:
+                continue
+            objection = prompts.advice_on(utterance.flaws) or self._collect(encounter)
+            self._prompter.hear(utterance, objection)
+            if not objection and self.step is Stage.SPEECH:
                 self._waited_s = 0.0
+
+    def _collect(self, encounter: Encounter) -> str | None:
+        if not encounter.tracks:
+            pieces = pieces_of(encounter.utterance, self._speech.source, self._networks)
+            return self._speech.take(pieces, self._on_lips)
+        faces = {face: track for track in encounter.tracks if (face := self._faces.face_of(track))}
+        pieces = []
+        for clip, lips in encounter.lips.parts(_PIECE_S):
+            piece = Capture(clip, self._networks.voice_embedder.embed(clip), self._speech.source)
+            seen = {face: lips.agreement(track) for face, track in faces.items()}
+            self._lips.note(piece, {face: found for face, found in seen.items() if found})
+            pieces.append(piece)
+        return self._speech.take(pieces, self._on_lips)
+
+    def _on_lips(self, voices: Sequence[Cluster[Capture]]) -> list[Cluster[Capture]]:
+        """Once a camera has worked, a voice counts only if the person's lips say it."""
+        if Modality.FACE not in self._sensors.came:
+            return list(voices)
+        return self._lips.voice_of(self._faces.person, voices)
 
     def _wait(self, passed_s: float) -> None:
         self._waited_s += passed_s
@@ -161,12 +196,15 @@ class Sitting:
 
     def _begin_check(self) -> None:
         self._refuse_wrong_face()
+        self._speech.judge(self._on_lips)  # Another face may have come since the last words.
         wrong_voice = None if self._speech.speech_s else self._speech.mismatch
         self.kept = self._faces.faces(self._needs.poses) + self._speech.clips()
         if wrong_voice and (not self.kept or self._roster.condemns_face(wrong_voice)):
             raise self._roster.refusal("This voice", wrong_voice)
         if not self.kept:
             why = [prompts.NOTHING_CAME[modality] for modality in sorted(self._sensors.came)]
+            if self._heard_only_others:
+                why = [prompts.NOTHING_CAME[Modality.FACE], prompts.NO_VOICE_ON_LIPS]
             raise RefusedError(" ".join((*why, *self._advice(), "Nothing was added.")))
         self.check.begin(self.kept, self._rehearse(self.kept))
         self._begin(Stage.CHECK)

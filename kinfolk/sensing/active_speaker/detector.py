@@ -13,7 +13,7 @@ from kinfolk.sensing.active_speaker.talking import talking_evidence, talking_log
 from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.vision.patches import FacePatch
-from kinfolk.values import Clip, Lips, Track
+from kinfolk.values import Agreement, Clip, Lips, Track
 
 
 class SeenLips(Lips):
@@ -42,6 +42,13 @@ class SeenLips(Lips):
     def synchrony(self, track: Track) -> float:
         evidence = self._evidence(track.id)
         return self._prior.weigh(evidence) if evidence.any() else 0.0
+
+    def agreement(self, track: Track) -> Agreement | None:
+        if not (mouth := read_mouth(self._patches.get(track.id, ()))):
+            return None
+        voice = read_voice(self._segment.windows.ravel())
+        deviations = Mixtures.shipped().agreement(mouth, voice, self._segment.start_s)
+        return Agreement(deviations / np.sqrt(len(voice)), len(voice))
 
     def parts(self, length_s: float) -> list[tuple[Clip, Lips]]:
         rest, count = self._segment, max(1, round(self._segment.speech_s / length_s))

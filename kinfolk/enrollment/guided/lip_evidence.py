@@ -1,0 +1,51 @@
+"""Audio-visual synchrony gathered over a sitting: which of its voices is on the person's lips."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kinfolk.arbiter.recognition.clustering import Cluster
+from kinfolk.enrollment.speech import NOTABLE_SPEECH_S
+from kinfolk.values import Agreement, Capture
+
+_LEAST_CORRELATION, _LEAST_AMONG_VOICES = 0.2, 0.25
+"""With one voice in the room, and with more. Raising them loses voices on a poor camera.
+
+A person who faces the camera reaches about 0.43. A television that they read under reaches up to
+0.3, because their voice is in its sound. So it is not enough that there is some synchrony.
+"""
+_STANDARD_ERRORS = 2.0
+_LEAST_DEVIATIONS = 4.0
+"""Of chance, which reaches 2.5 at the best of all lags."""
+
+
+class LipEvidence:
+    def __init__(self) -> None:
+        self._seen = WeakKeyDictionary[Capture, Mapping[Cluster[Capture], Agreement]]()
+
+    def note(self, piece: Capture, faces: Mapping[Cluster[Capture], Agreement]) -> None:
+        """Keep every face's, because who the person is may turn out only later."""
+        self._seen[piece] = faces
+
+    def voice_of(
+        self, face: Cluster[Capture] | None, voices: Sequence[Cluster[Capture]]
+    ) -> list[Cluster[Capture]]:
+        """Return the one that the face's lips have been shown to say, or none."""
+        if face is None:
+            return []
+        crowded = sum(voice.weight for voice in voices[1:]) >= NOTABLE_SPEECH_S
+        least = _LEAST_AMONG_VOICES if crowded else _LEAST_CORRELATION
+        bounds = {voice: self._lower_bound(face, voice.members) for voice in voices}
+        best = max(voices, key=bounds.__getitem__)
+        return [best] if bounds[best] >= least else []
+
+    def _lower_bound(self, face: Cluster[Capture], pieces: Iterable[Capture]) -> float:
+        """Of the correlation at the one lag that suits all the pieces best."""
+        seen = [self._seen[piece][face] for piece in pieces if face in self._seen.get(piece, ())]
+        if not (steps := sum(agreement.steps for agreement in seen)):
+            return 0.0
+        at_lags = np.sum([a.correlations * a.steps for a in seen], axis=0) / steps
+        best, error = float(at_lags.max()), 1 / math.sqrt(steps)
+        return best - _STANDARD_ERRORS * error if best >= _LEAST_DEVIATIONS * error else 0.0
