@@ -179,11 +179,11 @@ class Encounter:
     command: bool = False
     """It was said to the room's voice satellite."""
 
-    def is_talking(self, track: Track, least: float = IN_SYNCHRONY) -> bool:
+    def is_talking(self, track: Track) -> bool:
         """Only one face can pass, and none if another fits the speech nearly as well."""
         own = self.lips.synchrony(track)
         rivals = (self.lips.synchrony(other) for other in self.tracks if other.id != track.id)
-        return own > least and all(rival < own - _SYNCHRONY_LEAD for rival in rivals)
+        return own > IN_SYNCHRONY and all(rival < own - _SYNCHRONY_LEAD for rival in rivals)
 
 
 @dataclass(frozen=True, eq=False)

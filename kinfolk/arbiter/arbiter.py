@@ -9,12 +9,13 @@ from kinfolk.arbiter.learning.captures import face_capture, voice_capture
 from kinfolk.arbiter.learning.continuity import TrackLessons
 from kinfolk.arbiter.learning.conversations import Conversations
 from kinfolk.arbiter.learning.drift import Drift
-from kinfolk.arbiter.learning.guards import teach
-from kinfolk.arbiter.learning.pending import PendingLessons
+from kinfolk.arbiter.learning.guards import CoTraining
 from kinfolk.arbiter.learning.policy import Reason
+from kinfolk.arbiter.recognition.context import NO_CONTEXT, Context
 from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
 from kinfolk.arbiter.recognition.rejected_visits import RejectedVisits
-from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED, Speaker, face_of, name_speaker
+from kinfolk.arbiter.recognition.speaker import Speaker, face_of, name_speaker
+from kinfolk.arbiter.recognition.talkers import MAX_FACES_CHECKED, is_talker
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.values import Capture, Encounter, Lesson, Probe, Track, Vector, Verdict
 from kinfolk.words import Flaw, Modality
@@ -37,7 +38,7 @@ class Arbiter:
 
     def __init__(self, galleries: Galleries) -> None:
         self.galleries = galleries
-        self._pending = {m: PendingLessons(m, galleries.calibrations) for m in Modality}
+        self._co_training = CoTraining(galleries.calibrations)
         self._visitors: deque[Stranger] = deque(maxlen=MAX_STRANGERS)
         self._conversations = Conversations()
         self._drift = Drift()
@@ -59,23 +60,19 @@ class Arbiter:
     def drop_track_lessons(self, room: str) -> None:
         self._by_track.pop(room, None)
 
-    def hear(self, encounter: Encounter) -> Speaker:
+    def hear(self, encounter: Encounter, room: Context = NO_CONTEXT) -> Speaker:
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
-        return name_speaker(
-            voice,
-            faces,
-            self.galleries,
-            encounter.is_talking,
-            partial(encounter.is_talking, least=0),
-        )
+        return name_speaker(voice, faces, self.galleries, encounter.lips, room)
 
     def true_pair(self, encounter: Encounter) -> Track | None:
         """Return the face that has the voice's name: evidence of the audio/video offset."""
         faces = self._living_faces(encounter)
         return face_of(self._voice(encounter, faces), faces)
 
-    def consider(self, encounter: Encounter, sources: Mapping[Modality, str]) -> Outcome:
+    def consider(
+        self, encounter: Encounter, sources: Mapping[Modality, str], room: Context = NO_CONTEXT
+    ) -> Outcome:
         """Decide what an encounter teaches. Guards 5 and 6 come later, in `plan_update`."""
         faces = self._living_faces(encounter)
         voice = self._voice(encounter, faces)
@@ -90,7 +87,7 @@ class Arbiter:
         if not voice.sure and not any(face.sure for face in faces.values()):
             self._note_visitor(encounter, faces, voice)
             return Outcome(reason=Reason.NEITHER_SURE)
-        taught = teach(encounter, faces, voice, sources, self.galleries, self._pending)
+        taught = self._co_training.teach(encounter, faces, voice, sources, self.galleries, room)
         return Outcome(reason=taught) if isinstance(taught, Reason) else Outcome(taught)
 
     def strangers(self) -> Mapping[Modality, Sequence[Probe]]:
@@ -112,8 +109,7 @@ class Arbiter:
         """Drop what is held in memory about a person."""
         self._drift.forget(person_id)
         self._conversations.forget(person_id)
-        for pending in self._pending.values():
-            pending.forget(person_id)
+        self._co_training.forget(person_id)
         for lessons in self._by_track.values():
             lessons.forget(person_id)
 
@@ -152,7 +148,7 @@ class Arbiter:
         So must the latest utterance: a face may have changed hands since the others.
         """
         pupils = [t for t, face in faces.items() if not face.sure and self.galleries.suggests(face)]
-        track = next(filter(encounter.is_talking, pupils[:MAX_FACES_CHECKED]), None)
+        track = next(filter(partial(is_talker, encounter), pupils[:MAX_FACES_CHECKED]), None)
         if track is None or Flaw.MIXED in encounter.utterance.flaws:
             return voice
         said = self._conversations.add(track, faces[track].nearest_id, encounter.utterance)
@@ -169,6 +165,6 @@ class Arbiter:
         for modality, verdict in (Modality.FACE, face), (Modality.VOICE, voice):
             if verdict.nearest_id is None or self.galleries.leans(modality, verdict):
                 return
-        if not encounter.utterance.flaws and encounter.is_talking(track):
+        if not encounter.utterance.flaws and is_talker(encounter, track):
             heard = Probe(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
             self._visitors.append({Modality.FACE: Probe(pooled(track)), Modality.VOICE: heard})

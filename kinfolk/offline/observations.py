@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.arbiter.recognition.speaker import MAX_FACES_CHECKED
+from kinfolk.arbiter.recognition.talkers import MAX_FACES_CHECKED
 from kinfolk.arbiter.vectors import unit
 from kinfolk.offline.shots import Cuts, held
 from kinfolk.pipeline.naming import NamedFace

@@ -67,6 +67,9 @@ class Speech:
     sighting: str | None = None
     command: bool = False
     """It was said to the room's voice satellite."""
+    likely: str | None = None
+    """The best guess, also where `person` is unknown."""
+    likely_confidence: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kinfolk.arbiter.recognition.context import Occupant
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import pooled, unit
 from kinfolk.pipeline.naming import NamedFace
@@ -58,6 +59,12 @@ class PersonTrack:
         """Whether they have a stay. Anybody else is only occupancy."""
         return self.verdict.person_id is not None or self.is_stranger
 
+    @property
+    def occupant(self) -> Occupant:
+        return Occupant(
+            self.verdict.person_id, self.face.id if self.face else None, self.is_stranger
+        )
+
 
 @dataclass(eq=False)
 class _Evidence:
@@ -81,7 +88,7 @@ class _Evidence:
 
 
 class PersonNamer:
-    """Its names serve presence alone. The arbiter never learns from them."""
+    """Its names serve presence and the prior of who speaks. The arbiter never learns from them."""
 
     def __init__(self, parameters: PersonParameters) -> None:
         self._parameters = parameters

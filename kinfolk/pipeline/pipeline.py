@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
+from kinfolk.arbiter.recognition.context import Context, ContextParameters, Occupant
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.pipeline.events import Departure, Event, Topic
 from kinfolk.pipeline.naming import FaceNamer, NamedFace, NamingParameters
 from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters, PersonTrack, with_reasons
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
+from kinfolk.pipeline.recent_turns import RecentTurns
 from kinfolk.pipeline.turns import SpeechTurn, by_voice
 from kinfolk.sensing.bodies.parameters import BodyParameters
 from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
@@ -28,6 +30,7 @@ class PipelineParameters:
     people: PersonParameters = field(default_factory=PersonParameters)
     presence: PresenceParameters = field(default_factory=PresenceParameters)
     bodies: BodyParameters = field(default_factory=BodyParameters)
+    context: ContextParameters = field(default_factory=ContextParameters)
     follows_bodies: bool = False
     """Also find screens. A summary of a file needs neither, and is quicker without."""
     names_first_words: bool = False
@@ -96,6 +99,8 @@ class Pipeline:
         self.presence = RoomPresence(perception.room, parameters.presence, faces)
         self._namer = FaceNamer(parameters.naming)
         self._people = PersonNamer(parameters.people)
+        self._in_view: tuple[Occupant, ...] = ()
+        self._recent = RecentTurns()
         self._is_enrollee: Callable[[Utterance], bool] | None = None
         self._screen_ids = {screen.id for screen in perception.screens.screens}
         self._at_s = 0.0
@@ -142,6 +147,8 @@ class Pipeline:
             self.presence.drop(person_id)
         self._namer.names = {id: n for id, n in self._namer.names.items() if n not in person_ids}
         self._people.drop(person_ids)
+        self._recent.forget(person_ids)
+        self._in_view = tuple(o for o in self._in_view if o.person_id not in person_ids)
         return self._report()
 
     def empty(self) -> None:
@@ -150,6 +157,7 @@ class Pipeline:
         self.presence.expire(math.inf)
         self._arbiter.drop_track_lessons(self.perception.room)
         self._namer.names, self._people = {}, PersonNamer(self._parameters.people)
+        self._in_view, self._recent = (), RecentTurns()
         self._report()
 
     def note_elsewhere(self, since_s: Mapping[str, float]) -> StepResult | None:
@@ -169,7 +177,7 @@ class Pipeline:
         found_screen = faces is not None and self._notes_new_screen()
         turns = tuple(map(self._hear, percept.heard))
         outcomes = {encounter: self._consider(encounter) for encounter in percept.complete}
-        if began := percept.begun and self._arbiter.hear(percept.begun).verdict.person_id:
+        if began := percept.begun and self._speaker(percept.begun).verdict.person_id:
             presence.begin_speech(began, at_s)
         ran_out = passes_time and presence.pass_time(percept.speaking, at_s)
         changed = ran_out or turns or began or faces is not None
@@ -201,6 +209,7 @@ class Pipeline:
         faces = self._namer.name(tracks, verdicts, self.presence.stays)
         people = self._people.name(percept.bodies, faces, self._arbiter.galleries, self._at_s)
         self.presence.see(people, self._at_s)
+        self._in_view = tuple(person.occupant for person in people)
         return with_reasons(faces, people), people
 
     def _notes_new_screen(self) -> bool:
@@ -211,18 +220,33 @@ class Pipeline:
         return is_new
 
     def _hear(self, encounter: Encounter) -> SpeechTurn:
-        utterance = encounter.utterance
-        if encounter.command and Flaw.MIXED in utterance.flaws:
-            speaker = by_voice(utterance, self._arbiter.galleries)
+        speaker = self._speaker(encounter)
+        self._recent.note(encounter, speaker)
+        seen, verdict = speaker.track_id is not None, speaker.verdict
+        if speaker.is_presumed and verdict.person_id:
+            self.presence.begin_speech(verdict.person_id, self._at_s)
         else:
-            speaker = self._arbiter.hear(encounter)
-        if self._may_be_a_screen_s(encounter, speaker):
-            speaker = Speaker(Verdict(), speaker.voice)
-        seen = speaker.track_id is not None
-        if seen or speaker.verdict.person_id not in self.next_door:
-            self._people.hear(speaker.verdict, speaker.track_id, self._arbiter.galleries)
-        self.presence.hear(speaker.verdict, seen, utterance.end_s, self._at_s)
+            if seen or verdict.person_id not in self.next_door:
+                self._people.hear(verdict, speaker.track_id, self._arbiter.galleries)
+            self.presence.hear(verdict, seen, encounter.utterance.end_s, self._at_s)
         return SpeechTurn.of(encounter, speaker, self.names)
+
+    def _speaker(self, encounter: Encounter) -> Speaker:
+        if encounter.command and Flaw.MIXED in encounter.utterance.flaws:
+            return by_voice(encounter.utterance, self._arbiter.galleries)
+        speaker = self._arbiter.hear(encounter, self._context(encounter))
+        is_doubtful = self._may_be_a_screen_s(encounter, speaker)
+        return Speaker(Verdict(), speaker.voice) if is_doubtful else speaker
+
+    def _context(self, encounter: Encounter) -> Context:
+        said, presence = encounter.utterance, self.presence
+        return Context(
+            self._in_view,
+            presence.out_of_view(),
+            self._recent.before(encounter),
+            not encounter.command and self.perception.screens.was_playing(said.start_s, said.end_s),
+            self._parameters.context,
+        )
 
     def _may_be_a_screen_s(self, encounter: Encounter, speaker: Speaker) -> bool:
         """While a screen plays, a voice alone is believed only if more than a voice holds them."""
@@ -236,7 +260,7 @@ class Pipeline:
         if (sources := self._sources) is not None:
             if encounter.command:
                 sources = {**sources, Modality.VOICE: satellite_in(encounter.room)}
-            outcome = self._arbiter.consider(encounter, sources)
+            outcome = self._arbiter.consider(encounter, sources, self._context(encounter))
         # Naming needs the audio/video offset too, so it is estimated where nothing is learned.
         if (face := self._true_pair(encounter)) is not None:
             encounter.lips.note_true(face)

@@ -132,7 +132,7 @@ class RoomPresence:
             self._hold_by_sensor(at_s)
 
     def begin_speech(self, person_id: str, at_s: float) -> None:
-        """The first words show who is speaking, but are too few to bring anyone in."""
+        """Show who is speaking, on evidence that is too slight to bring or keep anyone in."""
         if person_id in self.stays:
             self._speak((person_id,), at_s)
 
@@ -171,9 +171,14 @@ class RoomPresence:
             h: s for h, s in self._anybody.signs_s.items() if s >= at_s or h is Hold.SENSOR
         }
 
-    def is_vouched_for(self, person_id: str) -> bool:
+    def is_vouched_for(self, person_id: str | None) -> bool:
         """Whether more than their voice keeps somebody present."""
         return bool(person_id in self.stays and self.stays[person_id].signs_s.keys() - {Hold.VOICE})
+
+    def out_of_view(self) -> list[str | None]:
+        """Return those who were seen here, and have not left."""
+        unseen = (id for id in self.stays if id not in self._in_view)
+        return [id for id in unseen if self.is_vouched_for(id)]
 
     def has_moved_on(self, person_id: str, since_s: float, at_s: float) -> bool:
         """Whether somebody whose face another room has seen since that time has left this one."""

@@ -27,6 +27,7 @@ class SpeechTurn:
     def of(cls, encounter: Encounter, speaker: Speaker, names: Mapping[str, str]) -> "SpeechTurn":
         utterance, verdict = encounter.utterance, speaker.verdict
         name = names.get(verdict.person_id or "")
+        likely = names.get(verdict.nearest_id or "") if round(verdict.confidence, 4) else None
         speech = Speech(
             id=name and verdict.person_id,
             person=name,
@@ -36,6 +37,8 @@ class SpeechTurn:
             last_seen=utterance.end_s,
             speech_s=round(utterance.clip.speech_s, 2),
             command=encounter.command,
+            likely=likely,
+            likely_confidence=round(verdict.confidence, 4) if likely else 0.0,
         )
         return cls(encounter, speaker, speech)
 

@@ -78,12 +78,12 @@ def test_the_talking_check_is_not_asked_when_its_answer_cannot_matter(world, arb
     assert arbiter.true_pair(met) is face
 
 
-def test_a_silent_face_adds_nothing_and_another_that_talks_counts_against(world, arbiter):
+def test_a_silent_face_speaks_against_its_name_and_so_does_another_that_talks(world, arbiter):
     weak = world.near(arbiter.galleries.fitted[VOICE].means[0], 0.52)
     said, ada = replace(world.utterance("ada"), embedding=weak), world.track("ada")
     alone = arbiter.hear(encounter(said)).verdict
     assert (alone.person_id, alone.sure) == ("ada", False)
-    assert arbiter.hear(encounter(said, silent=[ada])).verdict == alone
+    assert arbiter.hear(encounter(said, silent=[ada])).verdict.confidence < alone.confidence
     assert arbiter.hear(encounter(said, [ada])).verdict.confidence > alone.confidence
     assert arbiter.hear(encounter(said, [world.track("visitor")], [ada])).verdict.person_id is None
 

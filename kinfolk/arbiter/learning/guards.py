@@ -1,73 +1,111 @@
 """Co-training: what a sure modality may teach the other one (guards 2 to 4)."""
 
+import math
 from collections.abc import Mapping
 
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
 from kinfolk.arbiter.learning.pending import Pairing, PendingLessons
 from kinfolk.arbiter.learning.policy import Reason, choose_pupil
+from kinfolk.arbiter.recognition.context import Context
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.arbiter.recognition.scoring import RULED_OUT
-from kinfolk.values import Encounter, Lesson, Track, Verdict
+from kinfolk.arbiter.recognition.scoring import RULED_OUT, log_prior
+from kinfolk.arbiter.recognition.talkers import is_talker
+from kinfolk.calibration import Calibration
+from kinfolk.values import Capture, Encounter, Lesson, Track, Verdict
 from kinfolk.words import Flaw, Modality
 
+PROOF = 4.0
+"""The log-likelihood ratio that a lesson needs, from synchrony and its own likeness together."""
+MOST_GATHERED = 4.0
+"""What earlier encounters can add. Being like their samples proves no more than this."""
+LEAST_LIKENESS = -2.0
+"""A changed voice or face is unlike its enrollment, which is why it has to be learned."""
 
-def teach(
-    encounter: Encounter,
-    faces: Mapping[Track, Verdict],
-    voice: Verdict,
-    sources: Mapping[Modality, str],
-    galleries: Galleries,
-    pending: Mapping[Modality, PendingLessons],
-) -> tuple[Lesson, ...] | Reason:
-    """Return the lessons of an encounter in which something is sure, or why there are none."""
-    pairs = [track for track, face in faces.items() if choose_pupil(face, voice)]
-    if not pairs:
-        return Reason.CONTRADICTED
-    track = max(pairs, key=lambda t: _affinity(faces[t], voice))
-    utterance = encounter.utterance
-    if choose_pupil(faces[track], voice) is Modality.FACE:
-        familiar = galleries.suggests(faces[track])
-        teacher, capture = voice, face_capture(track, sources[Modality.FACE], familiar)
-    else:
-        teacher, capture = faces[track], voice_capture(utterance, sources[Modality.VOICE])
-    if capture is None or Flaw.MIXED in utterance.flaws:
-        return Reason.FLAWED
-    assert teacher.person_id is not None
-    person_id, modality, pupil = teacher.person_id, capture.modality, galleries.judge(capture)
 
-    calibration, earlier = galleries.calibrations[modality], pending[modality]
-    talking = encounter.is_talking(track)
-    # Someone enrolled by the other modality alone has nothing here to be like.
-    comparable = person_id in pupil.log_odds
-    if not talking and modality is Modality.FACE and comparable and pupil.nearest_id != person_id:
-        return Reason.NOT_TALKING  # Listening to somebody else is nothing against a face.
-    pairing = Pairing(person_id, capture.embedding, utterance.embedding, talking)
-    record = earlier.note(pairing, galleries)
-    if not talking:
-        return Reason.NOT_TALKING
+class CoTraining:
+    def __init__(self, calibrations: Mapping[Modality, Calibration]) -> None:
+        self._pending = {modality: PendingLessons(modality, calibrations) for modality in Modality}
 
-    leans = galleries.leans(modality, pupil)
-    if leans and pupil.nearest_id != person_id:
-        return Reason.CONTRADICTED
-    if comparable and (
-        pupil.nearest_id != person_id
-        or pupil.log_odds[person_id] <= RULED_OUT
-        or not calibration.possible.passes(pupil.confidence, pupil.similarity)
-    ):
-        return Reason.UNLIKE
+    def teach(
+        self,
+        encounter: Encounter,
+        faces: Mapping[Track, Verdict],
+        voice: Verdict,
+        sources: Mapping[Modality, str],
+        galleries: Galleries,
+        room: Context,
+    ) -> tuple[Lesson, ...] | Reason:
+        """Return the lessons of an encounter in which something is sure, or why there are none."""
+        pairs = [track for track, face in faces.items() if choose_pupil(face, voice)]
+        if not pairs:
+            return Reason.CONTRADICTED
+        track = max(pairs, key=lambda t: _affinity(faces[t], voice))
+        if choose_pupil(faces[track], voice) is Modality.FACE:
+            familiar = galleries.suggests(faces[track])
+            teacher, capture = voice, face_capture(track, sources[Modality.FACE], familiar)
+        else:
+            teacher = faces[track]
+            capture = voice_capture(encounter.utterance, sources[Modality.VOICE])
+        if capture is None or Flaw.MIXED in encounter.utterance.flaws:
+            return Reason.FLAWED
+        assert teacher.person_id is not None
+        person_id, modality, pupil = teacher.person_id, capture.modality, galleries.judge(capture)
+        if refusal := _mismatch(person_id, modality, pupil, galleries):
+            return refusal
 
-    lesson = Lesson(
-        person_id, capture, encounter.room, teacher.confidence, pupil.confidence, modality.other
-    )
-    if record.is_agreed:
-        return (*earlier.release(lesson, galleries), lesson)
-    if leans and not record.is_doubtful:
-        return (lesson,)
-    earlier.hold(lesson)
-    return Reason.WAITING
+        lips, talking = encounter.lips, is_talker(encounter, track)
+        # A mouth that talks proves nothing, but one that is still speaks against.
+        evidence = lips.synchrony(track) + min(lips.talking(track), 0)
+        heard, earlier = encounter.utterance.embedding, self._pending[modality]
+        pairing = Pairing(person_id, capture.embedding, heard, talking, evidence)
+        record = earlier.note(pairing, galleries)
+        if not talking:
+            return Reason.NOT_TALKING
+
+        confidences = teacher.confidence, pupil.confidence
+        lesson = Lesson(person_id, capture, encounter.room, *confidences, modality.other)
+        # Context only ever asks for more proof.
+        needed = PROOF + (math.log(room.unseen_strangers) if modality is Modality.VOICE else 0)
+        lacking = needed - evidence - _likeness(person_id, capture, galleries)
+        if lacking <= min(record.gathered, MOST_GATHERED):
+            if record.is_agreed:
+                return (*earlier.release(lesson, record.gathered + evidence, galleries), lesson)
+            if galleries.leans(modality, pupil) and not record.is_doubtful:
+                return (lesson,)
+        if lacking > MOST_GATHERED:
+            return Reason.NOT_TALKING
+        earlier.hold(lesson, lacking)
+        return Reason.WAITING
+
+    def forget(self, person_id: str) -> None:
+        for pending in self._pending.values():
+            pending.forget(person_id)
 
 
 def _affinity(face: Verdict, voice: Verdict) -> float:
     """The pupil's evidence for the teacher's person."""
     teacher, pupil = (voice, face) if voice.sure else (face, voice)
     return pupil.log_odds.get(teacher.person_id or "", 0.0)
+
+
+def _mismatch(
+    person_id: str, modality: Modality, pupil: Verdict, galleries: Galleries
+) -> Reason | None:
+    """Guard 3 comes before guard 2, so that a television costs no look at the viewer's lips."""
+    if galleries.leans(modality, pupil) and pupil.nearest_id != person_id:
+        return Reason.CONTRADICTED
+    if person_id not in pupil.log_odds:  # Enrolled by the other modality alone.
+        return None
+    is_possible = galleries.calibrations[modality].possible.passes(
+        pupil.confidence, pupil.similarity
+    )
+    is_nearest = pupil.nearest_id == person_id and pupil.log_odds[person_id] > RULED_OUT
+    return None if is_possible and is_nearest else Reason.UNLIKE
+
+
+def _likeness(person_id: str, capture: Capture, galleries: Galleries) -> float:
+    """The log-likelihood ratio by enrolled samples alone: learned ones vouch for nothing."""
+    log_odds = galleries.enrolled.judge(capture).log_odds
+    if person_id not in log_odds:
+        return LEAST_LIKENESS
+    return max(log_odds[person_id] - log_prior(len(log_odds)), LEAST_LIKENESS)

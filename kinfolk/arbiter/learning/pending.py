@@ -28,6 +28,8 @@ class Pairing:
     embedding: Vector
     utterance: Vector
     talking: bool
+    evidence: float
+    """The log-likelihood ratio that the face said this very sound."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,12 @@ class Record:
 
     vouched: int
     unvouched: int
+    gathered: float
+    """The summed evidence of the earlier ones. A television's falls, however long it talks."""
 
     @property
     def is_doubtful(self) -> bool:
-        """A true pair often passes the synchrony check. A television does so once in a while."""
+        """A true pair is mostly seen to talk. A television seems to be once in a while."""
         return self.unvouched > 3 * self.vouched
 
     @property
@@ -53,40 +57,44 @@ class PendingLessons:
         self._modality = modality
         self._same_recording = (1 + calibrations[Modality.VOICE].repeat_similarity) / 2
         self._pairings: deque[Pairing] = deque(maxlen=MAX_PAIRINGS)
-        self._lessons: deque[Lesson] = deque(maxlen=MAX_PENDING)
+        self._lacking: dict[Lesson, float] = {}
 
     def note(self, pairing: Pairing, galleries: Galleries) -> Record:
         """Remember a pairing, and return the record of its pupil with this one counted."""
         agreeing = self._agree([p.embedding for p in self._pairings], pairing.embedding, galleries)
         alike = list(compress(self._pairings, agreeing))
         # A recording that is played again proves nothing new.
-        if all(p.utterance @ pairing.utterance < self._same_recording for p in alike):
+        earlier = [p for p in alike if p.utterance @ pairing.utterance < self._same_recording]
+        if len(earlier) == len(alike):
             self._pairings.append(pairing)
             alike.append(pairing)
         vouched = sum(p.talking and p.person_id == pairing.person_id for p in alike)
-        return Record(vouched, len(alike) - vouched)
+        gathered = sum(p.evidence for p in earlier if p.person_id == pairing.person_id)
+        return Record(vouched, len(alike) - vouched, gathered)
 
-    def hold(self, lesson: Lesson) -> None:
-        likenesses = (x.capture.embedding @ lesson.capture.embedding for x in self._lessons)
+    def hold(self, lesson: Lesson, lacking: float) -> None:
+        """`lacking` is the evidence that other encounters have to add."""
+        likenesses = (x.capture.embedding @ lesson.capture.embedding for x in self._lacking)
         if max(likenesses, default=-1) < self._calibration.repeat_similarity:
-            self._lessons.append(lesson)
+            self._lacking = dict([*self._lacking.items(), (lesson, lacking)][-MAX_PENDING:])
 
-    def release(self, lesson: Lesson, galleries: Galleries) -> list[Lesson]:
-        """Take out the pending lessons that this one agrees with."""
-        own = [held for held in self._lessons if held.person_id == lesson.person_id]
+    def release(self, lesson: Lesson, gathered: float, galleries: Galleries) -> list[Lesson]:
+        """Take out the pending lessons that this one agrees with, and that lack no more."""
+        due = [held for held, lacking in self._lacking.items() if lacking <= gathered]
+        own = [held for held in due if held.person_id == lesson.person_id]
         agreeing = self._agree(
             [held.capture.embedding for held in own], lesson.capture.embedding, galleries
         )
         released = list(compress(own, agreeing))
         for held in released:
-            self._lessons.remove(held)
+            del self._lacking[held]
         return released
 
     def forget(self, person_id: str) -> None:
         self._pairings = deque(
             (p for p in self._pairings if p.person_id != person_id), MAX_PAIRINGS
         )
-        self._lessons = deque((x for x in self._lessons if x.person_id != person_id), MAX_PENDING)
+        self._lacking = {x: n for x, n in self._lacking.items() if x.person_id != person_id}
 
     def _agree(
         self, earlier: Sequence[Vector], embedding: Vector, galleries: Galleries

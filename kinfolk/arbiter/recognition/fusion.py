@@ -12,8 +12,6 @@ FUSED_CONFIDENCE = 0.9
 """What a name needs when the modality asked about would not give it alone."""
 FILE_DOUBT = 0.01
 """The chance that a file's voice is not that of its main face."""
-TALKING_DOUBT = 0.02
-"""The chance that a face which passed the synchrony check did not speak."""
 
 
 def fuse(primary: Verdict, secondary: Verdict, doubt: float) -> Verdict:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 from weakref import WeakKeyDictionary, ref
 
@@ -19,7 +20,7 @@ from kinfolk.values import (
     Vector,
     Verdict,
 )
-from kinfolk.words import Flaw, Modality
+from kinfolk.words import Flaw, Modality, Origin
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,13 @@ class Galleries:
             if (own := [reference for reference in references if reference.modality is modality])
         }
         return cls(tuple(references), tuple(rejections), calibrations, fitted)
+
+    @cached_property
+    def enrolled(self) -> Self:
+        """The same household without what it has learned."""
+        given = [r for r in self.references if r.origin is not Origin.LEARNED]
+        is_whole = len(given) == len(self.references)
+        return self if is_whole else self.fit(given, self.rejections, self.calibrations)
 
     def without(self, person_ids: Collection[str]) -> Self:
         references = [r for r in self.references if r.person_id not in person_ids]

@@ -1,52 +1,94 @@
-"""Who spoke, by the voice and by active speaker detection among the faces in view."""
+"""Who spoke: the voice's likelihood, times the prior that the room and the lips give."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import product
 
-from kinfolk.arbiter.recognition.fusion import TALKING_DOUBT, fuse
-from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
-from kinfolk.values import Track, Verdict
+from kinfolk.arbiter.recognition.context import Context, Shares
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.scoring import CONFUSED_LEAD, MIN_LEAD, log_prior, rank
+from kinfolk.arbiter.recognition.talkers import LIP_BOUNDS, MAX_FACES_CHECKED, SPOKE, lip_evidence
+from kinfolk.values import Lips, Track, Verdict
 from kinfolk.words import Modality
 
-MAX_FACES_CHECKED = 4
-"""The synchrony check is costly, so of more faces than this only the largest are checked."""
+_VOICELESS_SPOKE = 2.0
+"""The lips' evidence at which a member who has no voice sample takes any name off a voice."""
 
 
 @dataclass(frozen=True)
 class Speaker:
     verdict: Verdict
-    """Fused with the face that spoke, if one did."""
+    """With all that the room knows."""
     voice: Verdict
+    """By the voice alone. Only this may teach."""
     track_id: int | None = None
     """The face that was seen to talk, or that has the name of a voice which is sure by itself."""
 
+    @property
+    def is_presumed(self) -> bool:
+        """The name rests on their being there, so it cannot show that they are."""
+        return self.track_id is None and self.verdict.person_id not in (None, self.voice.person_id)
+
 
 def name_speaker(
-    voice: Verdict,
-    faces: Mapping[Track, Verdict],
-    galleries: Galleries,
-    is_talking: Callable[[Track], bool],
-    may_be_talking: Callable[[Track], bool] = lambda track: False,
+    voice: Verdict, faces: Mapping[Track, Verdict], galleries: Galleries, lips: Lips, room: Context
 ) -> Speaker:
-    """Only a face that was seen to talk has a say, for the name or against it."""
+    """The lips of the largest faces are asked, one by one, until no answer can change the name."""
+    faces = {track: face for track, face in faces.items() if face.repeats_id is None}
     # Nothing tells the voice of a member enrolled by face alone from a relative's, but their lips.
     voiceless = [t for t, f in faces.items() if f.person_id and f.person_id not in voice.log_odds]
-    if voice.person_id and any(map(is_talking, voiceless[:MAX_FACES_CHECKED])):
-        return Speaker(Verdict(), voice)
+    for track in voiceless[:MAX_FACES_CHECKED] if voice.person_id else ():
+        if lip_evidence(lips, track) > _VOICELESS_SPOKE:
+            return Speaker(Verdict(), voice)
     own = face_of(voice, faces)
-    if voice.sure or not galleries.leans(Modality.VOICE, voice):  # No face could change this.
+    if voice.sure or not voice.log_odds:
         return Speaker(voice, voice, own.id if own else None)
-    fused = {track: fuse(voice, face, TALKING_DOUBT) for track, face in faces.items()}
-    matters = [t for t in fused if t is own or fused[t].person_id != voice.person_id]
-    matters = matters[:MAX_FACES_CHECKED]
-    if talker := next(filter(is_talking, matters), None):
-        return Speaker(fused[talker], voice, talker.id)
-    if voice.person_id and any(may_be_talking(t) for t in matters if t is not own):
-        return Speaker(unnamed(voice, voice.person_id), voice)
-    return Speaker(voice, voice)
+
+    def verdict(evidence: Mapping[Track, float]) -> Verdict:
+        return _posterior(voice, room.weigh(voice.log_odds, faces, evidence), galleries)
+
+    asked: dict[Track, float] = {}
+    waiting = sorted(faces, key=lambda t: faces[t].nearest_id != voice.nearest_id)
+    del waiting[MAX_FACES_CHECKED:]
+    while waiting:
+        extremes = product(LIP_BOUNDS, repeat=len(waiting))
+        if (
+            len({verdict(asked | dict(zip(waiting, x, strict=True))).person_id for x in extremes})
+            < 2
+        ):
+            break
+        track = waiting.pop(0)
+        asked[track] = lip_evidence(lips, track)
+    found = verdict(asked)
+    talker = max(asked, key=asked.__getitem__, default=None)
+    if talker is None or asked[talker] <= SPOKE:
+        return Speaker(found, voice)
+    is_theirs = found.person_id in (None, faces[talker].nearest_id, room.name_on(talker))
+    return Speaker(found, voice, talker.id if is_theirs else None)
 
 
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:
     """The face that has the same name as the voice."""
     named = (track for track, face in faces.items() if face.person_id == voice.person_id)
     return next(named, None) if voice.person_id else None
+
+
+def _posterior(voice: Verdict, weights: Shares, galleries: Galleries) -> Verdict:
+    priors = {id: math.log(weights[id] / weights[None]) for id in voice.log_odds}
+    plain = log_prior(len(priors))  # The voice's odds hold this one.
+    log_odds = {id: odds - plain + priors[id] for id, odds in voice.log_odds.items()}
+    ranking, gates = rank(log_odds), galleries.calibrations[Modality.VOICE]
+    if ranking.best_id == voice.person_id:
+        allowed = ranking.lead >= MIN_LEAD
+    else:  # Only a strong prior may stand in for the similarity that a name needs.
+        allowed = priors[ranking.best_id] >= 0 and ranking.lead >= CONFUSED_LEAD
+        allowed &= voice.similarity >= gates.possible.similarity
+    named = allowed and ranking.confidence >= gates.named.confidence
+    return replace(
+        voice,
+        person_id=ranking.best_id if named else None,
+        confidence=ranking.confidence,
+        nearest_id=ranking.best_id,
+        log_odds=log_odds,
+    )

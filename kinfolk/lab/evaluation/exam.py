@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from kinfolk.arbiter.recognition.context import NO_CONTEXT
 from kinfolk.arbiter.recognition.fusion import main_person
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import name_speaker
@@ -13,6 +14,7 @@ from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.evaluation.cast import Actor, Shot
 from kinfolk.lab.evaluation.encounters import passing_rate
 from kinfolk.lab.evaluation.scores import Mark, judge
+from kinfolk.lab.given_lips import GivenLips
 from kinfolk.values import Box, Track, Verdict
 from kinfolk.words import Modality
 
@@ -46,7 +48,8 @@ class Exam:
             for look, sound, talking in pairings:
                 face, voice = seen[look], heard[sound]
                 yield SEEN, None, Mark.of(main_person(face, voice), member)
-                speaker = name_speaker(voice, {_TRACK: face}, galleries, talking.__contains__)
+                lips = GivenLips({_TRACK.id: (3, 4 if talking else 0)})
+                speaker = name_speaker(voice, {_TRACK: face}, galleries, lips, NO_CONTEXT)
                 yield SPEAKING, None, Mark.of(speaker.verdict, member)
 
     def _verdicts(self, galleries: Galleries, modality: Modality) -> list[dict[Condition, Verdict]]:

@@ -9,7 +9,7 @@ from kinfolk.embeddings.interface import TalkingDetector
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, AvOffset, Evidence
 from kinfolk.sensing.active_speaker.lips import read_mouth, read_voice
 from kinfolk.sensing.active_speaker.synchrony import Mixtures
-from kinfolk.sensing.active_speaker.talking import talking_evidence, talking_logit
+from kinfolk.sensing.active_speaker.talking import TalkingScale, talking_logit
 from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.utterances import speech_of
 from kinfolk.sensing.vision.patches import FacePatch
@@ -26,7 +26,7 @@ class SeenLips(Lips):
         patches: Mapping[int, Sequence[FacePatch]],
         offset: AvOffset,
     ) -> None:
-        self._detector, self._segment, self._patches = detector, segment, patches
+        self._detector, self.segment, self.patches = detector, segment, patches
         self._offset, self._prior = offset, copy(offset)
         """The offset as it was, or a pair would be judged by the lag that it has just taught."""
         self._at_lags: dict[int, Evidence] = {}
@@ -34,9 +34,9 @@ class SeenLips(Lips):
 
     def talking(self, track: Track) -> float:
         if track.id not in self._talking:
-            patches, lag_s = self._patches.get(track.id, ()), self._prior.offset_s or 0.0
-            seen = self._detector and talking_logit(self._detector, patches, self._segment, lag_s)
-            self._talking[track.id] = talking_evidence(*seen) if seen else 0.0
+            patches, lag_s = self.patches.get(track.id, ()), self._prior.offset_s or 0.0
+            seen = self._detector and talking_logit(self._detector, patches, self.segment, lag_s)
+            self._talking[track.id] = TalkingScale.shipped().evidence(*seen) if seen else 0.0
         return self._talking[track.id]
 
     def synchrony(self, track: Track) -> float:
@@ -68,7 +68,7 @@ class SeenLips(Lips):
     def _evidence(self, track_id: int) -> Evidence:
         if track_id not in self._at_lags:
             self._at_lags[track_id] = np.zeros(len(LAGS_S))
-            if mouth := read_mouth(self._patches.get(track_id, ())):
-                voice, start_s = read_voice(self._segment.windows.ravel()), self._segment.start_s
+            if mouth := read_mouth(self.patches.get(track_id, ())):
+                voice, start_s = read_voice(self.segment.windows.ravel()), self.segment.start_s
                 self._at_lags[track_id] = Mixtures.shipped().evidence(mouth, voice, start_s)
         return self._at_lags[track_id]

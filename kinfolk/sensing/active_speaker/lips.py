@@ -54,7 +54,9 @@ def read_mouth(patches: Sequence[FacePatch]) -> Mouth | None:
     )
     signals = np.hstack([_levelled(part) for part in (travel, light, rows)])
     opening = travel[:, 4:6].mean(axis=1) - travel[:, :2].mean(axis=1)
-    return Mouth(times[0], np.hstack([signals, np.gradient(signals, axis=0)]), opening[:, None])
+    # A toss of the head would otherwise drown the rest of the utterance.
+    bounded = np.tanh(np.hstack([signals, np.gradient(signals, axis=0)]))
+    return Mouth(times[0], bounded, opening[:, None])
 
 
 def read_voice(audio: Audio) -> Signals:

@@ -10,12 +10,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logsumexp
 
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, Evidence
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, resample
 
-_TRUE_Z = 3.0
-"""How many of chance's standard deviations a true pair is expected to stand out by."""
+_STRENGTHS = np.array([[0.3], [0.45]])
+"""Standard deviations of chance by which a true pair stands out, per root of the steps seen."""
 _MIN_OPENING_PX = 0.07
 """Under half of what the least mobile of 287 talking mouths showed."""
 
@@ -47,4 +48,9 @@ class Mixtures:
         return np.asarray(correlations @ self.weights * np.sqrt(len(voice)) * moving)
 
     def evidence(self, mouth: Mouth, voice: Signals, voice_start_s: float) -> Evidence:
-        return _TRUE_Z * self.agreement(mouth, voice, voice_start_s) - _TRUE_Z**2 / 2
+        seen_s = mouth.start_s + STEP_S * np.flatnonzero(mouth.signals.any(axis=1))
+        from_s = voice_start_s + LAGS_S
+        steps = np.searchsorted(seen_s, from_s + STEP_S * len(voice)) - seen_s.searchsorted(from_s)
+        expected = _STRENGTHS * np.sqrt(steps)
+        found = expected * self.agreement(mouth, voice, voice_start_s) - expected**2 / 2
+        return np.asarray(logsumexp(found, axis=0, b=1 / len(found)))

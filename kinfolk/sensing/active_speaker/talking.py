@@ -1,6 +1,10 @@
 """Whether a mouth talks while some speech is heard, by LR-ASD."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,11 +19,33 @@ from kinfolk.values import SAMPLE_RATE_HZ
 _MOUTH_PX = 72
 _TO_PATCH = np.array([[0.375, 0, 34.19], [0, 0.375, 48.44]])
 """From the network's pixels to a patch's, round the mouth, at the scale it was trained on."""
+_BOUNDS = -3.0, 3.5
+"""Some speakers hardly move their lips, and some listeners chew or laugh."""
 _NEAR_S = 0.1
 """A frame stands in for the steps that are this near to it."""
 _LEAST_STEPS, _PIECE_STEPS = 8, 25
 _MAX_PIECES = 2
 """Each costs 40 ms."""
+
+
+@dataclass(frozen=True)
+class TalkingScale:
+    """From the network's logit to a log-likelihood ratio. `kinfolk lab talking` fits it."""
+
+    slope: float
+    bias: float
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps(vars(self)) + "\n")
+
+    @classmethod
+    @cache
+    def shipped(cls) -> "TalkingScale":
+        return cls(**json.loads(Path(__file__).with_suffix(".json").read_bytes()))
+
+    def evidence(self, logit: float, seen_share: float) -> float:
+        """A face that shows for only the edge of an utterance may be saying the next one."""
+        return float(np.clip(self.slope * logit + self.bias, *_BOUNDS)) * min(1, 2 * seen_share)
 
 
 def talking_logit(
@@ -43,10 +69,6 @@ def talking_logit(
             return None
         found.append(logits.mean())
     return float(np.mean(found)), len(seen) / len(steps_s)
-
-
-def talking_evidence(logit: float, seen_share: float) -> float:
-    return float(np.clip(1.5 * (logit - 0.5), -2.5, 3.5)) * min(1, 2 * seen_share)
 
 
 def _mouths(patches: Sequence[FacePatch]) -> NDArray[np.uint8]:
