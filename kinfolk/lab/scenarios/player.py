@@ -61,6 +61,7 @@ class ScenarioPlayer:
         self._lessons: list[Lesson] = []
         self._truths = WeakKeyDictionary[Crop | Clip, set[str] | None]()
         """Whose each face and clip is. A lesson may be held until a later scene releases it."""
+        self._teachable = WeakKeyDictionary[Crop | Clip, Scores]()
         self._start_s = GAP_S
         self._size_px = (1, 1)
 
@@ -119,6 +120,8 @@ class ScenarioPlayer:
             if result.found_screen:  # What is waiting may have been learned from it.
                 self._lessons = []
             self._note_truths(result, labels)
+            for encounter in result.outcomes:
+                self._note_teachable(encounter, scores)
             self._lessons += result.lessons
             if result.at_s - learned_s >= household.settings.learning.every_s:
                 learned_s = result.at_s
@@ -159,12 +162,21 @@ class ScenarioPlayer:
         for look in (x for track in tracks for x in track.looks if x.crop not in self._truths):
             self._truths[look.crop] = labels.seen(self._point(look.box), look.at_s - self._start_s)
 
+    def _note_teachable(self, encounter: Encounter, scores: Scores) -> None:
+        galleries, said = self._arbiter.galleries, encounter.utterance
+        sure = {v.person_id for v in galleries.judge_faces(encounter.tracks).values() if v.sure}
+        if sure & (self._truths[said.clip] or set()) and not galleries.judge_voice(said).sure:
+            scores.teachable += 1
+            self._teachable[said.clip] = scores
+
     def _learn(self, scores: Scores) -> None:
         galleries, lessons, self._lessons = self._arbiter.galleries, self._lessons, []
         update = plan_update(galleries, lessons, self._arbiter.strangers())
         for lesson in update.learned:
             capture = lesson.capture
             score_lesson(scores, capture.modality, lesson.person_id, self._truths[capture.media])
+            if counted_in := self._teachable.pop(capture.media, None):
+                counted_in.teachable_learned += 1
         if update.learned:
             self._arbiter.galleries = update.applied_to(galleries)
 

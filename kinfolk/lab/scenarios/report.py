@@ -102,6 +102,7 @@ def _speakers(scores: Scores) -> dict[str, object] | None:
         "Wrong": scores.turns_wrong,
         "Unknown": scores.turns_unknown,
         "Right under 2 s": share(scores.short_turns_right, scores.short_turns),
+        "Utterances under 2 s": share(scores.short_utterances_right, scores.short_utterances),
         "Strangers named": share(scores.stranger_turns_named, scores.stranger_turns),
         "Stray names": scores.stray_names,
     }
@@ -113,6 +114,7 @@ def _lessons(scores: Scores) -> dict[str, object] | None:
     return {
         "Faces": scores.face_lessons,
         "Voices": scores.voice_lessons,
+        "Unsure voices learned": share(scores.teachable_learned, scores.teachable),
         "Of the wrong person": scores.lessons_wrong,
         "Unverified": scores.lessons_unverified,
     }

@@ -56,9 +56,14 @@ class Scores:
     turns_wrong: int = 0
     short_turns: int = 0
     short_turns_right: int = 0
+    short_utterances: int = 0
+    short_utterances_right: int = 0
     stranger_turns: int = 0
     stranger_turns_named: int = 0
     stray_names: int = 0
+    teachable: int = 0
+    """Utterances with an unsure voice, during which the labelled speaker's face was sure."""
+    teachable_learned: int = 0
     face_lessons: int = 0
     voice_lessons: int = 0
     lessons_wrong: int = 0
@@ -203,6 +208,9 @@ def score_turns(scores: Scores, labels: Labels, told: Sequence[ToldTurn]) -> Non
         scores.turns += 1
         scores.turns_right += names == {label.who}
         scores.turns_wrong += bool(names - {label.who})
+        short = [turn for turn in turns if turn.speech_s < SHORT_S]
+        scores.short_utterances += len(short)
+        scores.short_utterances_right += sum(turn.name == label.who for turn in short)
         if min(label.to_s - label.from_s, sum(turn.speech_s for turn in turns)) < SHORT_S:
             scores.short_turns += 1
             scores.short_turns_right += names == {label.who}

@@ -51,13 +51,13 @@ class SeenLips(Lips):
         return Agreement(deviations / np.sqrt(len(voice)), len(voice))
 
     def parts(self, length_s: float) -> list[tuple[Clip, Lips]]:
-        rest, count = self._segment, max(1, round(self._segment.speech_s / length_s))
+        rest, count = self.segment, max(1, round(self.segment.speech_s / length_s))
         parts = []
         for later in reversed(np.array_split(np.flatnonzero(rest.spoken), count)[1:]):
             rest, last = rest.split(int(later[0]))
             parts.append(last)
         return [
-            (speech_of(part), SeenLips(self._detector, part, self._patches, self._prior))
+            (speech_of(part), SeenLips(self._detector, part, self.patches, self._prior))
             for part in (rest, *reversed(parts))
         ]
 
