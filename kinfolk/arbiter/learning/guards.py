@@ -53,9 +53,11 @@ class CoTraining:
         if refusal := _mismatch(person_id, modality, pupil, galleries):
             return refusal
 
-        lips, talking = encounter.lips, is_talker(encounter, track)
+        # A sure face's track may have broken during the utterance.
+        parts = [t for t in pairs if faces[t].sure and faces[t].person_id == person_id] or [track]
+        lips, talking = encounter.lips, any(is_talker(encounter, part) for part in parts)
         # A mouth that talks proves nothing, but one that is still speaks against.
-        evidence = lips.synchrony(track) + min(lips.talking(track), 0)
+        evidence = sum(lips.synchrony(part) + min(lips.talking(part), 0) for part in parts)
         heard, earlier = encounter.utterance.embedding, self._pending[modality]
         pairing = Pairing(person_id, capture.embedding, heard, talking, evidence)
         record = earlier.note(pairing, galleries)

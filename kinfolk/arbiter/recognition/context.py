@@ -86,9 +86,12 @@ class Context:
         for body in bodies:
             is_known = body.person_id or body.is_stranger
             add(parameters.in_view, {body.person_id: 1} if is_known else anybody)
-        for track, face in faces.items():
-            weight, name = parameters.in_view * math.exp(lips.get(track, 0)), names[track]
-            add(weight, {name: 1} if name else self._whose(track, face, anybody))
+        for name in set(names.values()) - {None}:  # A broken track has several parts.
+            evidence = sum(lips.get(track, 0) for track in faces if names[track] == name)
+            add(parameters.in_view * math.exp(evidence), {name: 1})
+        for track in (track for track in faces if names[track] is None):
+            whose = self._whose(track, faces[track], anybody)
+            add(parameters.in_view * math.exp(lips.get(track, 0)), whose)
         return weights
 
     def _spoken(self, person_id: str | None) -> float:

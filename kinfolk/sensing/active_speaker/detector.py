@@ -44,10 +44,10 @@ class SeenLips(Lips):
         return self._prior.weigh(evidence) if evidence.any() else 0.0
 
     def agreement(self, track: Track) -> Agreement | None:
-        if not (mouth := read_mouth(self._patches.get(track.id, ()))):
+        if not (mouth := read_mouth(self.patches.get(track.id, ()))):
             return None
-        voice = read_voice(self._segment.windows.ravel())
-        deviations = Mixtures.shipped().agreement(mouth, voice, self._segment.start_s)
+        voice = read_voice(self.segment.windows.ravel())
+        deviations = Mixtures.shipped().agreement(mouth, voice, self.segment.start_s)
         return Agreement(deviations / np.sqrt(len(voice)), len(voice))
 
     def parts(self, length_s: float) -> list[tuple[Clip, Lips]]:
