@@ -37,6 +37,19 @@ class Weights:
     """Divided by the seconds of speech."""
     shared: float = 0.0
     """Times the length of what `Calibration.shared` removes, which measures poor quality."""
+    short_svm: float = 0.0
+    """Times the decision value, divided by the seconds of speech."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """People among whom a stranger is often much like a member, such as children."""
+
+    direction: tuple[float, ...]
+    least: float
+    """A member is one of them if their enrolled samples reach this along it, on average."""
+    doubt: float = 0.0
+    """Taken off such a member's log-odds."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,10 @@ class Calibration:
     weights: Weights = Weights()
     shared: tuple[tuple[float, ...], ...] = ()
     """Orthonormal directions that different people share, such as childhood. They are removed."""
+    common: int = 0
+    """The last so many of those serve naming alone. Without them a child is too unlike itself
+    for `same_similarity`, by which samples are grouped."""
+    cohorts: tuple[Cohort, ...] = ()
     poor_shared: float = 1.0
     """A sample is poor if its length along those directions is more than this."""
     fitted_for: str | None = None

@@ -13,6 +13,7 @@ from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Landmarks, Picture
 
 FAR_FIELD_SNR_DB = 10.0
+_POOR_SNR_DB = 15.0
 _HISS_RMS = 0.001
 
 
@@ -59,6 +60,14 @@ def narrow_band(audio: Audio) -> Audio:
     """Keep 300 to 3400 Hz, as a telephone or a cheap camera does."""
     band = signal.butter(6, (300, 3400), "bandpass", fs=SAMPLE_RATE_HZ, output="sos")
     return np.asarray(signal.sosfiltfilt(band, audio).clip(-1, 1), np.float32)
+
+
+def poor_microphone(audio: Audio, rng: np.random.Generator) -> Audio:
+    """Return the sound through one bad microphone: narrow, ringing, hissing and overdriven."""
+    ringing = np.random.default_rng(0).standard_normal(800) * np.logspace(-0.8, -3, 800)
+    heard = reverberate(audio, np.append(1, ringing).astype(np.float32))
+    heard = heard / heard.std() + rng.normal(0, 10 ** (-_POOR_SNR_DB / 20), len(audio))
+    return narrow_band(np.tanh(heard / 3) / 2)
 
 
 def sensor_noise(picture: Picture, rng: np.random.Generator, sigma: float = 3.0) -> Picture:

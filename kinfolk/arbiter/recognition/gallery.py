@@ -47,6 +47,8 @@ class Gallery:
     Only the shared directions are removed from these, so learning does not touch them.
     """
     counts: NDArray[np.int_]
+    in_cohort: NDArray[np.bool_]
+    """The calibration's cohorts × people."""
     machines: RbfSvms
     rejected: Vector
     rejected_as: NDArray[np.int_]
@@ -68,7 +70,9 @@ class Gallery:
         owns = owners == np.arange(len(people))[:, None]
         learned = np.array([reference.origin is Origin.LEARNED for reference in references])
         # Simulated copies serve the SVM alone: in a mean they make people alike.
-        samples = without(shared, np.array([r.embeddings[0] for r in references]))
+        given = np.array([r.embeddings[0] for r in references])
+        samples = without(shared, given)
+        beyond = [given @ cohort.direction - cohort.least for cohort in calibration.cohorts]
         anchors = unit((owns & ~learned) @ samples)
         changes = wccn_directions(
             samples[learned], anchors[owners[learned]], references[0].modality
@@ -99,6 +103,7 @@ class Gallery:
             unit(means - centres),
             anchors,
             counts,
+            np.reshape(beyond, (-1, len(given))) @ (owns & ~learned).T > 0,
             machines,
             rejected,
             rejected_as,
@@ -113,7 +118,9 @@ class Gallery:
         similarities, decisions = probes @ self.means.T, self.machines.decide(probes)
         contrasts = self._contrasts(probes)
         terms = 1.0, similarities, contrasts, decisions, 1 / self.counts, shortness, poorness
-        return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
+        return np.stack(
+            np.broadcast_arrays(*terms, decisions * shortness), axis=-1, dtype=np.float32
+        )
 
     def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
         """Return a verdict for each row."""
@@ -121,6 +128,7 @@ class Gallery:
         similarities = probes @ self.means.T
         evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
         evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
+        evidence -= [cohort.doubt for cohort in self.calibration.cohorts] @ self.in_cohort
         # Ruled out: whoever said "not me" of something more like this than they are themselves.
         least = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
         rows, rejections = np.nonzero(probes @ self.rejected.T > least)

@@ -68,7 +68,8 @@ def likeness(embeddings: Sequence[Vector], probe: Vector, calibration: Calibrati
 def without_shared(embeddings: ArrayLike, calibration: Calibration) -> Vector:
     """Nuisance attribute projection: remove what different people share, such as childhood."""
     rows = np.asarray(embeddings, np.float32)
-    return without(_shared(calibration.shared, rows.shape[-1]), rows)
+    shared = _shared(calibration.shared, rows.shape[-1])
+    return without(shared[: len(shared) - calibration.common], rows)
 
 
 @cache

@@ -33,6 +33,10 @@ def calibrate(
     data: Annotated[list[Path], typer.Argument(help="Folders, each with a sub-folder per person.")],
     face: ModelName = None,
     voice: ModelName = None,
+    children: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Children's voices, with a sub-folder per child."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="By default MODEL.calibration.json, beside the model."),
@@ -61,6 +65,9 @@ def calibrate(
     ]
     if not wanted:
         raise BadInputError("The folders do not all hold faces, nor all voices. Fit them apart.")
+    if children and wanted != [Modality.VOICE]:
+        raise BadInputError("--children holds voices. Choose --voice alone.")
+    young = find_people(children) if children else []
     if output and len(wanted) > 1:
         raise BadInputError("--output holds one model's thresholds. Choose --face or --voice.")
     if output and not output.parent.is_dir():
@@ -73,7 +80,8 @@ def calibrate(
             model = Path(getattr(chosen, modality))
             path = output or calibration_beside(model)
             key = networks.of(modality).key if model.suffix else None
-            replace(_fit_and_check(corpora, takes, modality, docs), fitted_for=key).write(path)
+            fitted = _fit_and_check(corpora, young, takes, modality, docs)
+            replace(fitted, fitted_for=key).write(path)
             automatic = model.suffix and path == calibration_beside(model)
             advice = f" To use it, name it as {modality}_calibration under [models] in config.toml."
             say(f"Wrote {path}.{'' if automatic else advice}")
@@ -83,26 +91,26 @@ def calibrate(
 
 def _fit_and_check(
     corpora: Mapping[Path, Sequence["Person"]],
+    children: Sequence["Person"],
     takes: "Takes",
     modality: Modality,
     docs: Path | None,
 ) -> "Calibration":
     from kinfolk.lab.calibrate.checking import cross_check
-    from kinfolk.lab.calibrate.fitting import fit
+    from kinfolk.lab.calibrate.fitting import fit_people
     from kinfolk.lab.corpus.beside import lives_beside
     from kinfolk.lab.corpus.subjects import gather
     from kinfolk.lab.evaluation.tables import recognition_table
 
     lives = lives_beside(next(iter(corpora)), takes.networks) if modality is Modality.FACE else []
-    subjects = [
-        [gather(person, takes, modality) for person in track(people, f"Reading {folder}")]
-        for folder, people in corpora.items()
-    ]
-    calibration = fit(subjects, modality, lives)
+    for folder, people in corpora.items():
+        for person in track(people, f"Reading {folder}"):
+            gather(person, takes, modality)  # The takes are kept, so this shows the slow part.
+    calibration = fit_people(list(corpora.values()), takes, modality, lives, children)
     names = [folder.resolve().name for folder in corpora]
     labels = names if len(set(names)) == len(names) else map(str, corpora)
     named = dict(zip(labels, corpora.values(), strict=True))
-    if results := cross_check(named, lives, takes, modality):
+    if results := cross_check(named, lives, takes, modality, children):
         title = "Fitted on half of the people, tried on the others"
         show(recognition_table("-".join(["calibrate", *names]), title, results), docs)
         if all(2 * result.figures.right < result.figures.members for result in results):

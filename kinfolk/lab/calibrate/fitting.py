@@ -12,10 +12,18 @@ from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration, Gate, Weights
 from kinfolk.errors import BadInputError
-from kinfolk.lab.calibrate.directions import shared_directions
+from kinfolk.lab.calibrate.cohorts import with_cohort
+from kinfolk.lab.calibrate.directions import CHILD_DIRECTIONS, common_to, shared_directions
 from kinfolk.lab.calibrate.trials import Trial, draw_trials
 from kinfolk.lab.corpus.people import Person
-from kinfolk.lab.corpus.subjects import Life, Subject, gather
+from kinfolk.lab.corpus.subjects import (
+    WORD_S,
+    Life,
+    Probe,
+    Subject,
+    gather,
+    through_a_poor_microphone,
+)
 from kinfolk.lab.corpus.takes import Takes
 from kinfolk.lab.measures import equal_error_rate, threshold_at
 from kinfolk.words import Modality
@@ -30,12 +38,31 @@ class Aim:
     strangers_leaning: float
     directions: int
     """How many effects of degrading a sample are removed."""
+    strangers_alike: float
+    """Those who reach `Calibration.name_similarity`."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.15, 8), Modality.VOICE: Aim(0.008, 0.1, 12)}
+AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008)}
 CHILDREN_NAMED = 0.005
+CHILD_VOICES_NAMED, POORLY_HEARD_NAMED = 0.004, 0.005
+"""Among those whom the directions were fitted on. Others are named two to three times as often."""
 STRANGERS_POSSIBLE = 0.4
 CLEAN_TAKEN_FOR_POOR = 0.15
+
+
+def fit_people(
+    corpora: Sequence[Sequence[Person]],
+    takes: Takes,
+    modality: Modality,
+    lives: Sequence[Life] = (),
+    children: Sequence[Person] = (),
+) -> Calibration:
+    """Also hear through a poor microphone each corpus of voices in which everyone may enroll."""
+    *adults, young = ([gather(p, takes, modality) for p in c] for c in (*corpora, children))
+    whole = [c for c in (*corpora, children) if all(person.may_enroll for person in c)]
+    voices = whole if modality is Modality.VOICE else []
+    poorly_heard = [[through_a_poor_microphone(p, takes) for p in c] for c in voices]
+    return fit(adults, modality, lives, young, poorly_heard)
 
 
 def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Calibration:
@@ -44,32 +71,54 @@ def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Cal
 
 
 def fit(
-    corpora: Sequence[Sequence[Subject]], modality: Modality, lives: Sequence[Life] = ()
+    corpora: Sequence[Sequence[Subject]],
+    modality: Modality,
+    lives: Sequence[Life] = (),
+    children: Sequence[Subject] = (),
+    poorly_heard: Sequence[Sequence[Subject]] = (),
 ) -> Calibration:
-    """Strangers come from a member's own corpus, since sharing a room makes people alike."""
-    for subjects in corpora:
-        if (found := sum(bool(s.enrolled and s.later) for s in subjects)) < MIN_PEOPLE:
+    """Strangers come from a member's own corpus, since sharing a room makes people alike.
+
+    `children` are voices. They and the `poorly_heard` shape the log-odds and become cohorts,
+    so that the gates, and so other people, do not pay for them.
+    """
+    for subjects in [*corpora, children] if children else corpora:
+        if (found := _count_members(subjects)) < MIN_PEOPLE:
             raise BadInputError(
                 f"Fitting needs {MIN_PEOPLE} people with a {modality} in two files or more, "
                 f"and a corpus gave {found}. Add more people."
             )
     aim = AIMS[modality]
     everyone = [subject for subjects in corpora for subject in subjects]
-    draft = replace(
-        _plain_similarities(corpora, aim), shared=shared_directions(everyone, lives, aim.directions)
-    )
+    poorly_heard = [c for c in poorly_heard if _count_members(c) >= MIN_PEOPLE]
+    others = [c for c in (children, *poorly_heard) if c]
+    common = [d for c in corpora for d in common_to(c)] if modality is Modality.VOICE else []
+    common += common_to(children, CHILD_DIRECTIONS) if children else []
+    degraded = [*everyone, *(subject for subjects in others for subject in subjects)]
+    shared = shared_directions(degraded, lives, aim.directions, common)
+    draft = replace(_plain_similarities(corpora, aim), shared=shared, common=len(common))
     groups = [(list(draw_trials(c, draft)), aim.strangers_named) for c in corpora]
     if lives:
-        children = [life.as_child() for life in lives]
-        groups.append((list(draw_trials(children, draft)), CHILDREN_NAMED))
-    draft = replace(draft, weights=_weights([trials for trials, _ in groups]))
+        young = [life.as_child() for life in lives]
+        groups.append((list(draw_trials(young, draft)), CHILDREN_NAMED))
+    tried = [trials for trials, _ in groups] + [list(draw_trials(c, draft)) for c in others]
+    draft = replace(draft, weights=_weights(tried))
     gates = [_gates(trials, draft, share, aim.strangers_leaning) for trials, share in groups]
     named, sure, leaning, possible = (
         Gate(max(gate.confidence for gate in alike), max(gate.similarity for gate in alike))
         for alike in zip(*gates, strict=True)
     )
     draft = replace(draft, named=named, sure=sure, leaning=leaning, possible=possible)
-    return replace(draft, poor_shared=_poor_shared(everyone, draft))
+    draft = replace(draft, poor_shared=_poor_shared(everyone, draft))
+    if children:
+        draft = with_cohort(draft, [children], everyone, CHILD_VOICES_NAMED)
+    if poorly_heard:
+        draft = with_cohort(draft, poorly_heard, [*everyone, *children], POORLY_HEARD_NAMED)
+    return draft
+
+
+def _count_members(subjects: Sequence[Subject]) -> int:
+    return sum(bool(subject.enrolled and subject.later) for subject in subjects)
 
 
 def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calibration:
@@ -78,19 +127,23 @@ def _plain_similarities(corpora: Sequence[Sequence[Subject]], aim: Aim) -> Calib
     for subjects in corpora:
         # One take from each file, and of speech each length in turn.
         files = ((i, file) for i, subject in enumerate(subjects) for file in subject.later)
-        takes = ((i, [p.take for p in file if not p.original]) for i, file in files)
+        takes = ((i, [p.take for p in file if _is_plain(p)]) for i, file in files)
         clean = [(i, own[n % len(own)]) for n, (i, own) in enumerate(takes) if own]
         clean += [(i, take) for i, s in enumerate(subjects) for take in s.enrolled]
         owners, rows = np.array([i for i, _ in clean]), np.array([t.embedding for _, t in clean])
         members = np.array([i for i, subject in enumerate(subjects) if subject.enrolled])
         means = unit(np.array([rows[owners == i].mean(axis=0) for i in members]))
         to_means = (rows @ means.T)[owners[:, None] != members]
-        names.append(threshold_at(to_means, aim.strangers_named / CALIBRATED_PEOPLE))
+        names.append(threshold_at(to_means, aim.strangers_alike / CALIBRATED_PEOPLE))
         pairs = np.triu_indices(len(rows), 1)
         cosines, same = (rows @ rows.T)[pairs], (owners[:, None] == owners)[pairs]
         sames.append(threshold_at(cosines[~same], equal_error_rate(cosines[same], cosines[~same])))
         repeats.append(np.quantile(cosines[same], 0.98))
     return Calibration(_round(max(names)), _round(min(sames)), _round(max(repeats)))
+
+
+def _is_plain(probe: Probe) -> bool:
+    return not probe.original and probe.take.speech_s != WORD_S
 
 
 def _poor_shared(subjects: Sequence[Subject], calibration: Calibration) -> float:

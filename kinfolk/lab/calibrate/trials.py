@@ -11,7 +11,7 @@ from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references, draw
-from kinfolk.lab.corpus.subjects import SHORT_S, Subject
+from kinfolk.lab.corpus.subjects import COMMAND_S, SHORT_S, Subject
 from kinfolk.values import Vector, Verdict
 from kinfolk.words import Origin
 
@@ -32,17 +32,26 @@ class Trial:
     ordinary: NDArray[np.bool_]
     """Neither degraded nor cut short."""
 
+    def longest_strangers(self) -> "Trial":
+        """Keep the strangers' whole sentences, or if all are degraded, their longer pieces."""
+        long = self.ordinary if self.ordinary.any() else self.speech_s >= COMMAND_S
+        kept = long & (self.owners < 0)
+        rows, lengths_s = self.embeddings[kept], self.speech_s[kept]
+        return Trial(self.gallery, rows, lengths_s, self.owners[kept], self.ordinary[kept])
+
     def verdicts(self, calibration: Calibration) -> list[Verdict]:
         """Judge by other weights and gates, with the same directions removed."""
         gallery = replace(self.gallery, calibration=calibration)
         return gallery.judge(self.embeddings, self.speech_s)
 
 
-def draw_trials(subjects: Sequence[Subject], calibration: Calibration) -> Iterator[Trial]:
+def draw_trials(
+    subjects: Sequence[Subject], calibration: Calibration, households: int = HOUSEHOLDS
+) -> Iterator[Trial]:
     rng = np.random.default_rng(0)
     candidates = [subject for subject in subjects if subject.enrolled and subject.later]
     draws = {n: draw(candidates, min(n, len(candidates), len(subjects) - 1), rng) for n in _SIZES}
-    for size, (samples, learned) in islice(cycle(product(_SIZES, _KINDS)), HOUSEHOLDS):
+    for size, (samples, learned) in islice(cycle(product(_SIZES, _KINDS)), households):
         members = sorted(next(draws[size]), key=lambda member: member.name)
         references, probes = [], []
         for owner, member in enumerate(members):

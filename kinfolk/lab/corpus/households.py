@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from kinfolk.lab.corpus.people import Person
+from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.corpus.takes import Take, Takes
 from kinfolk.values import Reference
 from kinfolk.words import Modality, Origin
@@ -29,7 +30,9 @@ def later_files(person: Person) -> tuple[Path, ...]:
     return tuple(left[i * len(left) // kept] for i in range(kept))
 
 
-def enrollment(person: Person, takes: Takes, modality: Modality) -> list[Take]:
+def enrollment(
+    person: Person, takes: Takes, modality: Modality, microphone: Condition = Condition.CLEAN
+) -> list[Take]:
     """Return up to 5 faces, or 20 to 28 s of speech. With none, the person stays a stranger."""
     files = _first_files(person)
     if modality is Modality.FACE:
@@ -40,7 +43,7 @@ def enrollment(person: Person, takes: Takes, modality: Modality) -> list[Take]:
     pieces: list[Take] = []
     for file in files:
         if sum(piece.speech_s for piece in pieces) < ENROLLED_SPEECH_S:
-            pieces += takes.voices(file, pieces=range(2), simulated=True)
+            pieces += takes.voices(file, microphone, pieces=range(2), simulated=True)
     return pieces
 
 

@@ -35,6 +35,7 @@ class Condition(StrEnum):
     MASKED = "masked"
     FAR_FIELD = "far field"
     NARROW_BAND = "narrow band"
+    POOR_MICROPHONE = "poor microphone"
 
 
 CHANGED = {
@@ -73,6 +74,8 @@ def read_speech(
         audio = (acoustics.far_field if acoustics else across_a_room)(audio, _rng(path))
     elif audio.any() and condition is Condition.NARROW_BAND:
         audio = degrade.narrow_band(audio)
+    elif audio.any() and condition is Condition.POOR_MICROPHONE:
+        audio = degrade.poor_microphone(audio, _rng(path))
     segments = segments_in(Sound(0.0, audio), networks.vad)
     return Clip(np.concatenate([audio[:0], *(speech_of(s).audio for s in segments)]))
 

@@ -17,7 +17,9 @@ from kinfolk.words import Modality
 
 CHILD_YEARS = 12
 COMMAND_S = 2.0
-SHORT_S = (COMMAND_S, 1.0)
+WORD_S = 0.7
+SHORT_S = (COMMAND_S, 1.0, WORD_S)
+_DEGRADED_S = (COMMAND_S, 1.0)
 _MAX_LATER_FILES = 8
 _CHILD_PHOTOS = 4
 
@@ -56,8 +58,7 @@ class Life:
 
 def gather(person: Person, takes: Takes, modality: Modality) -> Subject:
     """Embed a few later files as they are and degraded, and speech at several lengths."""
-    files = later_files(person)
-    files = files[:: -(-len(files) // _MAX_LATER_FILES)]
+    files = _tried_files(person)
     enrolled = enrollment(person, takes, modality)
     if modality is Modality.FACE:
         later = [_faces(person, file, takes) for file in files]
@@ -67,6 +68,17 @@ def gather(person: Person, takes: Takes, modality: Modality) -> Subject:
     else:
         later = [_voices(file, takes) for file in files]
     return Subject(person.name, enrolled, [probes for probes in later if probes])
+
+
+def through_a_poor_microphone(
+    person: Person, takes: Takes, lengths_s: Sequence[float] = _DEGRADED_S
+) -> Subject:
+    """A voice that enrolls through the microphone that it is later heard through."""
+    poor = Condition.POOR_MICROPHONE
+    later = (_degraded(file, takes, poor, lengths_s) for file in _tried_files(person))
+    return Subject(
+        person.name, enrollment(person, takes, Modality.VOICE, poor), [*filter(None, later)]
+    )
 
 
 def read_lives(path: Path) -> list[Life]:
@@ -89,13 +101,28 @@ def _faces(person: Person, file: Path, takes: Takes) -> list[Probe]:
     return [*map(Probe, clean), *(Probe(take, original) for take, original in changed)]
 
 
-def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
-    def pieces(condition: Condition, piece_s: float) -> list[Take]:
-        first = round(from_s / piece_s)
-        return takes.voices(file, condition, piece_s, pieces=range(first, first + 1))
+def _tried_files(person: Person) -> tuple[Path, ...]:
+    files = later_files(person)
+    return files[:: -(-len(files) // _MAX_LATER_FILES)]
 
-    probes = [Probe(t) for s in (PIECE_S, *SHORT_S) for t in pieces(Condition.CLEAN, s)]
-    for change in CHANGED[Modality.VOICE]:
-        pairs = zip(pieces(change, COMMAND_S), pieces(Condition.CLEAN, COMMAND_S), strict=False)
-        probes += [Probe(take, original) for take, original in pairs]
+
+def _voices(file: Path, takes: Takes, from_s: float = 0.0) -> list[Probe]:
+    clean = (_piece(file, takes, Condition.CLEAN, s, from_s) for s in (PIECE_S, *SHORT_S))
+    probes = [Probe(take) for piece in clean for take in piece]
+    probes += _degraded(file, takes, Condition.FAR_FIELD, _DEGRADED_S, from_s)
+    return probes + _degraded(file, takes, Condition.NARROW_BAND, [COMMAND_S], from_s)
+
+
+def _degraded(
+    file: Path, takes: Takes, change: Condition, lengths_s: Sequence[float], from_s: float = 0.0
+) -> list[Probe]:
+    probes: list[Probe] = []
+    for piece_s in lengths_s:
+        pair = (_piece(file, takes, c, piece_s, from_s) for c in (change, Condition.CLEAN))
+        probes += map(Probe, *pair)
     return probes
+
+
+def _piece(file: Path, takes: Takes, how: Condition, piece_s: float, from_s: float) -> list[Take]:
+    first = round(from_s / piece_s)
+    return takes.voices(file, how, piece_s, pieces=range(first, first + 1))
