@@ -88,7 +88,7 @@ def _rng(path: Path) -> np.random.Generator:
 def _main_faces(
     path: Path, modified_ns: int, networks: Networks
 ) -> list[tuple[Picture, Detection]]:
-    return [(p, face) for p in _pictures(path) if (face := _main_face(p, networks))]
+    return [(p, face) for p in _pictures(path) if (face := middle_face(p, networks))]
 
 
 def _pictures(path: Path) -> list[Picture]:
@@ -113,7 +113,7 @@ def _sound(path: Path, modified_ns: int) -> Audio:
     return np.concatenate([np.zeros(0, np.float32), *parts])
 
 
-def _main_face(picture: Picture, networks: Networks) -> Detection | None:
+def middle_face(picture: Picture, networks: Networks) -> Detection | None:
     """The face nearest the middle, which is the one that a corpus labels."""
     area = whole(picture)
     faces = find_in(

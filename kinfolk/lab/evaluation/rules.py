@@ -7,7 +7,12 @@ from itertools import count
 
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
-from kinfolk.arbiter.learning.gallery_update import as_reference, diversify, plan_update
+from kinfolk.arbiter.learning.gallery_update import (
+    GalleryUpdate,
+    as_reference,
+    diversify,
+    plan_update,
+)
 from kinfolk.arbiter.learning.policy import choose_pupil
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.evaluation.encounters import Staged
@@ -29,12 +34,12 @@ class Learner:
     def __init__(self, rule: Rule, galleries: Galleries) -> None:
         self.learned: list[Lesson] = []
         self._rule = rule
-        self._arbiter = Arbiter(galleries)
+        self.arbiter = Arbiter(galleries)
         self._ids = count(max(r.sample_id for r in galleries.references) + 1)
 
     @property
     def galleries(self) -> Galleries:
-        return self._arbiter.galleries
+        return self.arbiter.galleries
 
     def live(self, encounters: Sequence[Staged]) -> None:
         """Meet these encounters, then evolve."""
@@ -43,13 +48,22 @@ class Learner:
         elif self._rule is not Rule.NONE:
             self._learn_unguarded(encounters)
 
-    def _learn_guarded(self, encounters: Sequence[Staged]) -> None:
-        outcomes = [self._arbiter.consider(met.encounter, met.truth) for met in encounters]
-        lessons = [lesson for outcome in outcomes for lesson in outcome.lessons]
-        update = plan_update(self.galleries, lessons, self._arbiter.strangers())
+    def evolve(self, lessons: Sequence[Lesson]) -> GalleryUpdate:
+        update = plan_update(self.galleries, lessons, self.arbiter.strangers())
         if update.learned:
             self.learned += update.learned
-            self._arbiter.galleries = update.applied_to(self.galleries)
+            self.arbiter.galleries = update.applied_to(self.galleries)
+        return update
+
+    def _learn_guarded(self, encounters: Sequence[Staged]) -> None:
+        arbiter, lessons = self.arbiter, list[Lesson]()
+        for met in encounters:
+            room, tracks = met.encounter.room, met.encounter.tracks
+            by_track, verdicts = arbiter.track_lessons(room), self.galleries.judge_faces(tracks)
+            by_track.see(tracks, verdicts, self.galleries, met.truth[Modality.FACE])
+            lessons += arbiter.consider(met.encounter, met.truth).lessons
+            lessons += by_track.release(met.encounter.utterance.end_s)
+        self.evolve(lessons)
 
     def _learn_unguarded(self, encounters: Sequence[Staged]) -> None:
         galleries = self.galleries
@@ -62,17 +76,19 @@ class Learner:
             references += diversify(own, offered, galleries.calibrations[key[1]].repeat_similarity)
         if learned := [new[reference] for reference in references if reference in new]:
             self.learned += learned
-            self._arbiter.galleries = Galleries.fit(references, (), galleries.calibrations)
+            self.arbiter.galleries = Galleries.fit(references, (), galleries.calibrations)
 
     def _unguarded(self, met: Staged) -> list[Lesson]:
         """As published, a modality is sure as soon as it gives a name."""
-        [track], utterance = met.encounter.tracks, met.encounter.utterance
+        track = max(met.encounter.tracks, key=lambda track: track.box.area, default=None)
+        utterance = met.encounter.utterance
         captures = [
-            face_capture(track, met.truth[Modality.FACE], familiar=True),
+            track and face_capture(track, met.truth[Modality.FACE], familiar=True),
             voice_capture(utterance, met.truth[Modality.VOICE]),
         ]
         names: dict[Modality, str | None] = dict(met.truth.items())
         if self._rule is not Rule.TRUTH:
+            assert track is not None
             face = self.galleries.judge_faces([track])[track.id]
             voice = self.galleries.judge_voice(utterance)
             names = {Modality.FACE: face.person_id, Modality.VOICE: voice.person_id}
