@@ -8,14 +8,16 @@ import numpy as np
 
 from kinfolk.arbiter.recognition.clustering import Cluster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S
-from kinfolk.values import Agreement, Capture
+from kinfolk.values import Agreement, Capture, Utterance
 
-_LEAST_CORRELATION, _LEAST_AMONG_VOICES = 0.2, 0.25
-"""With one voice in the room, and with more. Raising them loses voices on a poor camera.
+_LEAST_WHEN_QUIET, _LEAST_CORRELATION = 0.22, 0.3
+"""In a room with one voice that pauses, and in any other. Raising them loses poor cameras.
 
-A person who faces the camera reaches about 0.43. A television that they read under reaches up to
-0.3, because their voice is in its sound. So it is not enough that there is some synchrony.
+A person who faces the camera reaches about 0.45. A louder television that they read under reaches
+up to 0.3, because their voice is in its sound. So it is not enough that there is some synchrony.
 """
+_MOST_SPEECH_WHEN_QUIET = 0.88
+"""As a share of the time. A television fills the pauses between a reader's sentences."""
 _STANDARD_ERRORS = 2.0
 _LEAST_DEVIATIONS = 4.0
 """Of chance, which reaches 2.5 at the best of all lags."""
@@ -24,6 +26,12 @@ _LEAST_DEVIATIONS = 4.0
 class LipEvidence:
     def __init__(self) -> None:
         self._seen = WeakKeyDictionary[Capture, Mapping[Cluster[Capture], Agreement]]()
+        self._first_s, self._last_s, self._speech_s = math.inf, -math.inf, 0.0
+
+    def hear(self, utterance: Utterance) -> None:
+        """Take every utterance, whatever its flaws."""
+        self._first_s, self._last_s = min(self._first_s, utterance.start_s), utterance.end_s
+        self._speech_s += utterance.clip.speech_s
 
     def note(self, piece: Capture, faces: Mapping[Cluster[Capture], Agreement]) -> None:
         """Keep every face's, because who the person is may turn out only later."""
@@ -35,8 +43,9 @@ class LipEvidence:
         """Return the one that the face's lips have been shown to say, or none."""
         if face is None:
             return []
-        crowded = sum(voice.weight for voice in voices[1:]) >= NOTABLE_SPEECH_S
-        least = _LEAST_AMONG_VOICES if crowded else _LEAST_CORRELATION
+        alone = sum(voice.weight for voice in voices[1:]) < NOTABLE_SPEECH_S
+        pauses = self._speech_s < _MOST_SPEECH_WHEN_QUIET * (self._last_s - self._first_s)
+        least = _LEAST_WHEN_QUIET if alone and pauses else _LEAST_CORRELATION
         bounds = {voice: self._lower_bound(face, voice.members) for voice in voices}
         best = max(voices, key=bounds.__getitem__)
         return [best] if bounds[best] >= least else []

@@ -135,6 +135,7 @@ class Sitting:
             if self.step not in (Stage.STARTING, Stage.SPEECH) or not self._needs.speech_s:
                 self.check.offer(Capture(utterance.clip, utterance.embedding, ""))
                 continue
+            self._lips.hear(utterance)
             objection = prompts.advice_on(utterance.flaws) or self._collect(encounter)
             self._prompter.hear(utterance, objection)
             if not objection and self.step is Stage.SPEECH:
