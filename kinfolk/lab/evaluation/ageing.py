@@ -9,11 +9,13 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
 from kinfolk.calibration import Calibration
 from kinfolk.lab.corpus.households import as_references
+from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.corpus.subjects import Life
 from kinfolk.lab.corpus.takes import PIECE_S, Take
-from kinfolk.lab.evaluation.encounters import Staged, encounter_of
+from kinfolk.lab.evaluation.encounters import Staged, encounter_of, lips_of
 from kinfolk.lab.evaluation.rules import Learner, Rule
 from kinfolk.lab.evaluation.scores import Figures, Mark, mark
+from kinfolk.lab.given_lips import Mouthing
 from kinfolk.words import Modality
 
 ENROLLED_PHOTOS = 3
@@ -40,6 +42,7 @@ def grow_older(
                 aside = 0.7 * unit(rng.normal(size=_VOICE_SIZE))
                 speech = replace(voice, embeddings=unit(voice.embeddings + aside))
                 truth = dict.fromkeys(Modality, life.name)
-                learner.live([Staged(encounter_of(number, [photo], speech, talking=True), truth)])
+                lips = lips_of(Mouthing.SPEAKER, Condition.CLEAN, speech, rng)
+                learner.live([Staged(encounter_of(number, [photo], speech, lips, number), truth)])
             marks[rule] += mark(learner.galleries.fitted[Modality.FACE], strangers)
     return {rule: Figures.of(own) for rule, own in marks.items()}

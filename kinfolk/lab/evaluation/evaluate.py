@@ -65,7 +65,7 @@ def evaluate(
     if learning:
         notes += [
             "Encounters and changed conditions are constructed. The talking check is simulated, "
-            "at the rates measured for the real one on speech of each length.",
+            "with the evidence that the real one gave on lively talk.",
             "Far-field sound uses real rooms and noises."
             if takes.real_rooms
             else "Far-field sound uses simulated rooms. "

@@ -12,16 +12,16 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import name_speaker
 from kinfolk.lab.corpus.reading import Condition
 from kinfolk.lab.evaluation.cast import Actor, Shot
-from kinfolk.lab.evaluation.encounters import passing_rate
+from kinfolk.lab.evaluation.encounters import lips_of
 from kinfolk.lab.evaluation.scores import Mark, judge
-from kinfolk.lab.given_lips import GivenLips
+from kinfolk.lab.given_lips import GivenLips, Mouthing
 from kinfolk.values import Box, Track, Verdict
 from kinfolk.words import Modality
 
 SEEN = "who is seen"
 """As `identify` answers for a video, in which the voice is taken to be the face's."""
 SPEAKING = "who is speaking"
-"""As the daemon answers, with a simulated talking check."""
+"""As the daemon answers, with simulated lips."""
 
 Marked: TypeAlias = tuple[str, Condition | None, Mark]
 
@@ -45,10 +45,9 @@ class Exam:
             for modality, verdicts in zip(Modality, (seen, heard), strict=True):
                 for condition, verdict in verdicts.items():
                     yield modality, condition, Mark.of(verdict, member)
-            for look, sound, talking in pairings:
+            for look, sound, lips in pairings:
                 face, voice = seen[look], heard[sound]
                 yield SEEN, None, Mark.of(main_person(face, voice), member)
-                lips = GivenLips({_TRACK.id: (3, 4 if talking else 0)})
                 speaker = name_speaker(voice, {_TRACK: face}, galleries, lips, NO_CONTEXT)
                 yield SPEAKING, None, Mark.of(speaker.verdict, member)
 
@@ -61,10 +60,10 @@ class Exam:
 
 def _pairings(
     shot: Shot, rng: np.random.Generator
-) -> Iterator[tuple[Condition, Condition, set[Track]]]:
-    """Each changed condition beside the other modality's clean one, and who is seen to talk."""
+) -> Iterator[tuple[Condition, Condition, GivenLips]]:
+    """Each changed condition beside the other modality's clean one, and what the lips show."""
     for look in shot.looks:
         for sound, speech in shot.speech.items():
             if (look is Condition.CLEAN) != (sound is Condition.CLEAN):
-                passes = rng.random() < passing_rate(True, look, sound, speech.speech_s)
-                yield look, sound, {_TRACK} if passes else set()
+                evidence = lips_of(Mouthing.SPEAKER, look, speech, rng)
+                yield look, sound, GivenLips({_TRACK.id: evidence})

@@ -5,9 +5,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from kinfolk.embeddings.interface import Networks
@@ -30,7 +32,10 @@ LOUDER_DB = 6.0
 _MAX_CLIP_S = 12.0
 _LANDMARKS_EVERY = 8
 _SOUND_SAMPLES = SAMPLE_RATE_HZ // 25
-_FACE_TRIED_AT_S = (1.0, 1.5, 2.0, 0.5)
+_FACE_TRIED_AT_S = (0.5, 1.0, 1.5, 2.0)
+_DIM_SCALE = 0.5
+"""A face in dim light is also further off."""
+_sound = lru_cache(1000)(read_sound)
 
 
 class Change(StrEnum):
@@ -69,7 +74,7 @@ class Footage:
 
     def endless_talk(self, clips: Sequence[Path]) -> Audio:
         """Return their speech with no pauses."""
-        heard = (segments_in(Sound(0, read_sound(clip)), self.networks.vad) for clip in clips)
+        heard = (segments_in(Sound(0, _sound(clip)), self.networks.vad) for clip in clips)
         parts = [speech_of(segment).audio for segments in heard for segment in segments]
         return np.concatenate([np.zeros(1, np.float32), *parts])
 
@@ -79,7 +84,7 @@ class Footage:
             times_s = _FACE_TRIED_AT_S[:count]
             frames = _frames(clip, max(times_s))
             near = (min(frames, key=lambda f: abs(f.at_s - at_s)) for at_s in times_s if frames)
-            found = [self._face(frame.pixels.bgr(), _rng(clip, i)) for i, frame in enumerate(near)]
+            found = [self._face(_smaller(frame), _rng(clip, i)) for i, frame in enumerate(near)]
         else:
             seeds = range(1 if self.change is Change.NONE else count)
             found = [self._voice(self._heard(clip, seed, None)) for seed in seeds]
@@ -99,7 +104,7 @@ class Footage:
         return found and Take(take_look(picture, self.networks, found, 0).embedding[None])
 
     def _heard(self, clip: Path, seed: int, over: Audio | None) -> Audio:
-        audio, rng = read_sound(clip)[: int(_MAX_CLIP_S * SAMPLE_RATE_HZ)], _rng(clip, seed)
+        audio, rng = _sound(clip)[: int(_MAX_CLIP_S * SAMPLE_RATE_HZ)], _rng(clip, seed)
         if over is not None:
             over = np.resize(np.roll(over, rng.integers(len(over))), len(audio))
             gain = self.endless_talk([clip]).std() / (over.std() + 1e-9) * 10 ** (LOUDER_DB / 20)
@@ -113,22 +118,22 @@ class Footage:
         return replace(self.acoustics, responses=self.acoustics.responses[:1]).far_field(audio, rng)
 
     def _behind_glasses(self, frames: Sequence[Frame], rng: np.random.Generator) -> list[Frame]:
+        pictures, times_s = list(map(_smaller, frames)), [frame.at_s for frame in frames]
         found = {
-            frame.at_s: face.landmarks.ravel()
-            for frame in frames[::_LANDMARKS_EVERY]
-            if (face := middle_face(frame.pixels.bgr(), self.networks))
+            times_s[i]: face.landmarks.ravel()
+            for i in range(0, len(frames), _LANDMARKS_EVERY)
+            if (face := middle_face(pictures[i], self.networks))
         }
         if not found:
             return []
-        times_s = [frame.at_s for frame in frames]
         points = [np.interp(times_s, list(found), x) for x in np.transpose(list(found.values()))]
-        covered = map(
-            degrade.cover_eyes,
-            (frame.pixels.bgr() for frame in frames),
-            np.array(points, np.float32).T.reshape(-1, 5, 2),
-        )
-        pictures = (ArrayPixels(degrade.dim(picture, rng)) for picture in covered)
-        return list(map(Frame, times_s, pictures))
+        covered = map(degrade.cover_eyes, pictures, np.array(points, "f").T.reshape(-1, 5, 2))
+        return list(map(Frame, times_s, (ArrayPixels(degrade.dim(p, rng)) for p in covered)))
+
+
+def _smaller(frame: Frame) -> Picture:
+    small = cv2.resize(frame.pixels.bgr(), None, None, _DIM_SCALE, _DIM_SCALE, cv2.INTER_AREA)
+    return np.asarray(small, np.uint8)
 
 
 def _frames(clip: Path, until_s: float) -> list[Frame]:
