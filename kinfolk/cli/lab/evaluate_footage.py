@@ -25,7 +25,7 @@ def evaluate_footage(
         list[str] | None,
         typer.Option("--change", metavar="TEXT", help="Only the changes with this in their name."),
     ] = None,
-    households: Annotated[int, typer.Option(min=1, max=100, help="How many learn.")] = 2,
+    households: Annotated[int, typer.Option(min=1, max=100, help="How many learn.")] = 4,
     enrolled: Annotated[int, typer.Option(min=1, help="A member's first clips.")] = 3,
     examined: Annotated[int, typer.Option(min=1, help="A member's last clips.")] = 2,
     seed: Annotated[int, typer.Option(min=0, help="Chooses households and visits.")] = 0,

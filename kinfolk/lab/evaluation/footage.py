@@ -100,8 +100,9 @@ class Footage:
         if not (face := middle_face(picture, self.networks)):
             return None
         picture = degrade.dim(degrade.cover_eyes(picture, face.landmarks), rng)
-        found = examine(picture, self.networks, face.box)
-        return found and Take(take_look(picture, self.networks, found, 0).embedding[None])
+        if not (found := examine(picture, self.networks, face.box)):
+            return None
+        return Take(take_look(picture, self.networks, found, 0).embedding[None])
 
     def _heard(self, clip: Path, seed: int, over: Audio | None) -> Audio:
         audio, rng = _sound(clip)[: int(_MAX_CLIP_S * SAMPLE_RATE_HZ)], _rng(clip, seed)
