@@ -1,8 +1,10 @@
-"""A model's own thresholds and coefficients. `kinfolk lab calibrate` fits them."""
+"""A model's own thresholds and coefficients. `kinfolk lab calibrate` and `hard-faces` fit them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 
@@ -77,8 +79,21 @@ class Calibration:
     cohorts: tuple[Cohort, ...] = ()
     poor_shared: float = 1.0
     """A sample is poor if its length along those directions is more than this."""
+    profile_odds: float = 0.0
+    """Added to a clear profile's log-odds, since members and strangers alike score less so."""
+    cover: tuple[float, ...] = ()
+    """A logistic regression for whether a face's eyes are covered: its weights, then its bias."""
+    cover_odds: tuple[float, float] = (0.0, 0.0)
+    """Covered eyes make people alike, so a name then needs further log-odds: these many if none of
+    the member's samples is covered, and if all are."""
     fitted_for: str | None = None
     """The model's key, so that a replaced file does not run with the old one's thresholds."""
+
+    def covered(self, embeddings: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Return the probability that each face's eyes are covered."""
+        if not self.cover:
+            return np.zeros(len(embeddings))
+        return np.asarray(1 / (1 + np.exp(-embeddings @ self.cover[:-1] - self.cover[-1])))
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":

@@ -88,6 +88,8 @@ class Look:
     flaws: frozenset[Flaw] = frozenset()
     frontal: bool = True
     """The head is neither turned away nor bowed, so being unlike a member means something."""
+    profile: bool = False
+    """The head is turned far to one side."""
 
 
 @dataclass(frozen=True)

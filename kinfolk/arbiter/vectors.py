@@ -1,11 +1,12 @@
 """Arithmetic on embeddings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kinfolk.values import Track, Vector
+from kinfolk.values import Look, Track, Vector
 
 
 def unit(rows: NDArray[Any]) -> Vector:
@@ -20,6 +21,13 @@ def without(directions: Vector, rows: Vector) -> Vector:
 
 
 def pooled(track: Track) -> Vector:
-    """A track's centroid: the mean of its good looks, or failing those of them all."""
-    looks = [look for look in track.looks if not look.flaws] or track.looks
+    return mean_of(best_of(track.looks))
+
+
+def best_of(looks: Sequence[Look]) -> Sequence[Look]:
+    """The good looks, or failing those all."""
+    return [look for look in looks if not look.flaws] or looks
+
+
+def mean_of(looks: Sequence[Look]) -> Vector:
     return unit(np.mean([look.embedding for look in looks], axis=0))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinfolk.embeddings.alignment import standard_face
+from kinfolk.embeddings.alignment import HeadPose, standard_face, standard_profile
 from kinfolk.embeddings.runtime import Embedder
 from kinfolk.values import Crop, Vector
 
@@ -16,7 +16,12 @@ class SFace(Embedder[Crop]):
     key = "sface-1"
 
     def embed(self, media: Crop) -> Vector:
-        return self._run(cv2.dnn.blobFromImage(standard_face(media), swapRB=True))
+        """A profile is averaged with its mirror image, so either side matches the other."""
+        views = [standard_face(media)]
+        if HeadPose.of(media.landmarks).is_profile:
+            views.append(standard_profile(media)[:, ::-1])
+        total = np.sum([self._run(cv2.dnn.blobFromImage(v, swapRB=True)) for v in views], axis=0)
+        return np.asarray(total / np.linalg.norm(total), np.float32)
 
     def simulate(self, media: Crop) -> list[Crop]:
         """Return the face behind dark glasses."""

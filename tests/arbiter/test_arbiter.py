@@ -108,7 +108,7 @@ def test_each_guard_gives_its_reason(world, arbiter):
         (Reason.CONTRADICTED, world.utterance("bea"), [ada], []),
         (Reason.UNLIKE, sure_voice, [world.track("visitor")], []),
         (Reason.FLAWED, world.utterance("ada", UNSURE, [Flaw.SHORT]), [ada], []),
-        (Reason.FLAWED, sure_voice, [world.track("ada", UNSURE, [Flaw.DARK])], []),
+        (Reason.FLAWED, sure_voice, [world.track("ada", UNSURE, [Flaw.CUT_OFF])], []),
         (Reason.FLAWED, replace(sure_voice, flaws={Flaw.MIXED}), [world.track("ada", UNSURE)], []),
     ]
     for reason, *scene in cases:

@@ -1,5 +1,6 @@
 """What of an encounter is good enough to keep (guard 4)."""
 
+from kinfolk.arbiter.recognition.galleries import is_misaligned
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.values import Capture, Look, Track, Utterance, Verdict
 from kinfolk.words import Flaw
@@ -14,8 +15,12 @@ def face_capture(track: Track, source: str, familiar: bool) -> Capture | None:
 
 
 def may_keep(look: Look, familiar: bool) -> bool:
-    """The detector has its doubts of a face behind dark glasses. A familiar one is a face."""
-    return look.flaws <= ({Flaw.DOUBTFUL} if familiar else set())
+    """Small and dark faces are what a room's camera gives, so they are worth learning.
+
+    The detector has its doubts of a face behind dark glasses. A familiar one is a face.
+    """
+    excused = {Flaw.FAR, Flaw.DARK, Flaw.DOUBTFUL} if familiar else {Flaw.FAR, Flaw.DARK}
+    return look.flaws <= excused and not is_misaligned(look)
 
 
 def is_hard(look: Look, verdict: Verdict) -> bool:

@@ -89,7 +89,7 @@ class TrackLessons:
 
 def _note(followed: _TrackState, look: Look, among_others: Verdict, galleries: Galleries) -> None:
     """`among_others` is the track's verdict, which knows of twins, mirrors and rejections."""
-    alone = galleries.judge_embedding(Modality.FACE, look.embedding)
+    alone = galleries.enrolled.judge_looks([look])
     teacher_id = followed.teacher[1].person_id if followed.teacher else alone.nearest_id
     is_hard_look = is_hard(look, alone)
     if alone.nearest_id != teacher_id or not (is_hard_look or alone.person_id):

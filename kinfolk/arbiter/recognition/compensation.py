@@ -6,14 +6,13 @@ A household's learned samples show how its own rooms, microphones and looks vary
 import numpy as np
 
 from kinfolk.values import Vector
-from kinfolk.words import Modality
 
 USUAL_SPREAD = 0.05
 """A direction that holds more than this share of a sample's change is mostly taken out."""
 MAX_DIRECTIONS = 12
 
 
-def wccn_directions(learned: Vector, anchors: Vector, modality: Modality) -> Vector:
+def wccn_directions(learned: Vector, anchors: Vector) -> Vector:
     """Return the directions in which learned samples differ from their people's enrollment.
 
     They are mostly the room or the look that they were learned in. Left in, they would make every
@@ -25,9 +24,8 @@ def wccn_directions(learned: Vector, anchors: Vector, modality: Modality) -> Vec
     if not changes.any():
         return learned[:0]
     spreads, directions = np.linalg.eigh(changes.T @ changes / len(changes))
-    if modality is Modality.VOICE:
-        # Each utterance differs by its own words, which is no room. Were that counted, a few
-        # lessons would erase themselves. With faces the same allowance names more strangers.
-        spreads = (spreads - spreads.sum() / len(changes)).clip(0)
+    # Each sample also differs in a way of its own, such as its words, which is no room. Were that
+    # counted, a few lessons would erase themselves.
+    spreads = (spreads - spreads.sum() / len(changes)).clip(0)
     kept = 1 / np.hypot(1, spreads / USUAL_SPREAD)
     return np.asarray((directions * np.sqrt(1 - kept)).T[-MAX_DIRECTIONS:], np.float32)

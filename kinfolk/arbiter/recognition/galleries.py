@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Self
 from weakref import WeakKeyDictionary, ref
 
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import MIN_LEAD, RULED_OUT
-from kinfolk.arbiter.vectors import pooled
+from kinfolk.arbiter.vectors import best_of, mean_of, pooled
 from kinfolk.calibration import Calibration
 from kinfolk.values import (
     Capture,
@@ -83,6 +84,14 @@ class Galleries:
     def judge(self, capture: Capture) -> Verdict:
         return self.judge_embedding(capture.modality, capture.embedding, capture.speech_s)
 
+    def judge_looks(self, looks: Sequence[Look]) -> Verdict:
+        """Judge the centroid of some looks at one face."""
+        if (gallery := self.fitted.get(Modality.FACE)) is None:
+            return Verdict()
+        looks = best_of(looks)
+        profile = fmean(look.profile and not is_misaligned(look) for look in looks)
+        return gallery.judge(mean_of(looks)[None], profile=profile)[0]
+
     def judge_voice(self, utterance: Utterance) -> Verdict:
         return self.judge_embedding(Modality.VOICE, utterance.embedding, utterance.clip.speech_s)
 
@@ -96,7 +105,7 @@ class Galleries:
         """
         alone = {t.id: self._judge_track(t) for t in tracks}
         for track in tracks:
-            if not still and all(map(_is_misaligned, track.looks)):
+            if not still and all(map(is_misaligned, track.looks)):
                 alone[track.id] = replace(alone[track.id], person_id=None, sure=False)
         for id, rejected_id in (denied or {}).items():
             alone[id] = unnamed(alone[id], rejected_id)
@@ -127,14 +136,15 @@ class Galleries:
     def _judge_track(self, track: Track) -> Verdict:
         looks, known = [*map(ref, track.looks)], self._judged.get(track.looks[-1])
         if known is None or known[0] != looks:
-            known = looks, self.judge_embedding(Modality.FACE, pooled(track))
+            known = looks, self.judge_looks(track.looks)
             self._judged[track.looks[-1]] = known
         return known[1]
 
 
-def _is_misaligned(look: Look) -> bool:
+def is_misaligned(look: Look) -> bool:
     """A poor glimpse of a turned head has wrong landmarks, and all such faces look alike."""
-    return not look.frontal and bool(look.flaws & {Flaw.DOUBTFUL, Flaw.BLURRED, Flaw.FAR})
+    is_turned = look.profile or not look.frontal
+    return is_turned and bool(look.flaws & {Flaw.DOUBTFUL, Flaw.BLURRED, Flaw.FAR})
 
 
 def _among_others(

@@ -52,6 +52,8 @@ class Gallery:
     machines: RbfSvms
     rejected: Vector
     rejected_as: NDArray[np.int_]
+    cover_odds: NDArray[np.float64]
+    """The further log-odds that each person's name needs with covered eyes."""
 
     @classmethod
     def fit(
@@ -74,9 +76,7 @@ class Gallery:
         samples = without(shared, given)
         beyond = [given @ cohort.direction - cohort.least for cohort in calibration.cohorts]
         anchors = unit((owns & ~learned) @ samples)
-        changes = wccn_directions(
-            samples[learned], anchors[owners[learned]], references[0].modality
-        )
+        changes = wccn_directions(samples[learned], anchors[owners[learned]])
         removed = np.vstack([shared, changes])
         counts = np.bincount(owners)
         means = (owns @ without(removed, samples) / counts[:, None]).astype(np.float32)
@@ -107,6 +107,7 @@ class Gallery:
             machines,
             rejected,
             rejected_as,
+            np.interp(owns @ calibration.covered(given) / counts, (0, 1), calibration.cover_odds),
         )
 
     def features(self, embeddings: Vector, speech_s: ArrayLike) -> NDArray[np.float32]:
@@ -122,20 +123,24 @@ class Gallery:
             np.broadcast_arrays(*terms, decisions * shortness), axis=-1, dtype=np.float32
         )
 
-    def judge(self, embeddings: Vector, speech_s: ArrayLike = 0.0) -> list[Verdict]:
-        """Return a verdict for each row."""
+    def judge(
+        self, embeddings: Vector, speech_s: ArrayLike = 0.0, profile: float = 0.0
+    ) -> list[Verdict]:
+        """Return a verdict for each row. `profile` is the share of its looks that are profiles."""
         probes = without(self.removed, embeddings)
         similarities = probes @ self.means.T
         evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
         evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
         evidence -= [cohort.doubt for cohort in self.calibration.cohorts] @ self.in_cohort
+        covered = self.calibration.covered(embeddings)
+        evidence += (profile * self.calibration.profile_odds * (1 - covered))[:, None]
         # Ruled out: whoever said "not me" of something more like this than they are themselves.
         least = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
         rows, rejections = np.nonzero(probes @ self.rejected.T > least)
         evidence[rows, self.rejected_as[rejections]] = RULED_OUT
         anchored = without(self.shared, embeddings) @ self.anchors.T
         poor = self._poorness(embeddings) > self.calibration.poor_shared
-        scores = evidence, similarities, anchored, poor
+        scores = evidence, similarities, anchored, poor, covered[:, None] * self.cover_odds
         return list(map(self._verdict, *(score.tolist() for score in scores)))
 
     def confusions(self) -> list[tuple[str, str, float]]:
@@ -154,12 +159,19 @@ class Gallery:
         return np.asarray(np.linalg.norm(embeddings @ self.shared.T, axis=1))
 
     def _verdict(
-        self, evidence: list[float], similarities: list[float], anchored: list[float], poor: bool
+        self,
+        evidence: list[float],
+        similarities: list[float],
+        anchored: list[float],
+        poor: bool,
+        wariness: list[float],
     ) -> Verdict:
         log_odds = dict(zip(self.people, evidence, strict=True))
         ranking = rank(log_odds)
         best = self.people.index(ranking.best_id)
-        named = self.calibration.named.passes(ranking.confidence, similarities[best])
+        # Only the name is withheld: a covered face must still lean to a member to be learned.
+        wary = rank({p: odds - wariness[best] for p, odds in log_odds.items()})
+        named = self.calibration.named.passes(wary.confidence, similarities[best])
         named = named and ranking.lead >= self._lead_needed(best, ranking.runner_up_id)
         # Guard 1: learned samples never vouch for further ones.
         own, gate = anchored.pop(best), self.calibration.sure

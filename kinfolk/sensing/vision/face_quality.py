@@ -1,6 +1,5 @@
 """From a detected face to a look: its crop, its embedding and its flaws."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.cancellation import stop_if_cancelled
+from kinfolk.embeddings.alignment import HeadPose
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.vision.detection import (
     distinct,
@@ -28,7 +28,7 @@ from kinfolk.sensing.vision.geometry import (
     with_corners,
 )
 from kinfolk.sensing.vision.roll import LEEWAY_DEGREES, estimate_roll, quarter_turn, refine_roll
-from kinfolk.values import Box, Crop, Detection, Landmarks, Look, Picture
+from kinfolk.values import Box, Crop, Detection, Look, Picture
 from kinfolk.words import Flaw
 
 MAX_FACES_IN_PHOTO = 100
@@ -161,16 +161,13 @@ def take_look(
         if shared_area(box, face.box) < _SAME_FACE * max(box.area, face.box.area):
             pixels[part(box)] = _BLANK
     pixels[part(face.box)] = own
-    flaws, frontal = _flaws(picture, face), _is_frontal(face.landmarks)
-    return Look(at_s, face.box, crop(), embedding, flaws, frontal)
+    flaws, pose = _flaws(picture, face), HeadPose.of(face.landmarks)
+    return Look(at_s, face.box, crop(), embedding, flaws, _is_frontal(pose), pose.is_profile)
 
 
-def _is_frontal(landmarks: Landmarks) -> bool:
-    eyes, mouth = landmarks[:2].mean(axis=0), landmarks[3:].mean(axis=0)
-    (x, y), length = mouth - eyes, max(math.dist(mouth, eyes), 1)
-    aside, down = np.array([[y, -x], [x, y]]) @ (landmarks[2] - eyes) / length**2
-    apart = math.dist(*landmarks[:2]) / length
-    return bool(abs(aside) < _MAX_NOSE_ASIDE and down < _MAX_NOSE_DOWN and apart > _MIN_EYES_APART)
+def _is_frontal(pose: HeadPose) -> bool:
+    is_level = pose.nose_aside < _MAX_NOSE_ASIDE and pose.nose_down < _MAX_NOSE_DOWN
+    return bool(is_level and pose.eyes_apart > _MIN_EYES_APART)
 
 
 def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:

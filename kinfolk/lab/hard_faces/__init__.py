@@ -1,0 +1,1 @@
+"""Profiles, small faces, night pictures, covered eyes and relatives."""
