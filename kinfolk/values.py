@@ -217,6 +217,7 @@ class Reference:
     embeddings: Vector
     """Row 0 is the sample as it is. Further rows are the model's simulated conditions."""
     speech_s: float = 0.0
+    profile: bool = False
 
 
 @dataclass(frozen=True, eq=False)

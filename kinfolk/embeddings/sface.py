@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from kinfolk.embeddings.alignment import HeadPose, standard_face, standard_profile
+from kinfolk.embeddings.alignment import standard_face, standard_profile
 from kinfolk.embeddings.runtime import Embedder
+from kinfolk.head_pose import shows_profile
 from kinfolk.values import Crop, Vector
 
 _LENS = np.array([0.52, 0.42])
@@ -18,7 +19,7 @@ class SFace(Embedder[Crop]):
     def embed(self, media: Crop) -> Vector:
         """A profile is averaged with its mirror image, so either side matches the other."""
         views = [standard_face(media)]
-        if HeadPose.of(media.landmarks).is_profile:
+        if shows_profile(media):
             views.append(standard_profile(media)[:, ::-1])
         total = np.sum([self._run(cv2.dnn.blobFromImage(v, swapRB=True)) for v in views], axis=0)
         return np.asarray(total / np.linalg.norm(total), np.float32)

@@ -40,6 +40,7 @@ class Snapshot:
                 Origin(row["origin"]),
                 np.array(row["embeddings"], np.float32),
                 row["speech_s"],
+                row["profile"],
             )
             for row in copy["references"]
         ]

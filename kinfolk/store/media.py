@@ -6,7 +6,7 @@ import wave
 import numpy as np
 from PIL import Image
 
-from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Vector
+from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Landmarks, Vector
 
 _FULL_SCALE = 32_767
 _PEAK = 0.9
@@ -31,10 +31,14 @@ def encode(media: Crop | Clip, lossy: bool = False) -> tuple[bytes, bytes | None
 def decode(contents: bytes, landmarks: bytes | None) -> Crop | Clip:
     if landmarks is not None:
         pixels = np.asarray(Image.open(io.BytesIO(contents), formats=["PNG", "JPEG"]))
-        return Crop(pixels[..., ::-1].copy(), from_blob(landmarks).reshape(5, 2))
+        return Crop(pixels[..., ::-1].copy(), landmarks_in(landmarks))
     with wave.open(io.BytesIO(contents)) as sound:
         samples = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
     return Clip((samples / _FULL_SCALE).astype(np.float32))
+
+
+def landmarks_in(blob: bytes) -> Landmarks:
+    return from_blob(blob).reshape(5, 2)
 
 
 def to_blob(numbers: Vector) -> bytes:

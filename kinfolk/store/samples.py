@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinfolk.errors import NotFoundError
+from kinfolk.head_pose import HeadPose
 from kinfolk.store import media
 from kinfolk.store.database import Database
 from kinfolk.store.media import from_blob, to_blob
@@ -84,7 +85,7 @@ class Samples:
 
     def references(self, modality: Modality, model: str) -> list[Reference]:
         rows = self._database.rows(
-            """SELECT id, person_id, origin, speech_s, row_count, vectors
+            """SELECT id, person_id, origin, speech_s, landmarks, row_count, vectors
             FROM samples JOIN embeddings ON sample_id = id
             WHERE retired_at IS NULL AND modality = ? AND model = ? ORDER BY id""",
             modality,
@@ -98,6 +99,8 @@ class Samples:
                 Origin(row["origin"]),
                 from_blob(row["vectors"]).reshape(row["row_count"], -1),
                 row["speech_s"],
+                bool(row["landmarks"])
+                and HeadPose.of(media.landmarks_in(row["landmarks"])).is_profile,
             )
             for row in rows
         ]

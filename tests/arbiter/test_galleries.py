@@ -194,3 +194,33 @@ def test_a_direction_that_all_children_share_does_not_make_them_one_person():
     aware = {FACE: replace(CALIBRATIONS[FACE], shared=(tuple(childhood.tolist()),))}
     galleries = Galleries.fit(references, [], aware)
     assert names(galleries, [child("friend"), child("ada")]) == [None, "ada"]
+
+
+def test_a_clear_profile_gains_odds_only_against_frontal_samples():
+    world = World()
+    calibrations = {FACE: replace(CALIBRATIONS[FACE], profile_odds=2)}
+    frontal = world.references("ada", modalities=[FACE])
+    [look] = world.track("ada", 0.5).looks
+
+    def gain(references, *flaws):
+        judge = Galleries.fit(references, (), calibrations).judge_looks
+        turned = replace(look, profile=True, flaws=frozenset(flaws))
+        return judge([turned]).log_odds["ada"] - judge([look]).log_odds["ada"]
+
+    assert gain(frontal) == pytest.approx(2)
+    assert gain(frontal, Flaw.BLURRED) == gain([replace(r, profile=True) for r in frontal]) == 0
+
+
+def test_covered_eyes_withhold_a_doubtful_name_but_not_the_leaning():
+    world = World()
+    references = world.references("ada", modalities=[FACE])
+    doubtful, clear = world.sample("ada", FACE, 0.58), world.sample("ada", FACE)
+
+    def judge(embedding, bias):
+        cover = (*np.zeros(len(embedding)), bias)
+        calibration = replace(CALIBRATIONS[FACE], cover=cover, cover_odds=(4, 4))
+        return Galleries.fit(references, (), {FACE: calibration}).judge_embedding(FACE, embedding)
+
+    bare, covered = judge(doubtful, -20), judge(doubtful, 20)
+    assert (bare.person_id, covered.person_id, judge(clear, 20).person_id) == ("ada", None, "ada")
+    assert covered.confidence == pytest.approx(bare.confidence)

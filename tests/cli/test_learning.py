@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -13,9 +14,10 @@ from kinfolk.household.lessons import learn
 from kinfolk.settings import Settings
 from kinfolk.store.store import Store
 from kinfolk.values import Lesson
-from tests.support import samples
+from tests.support import samples, screens
 from tests.support.command import Kinfolk
 from tests.support.reviewing import face_of, voice_of
+from tests.support.scenes import FPS, read_scene
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +129,29 @@ def test_a_modality_that_taught_itself_says_so_and_is_undone(enrolled, networks,
     assert "lips" not in told
     enrolled("undo")
     assert enrolled.json("samples") == before
+
+
+def home_video(then_cuts):
+    """A television that shows Ada ever more grainily. Until it cuts, it might be a hatch."""
+    ada = read_scene(samples.video("Ada", 0, talking=False)).lasting(22)
+    corners, rng = ((0.2, 0.15), (0.85, 0.15), (0.85, 0.8), (0.2, 0.8)), np.random.default_rng(0)
+
+    def shown(at_s):
+        if (number := round(at_s * FPS)) >= len(ada.frames):
+            return screens.television(screens.programme(at_s), corners)
+        face = cv2.cvtColor(ada.frames[number], cv2.COLOR_BGR2GRAY)
+        grain = cv2.resize(
+            rng.normal(0, min(4 * at_s, 18 + at_s / 2), (120, 160)), face.shape[::-1]
+        )
+        return screens.television(cv2.resize(face + grain, (160, 120)), corners)
+
+    return screens.as_scene(shown, 30 if then_cuts else 21.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("then_cuts", [False, True])
+def test_a_face_teaches_itself_unless_it_proves_to_be_on_a_screen(enrolled, tmp_path, then_cuts):
+    home_video(then_cuts).write(tmp_path / "video.mkv")
+    enrolled("replay", tmp_path / "video.mkv")
+    taught = {(s["person"], s["modality"], s["taught_by"]) for s in learned(enrolled)}
+    assert taught == (set() if then_cuts else {("Ada", "face", "face")})

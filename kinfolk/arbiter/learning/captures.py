@@ -1,9 +1,14 @@
 """What of an encounter is good enough to keep (guard 4)."""
 
+import numpy as np
+
 from kinfolk.arbiter.recognition.galleries import is_misaligned
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.values import Capture, Look, Track, Utterance, Verdict
 from kinfolk.words import Flaw
+
+DIM_LEVEL, GREY_LEVELS = 50, 3
+"""Of 255. A night picture is darker than the first, or has less colour than the second."""
 
 
 def face_capture(track: Track, source: str, familiar: bool) -> Capture | None:
@@ -25,7 +30,10 @@ def may_keep(look: Look, familiar: bool) -> bool:
 
 def is_hard(look: Look, verdict: Verdict) -> bool:
     """Whether pose, size, light or a cover explains a poor match."""
-    return bool(look.flaws) or not look.frontal or verdict.poor
+    if look.flaws or look.profile or not look.frontal or verdict.poor:
+        return True
+    pixels = look.crop.pixels[::8, ::8]
+    return bool(pixels.mean() < DIM_LEVEL or np.ptp(pixels, axis=2).mean() < GREY_LEVELS)
 
 
 def voice_capture(utterance: Utterance, source: str) -> Capture | None:

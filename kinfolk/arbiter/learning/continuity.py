@@ -8,6 +8,9 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.values import Capture, Lesson, Look, Track, Vector, Verdict
 from kinfolk.words import Modality
 
+TEACHER_MARGIN = 0.125
+"""How far from a sure cosine towards 1 a teacher must be, since no voice has to agree with it.
+Lowering it learns more often from a relative who has not enrolled."""
 HOLD_S = 300.0
 """How long a lesson waits for a screen to be found under it. Raising it delays learning."""
 MAX_HELD = 6
@@ -89,13 +92,16 @@ class TrackLessons:
 
 def _note(followed: _TrackState, look: Look, among_others: Verdict, galleries: Galleries) -> None:
     """`among_others` is the track's verdict, which knows of twins, mirrors and rejections."""
+    # Learned samples vouch for nothing, so they have no part in this.
     alone = galleries.enrolled.judge_looks([look])
     teacher_id = followed.teacher[1].person_id if followed.teacher else alone.nearest_id
     is_hard_look = is_hard(look, alone)
     if alone.nearest_id != teacher_id or not (is_hard_look or alone.person_id):
         followed.teacher, followed.pupils = None, []  # The track may have changed hands.
     if alone.sure:
-        if among_others.sure and among_others.person_id == alone.person_id:
+        sure = galleries.calibrations[Modality.FACE].sure.similarity
+        is_close = alone.similarity >= sure + TEACHER_MARGIN * (1 - sure)
+        if is_close and among_others.sure and among_others.person_id == alone.person_id:
             followed.teacher = look.embedding, alone
     elif (
         is_hard_look

@@ -11,6 +11,7 @@ from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import RULED_OUT
+from kinfolk.head_pose import shows_profile
 from kinfolk.values import Lesson, Probe, Reference, Vector
 from kinfolk.words import Modality, Origin
 
@@ -78,8 +79,15 @@ def plan_update(
 
 def as_reference(lesson: Lesson, sample_id: int) -> Reference:
     capture = lesson.capture
-    rows, speech_s = capture.embedding[None], capture.speech_s
-    return Reference(sample_id, lesson.person_id, capture.modality, Origin.LEARNED, rows, speech_s)
+    return Reference(
+        sample_id,
+        lesson.person_id,
+        capture.modality,
+        Origin.LEARNED,
+        capture.embedding[None],
+        capture.speech_s,
+        shows_profile(capture.media),
+    )
 
 
 def diversify(

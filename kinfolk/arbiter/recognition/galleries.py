@@ -23,6 +23,8 @@ from kinfolk.values import (
 )
 from kinfolk.words import Flaw, Modality, Origin
 
+_ROUGH = {Flaw.DOUBTFUL, Flaw.BLURRED, Flaw.FAR}
+
 
 @dataclass(frozen=True)
 class Confusion:
@@ -89,7 +91,7 @@ class Galleries:
         if (gallery := self.fitted.get(Modality.FACE)) is None:
             return Verdict()
         looks = best_of(looks)
-        profile = fmean(look.profile and not is_misaligned(look) for look in looks)
+        profile = fmean(look.profile and not look.flaws & _ROUGH for look in looks)
         return gallery.judge(mean_of(looks)[None], profile=profile)[0]
 
     def judge_voice(self, utterance: Utterance) -> Verdict:
@@ -143,8 +145,7 @@ class Galleries:
 
 def is_misaligned(look: Look) -> bool:
     """A poor glimpse of a turned head has wrong landmarks, and all such faces look alike."""
-    is_turned = look.profile or not look.frontal
-    return is_turned and bool(look.flaws & {Flaw.DOUBTFUL, Flaw.BLURRED, Flaw.FAR})
+    return not look.frontal and bool(look.flaws & _ROUGH)
 
 
 def _among_others(

@@ -52,6 +52,8 @@ class Gallery:
     machines: RbfSvms
     rejected: Vector
     rejected_as: NDArray[np.int_]
+    profile_odds: NDArray[np.float64]
+    """What a profile gains for each person. Their own profiles match strangers' well already."""
     cover_odds: NDArray[np.float64]
     """The further log-odds that each person's name needs with covered eyes."""
 
@@ -107,6 +109,7 @@ class Gallery:
             machines,
             rejected,
             rejected_as,
+            calibration.profile_odds * (owns @ [1 - r.profile for r in references]) / counts,
             np.interp(owns @ calibration.covered(given) / counts, (0, 1), calibration.cover_odds),
         )
 
@@ -133,7 +136,7 @@ class Gallery:
         evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
         evidence -= [cohort.doubt for cohort in self.calibration.cohorts] @ self.in_cohort
         covered = self.calibration.covered(embeddings)
-        evidence += (profile * self.calibration.profile_odds * (1 - covered))[:, None]
+        evidence += np.outer(profile * (1 - covered), self.profile_odds)
         # Ruled out: whoever said "not me" of something more like this than they are themselves.
         least = np.maximum(similarities[:, self.rejected_as], self.calibration.same_similarity)
         rows, rejections = np.nonzero(probes @ self.rejected.T > least)

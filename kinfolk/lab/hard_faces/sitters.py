@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -64,6 +64,7 @@ def read_sitters(
     enrolled = list(filter(None, looks[:first]))
     rows = (np.array([x.embedding, *networks.embed_simulated(x.crop)]) for x in enrolled)
     references = as_references(person.name, map(Take, rows))
+    references = [replace(r, profile=x.profile) for r, x in zip(references, enrolled, strict=True)]
     later = [Sighting(look, enrolled) for look in looks[first:]]
     sitters = [Sitter(person.name, references, later)]
     rng = np.random.default_rng(zlib.crc32(ascii(person.name).encode()))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinfolk.cancellation import stop_if_cancelled
-from kinfolk.embeddings.alignment import HeadPose
 from kinfolk.embeddings.interface import Networks
+from kinfolk.head_pose import HeadPose
 from kinfolk.sensing.vision.detection import (
     distinct,
     find_again,
