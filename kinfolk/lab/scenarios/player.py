@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from queue import SimpleQueue
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,12 +10,12 @@ import numpy as np
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.learning.gallery_update import plan_update
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.daemon.satellite_stream import Chunk, SatelliteStream
+from kinfolk.daemon.satellite_stream import Chunk
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.household.enrollments import enroll_files
 from kinfolk.household.household import Household
-from kinfolk.lab.media import open_path
+from kinfolk.lab.media import command_of, open_path
 from kinfolk.lab.scenarios.composition import compose
 from kinfolk.lab.scenarios.labels import Labels, Point
 from kinfolk.lab.scenarios.overrides import overridden
@@ -31,9 +30,7 @@ from kinfolk.lab.scenarios.scoring import (
 from kinfolk.offline.replay import GAP_S
 from kinfolk.pipeline.events import Presence, Topic
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
-from kinfolk.pipeline.turns import as_command
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
-from kinfolk.sensing.audio.utterances import Spoken
 from kinfolk.sensing.events import Frame
 from kinfolk.sensing.perception import Perception, RoomEvent
 from kinfolk.sensing.vision.geometry import centre
@@ -198,16 +195,8 @@ class ScenarioPlayer:
                 self._size_px, is_sized = (width, height), True
             if not isinstance(event, Chunk):
                 yield event
-            elif parts := self._spoken(event):
-                yield as_command(parts, self._arbiter.galleries)
-
-    def _spoken(self, chunk: Chunk) -> list[Spoken]:
-        # The stream's thread only hands over its iterator, so the work and any error come here.
-        handed = SimpleQueue[Iterator[Spoken]]()
-        stream = SatelliteStream(self._household.networks, handed.put)
-        stream.hear(chunk)
-        stream.end()
-        return [part.later(stream.start_s) for part in handed.get()]
+            elif command := command_of(event, self._household.networks, self._arbiter.galleries):
+                yield command
 
     def _span_s(self, encounter: Encounter) -> tuple[float, float]:
         utterance = encounter.utterance
