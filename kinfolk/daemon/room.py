@@ -1,6 +1,6 @@
 """One room in the running daemon: it steps the pipeline, and publishes the results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
@@ -140,10 +140,9 @@ class LiveRoom:
     def drop(self, *person_ids: str) -> None:
         """Take a name out of the room. With none, only publish again, as after a renaming."""
         self.tracks = tuple(t for t in self.tracks if t.verdict.person_id not in person_ids)
-        if self.last_speech and self.last_speech[1].id in person_ids:
-            self.last_speech = None
-        if self.last_command and self.last_command[1].id in person_ids:
-            self.last_command = None
+        names = [name for id, name in self.pipeline.names.items() if id not in person_ids]
+        self.last_speech = _without(self.last_speech, person_ids, names)
+        self.last_command = _without(self.last_command, person_ids, names)
         self._publish(self.pipeline.drop(person_ids))
 
     def empty(self) -> None:
@@ -242,6 +241,17 @@ class LiveRoom:
                 self._sighting_ids[sighting.person_id] = id
         calibration = self._household.networks.voice_embedder.calibration
         self._state.groups.take_turn(turn, self.room, calibration, at_s)
+
+
+def _without(
+    told: tuple[float, Speech] | None, person_ids: Collection[str], names: Collection[str]
+) -> tuple[float, Speech] | None:
+    """A guess goes too, unless it is still one of these names."""
+    if told is None or told[1].id in person_ids:
+        return None
+    if told[1].likely in (None, *names):
+        return told
+    return told[0], replace(told[1], likely=None, likely_confidence=0.0)
 
 
 def _sighting_of(turn: SpeechTurn) -> Sighting | None:

@@ -11,6 +11,7 @@ from kinfolk.daemon.pipeline_thread import PipelineThread
 from kinfolk.daemon.satellite import Command
 from kinfolk.daemon.satellite_stream import Chunk
 from kinfolk.errors import StoreError, UnresponsiveError
+from kinfolk.pipeline.events import Speech
 from kinfolk.sensing.commands import CommandUnderWay
 from tests.support.reviewing import running
 from tests.support.samples import speech, video
@@ -60,6 +61,17 @@ def test_a_name_that_is_forgotten_before_the_transcript_comes_is_not_given(home)
     home.call("people.forget", {"name": "Ben"})
     assert command.announce() is None
     assert home.runner.last_command("Kitchen").id is None
+
+
+def test_a_guess_is_forgotten_with_the_person(home):
+    room = home.runner.rooms["Kitchen"]
+    guess = Speech(None, None, "Kitchen", 0.0, (), 0.0, 1.0, likely="Ben", likely_confidence=0.6)
+    room.last_speech = room.last_command = now_s(), guess
+    home.call("people.forget", {"name": "Ada"})
+    assert home.runner.last_command("Kitchen").likely == "Ben"
+    home.call("people.forget", {"name": "Ben"})
+    assert home.runner.last_command("Kitchen").likely is None
+    assert home.runner.last_speech("Kitchen", 60).likely_confidence == 0
 
 
 def test_somebody_is_forgotten_in_the_rooms_though_the_refit_fails(home, monkeypatch):

@@ -190,6 +190,8 @@ def _speaker(speech: Speech | None) -> dict[str, object]:
         "state": UNKNOWN if speech.person is None else as_state(speech.person),
         "person": speech.person,
         "confidence": speech.confidence,
+        "likely": speech.likely,
+        "likely_confidence": speech.likely_confidence,
         "last_seen": speech.last_seen,
         "sighting": speech.sighting,
     }

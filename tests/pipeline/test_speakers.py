@@ -1,0 +1,70 @@
+"""How a room's turns and stays feed the prior of who speaks, and what is told of it."""
+
+from dataclasses import replace
+
+import pytest
+
+from kinfolk.arbiter.arbiter import Arbiter
+from kinfolk.pipeline.pipeline import Pipeline
+from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.events import Tick
+from kinfolk.sensing.perception import Percept, Perception
+from kinfolk.values import Body, Box
+from tests.support.vectors import VOICE, World, encounter
+
+BOX = Box(0, 0, 200, 600)
+
+
+class Room:
+    """The pipeline, given made-up percepts. Ada shows her face, and then turns her back."""
+
+    def __init__(self, networks):
+        self.world, self.at_s = World(), 0
+        self.arbiter = Arbiter(self.world.galleries("ada", "bea"))
+        perception = Perception(networks, "home", AvOffset())
+        perception.step = lambda event: self.percept
+        self.pipeline = Pipeline(perception, self.arbiter, {"ada": "Ada", "bea": "Bea"})
+        face = self.world.track("ada")
+        self.step(Percept((face,), bodies=(Body(1, BOX, face.id),)))
+        self.step(Percept((), bodies=(Body(1, BOX),)))
+
+    def step(self, percept):
+        self.at_s, self.percept = self.at_s + 3, percept
+        return self.pipeline.step(Tick(self.at_s))
+
+    def hear(self, cosine, command=False):
+        voice = self.world.near(self.arbiter.galleries.fitted[VOICE].means[0], cosine)
+        times = {"start_s": self.at_s + 1, "end_s": self.at_s + 3}
+        said = replace(self.world.utterance("ada"), embedding=voice, **times)
+        return (
+            self.step(Percept(heard=(replace(encounter(said), command=command),))).turns[0].speech
+        )
+
+
+@pytest.fixture
+def room(networks):
+    return Room(networks)
+
+
+def test_a_turned_back_lends_its_name_but_that_keeps_nobody_present(room):
+    speech = room.hear(0.42)
+    assert (speech.person, speech.likely, speech.modalities) == ("Ada", "Ada", (VOICE,))
+    assert room.pipeline.presence.present[0].speaking
+    assert VOICE not in room.pipeline.presence.present[0].modalities
+    room.step(Percept(()))
+    names = [room.hear(0.46).person for _ in range(15)]
+    assert (names[0], names[-1], room.pipeline.presence.present) == ("Ada", None, ())
+
+
+def test_a_television_makes_talk_doubtful_but_not_commands(room):
+    for _ in range(8):
+        assert room.hear(0.0).likely_confidence < 0.01
+    talk = room.hear(0.40)
+    assert (talk.person, talk.confidence, talk.likely) == (None, 0, "Ada")
+    assert 0.1 < talk.likely_confidence < 0.8
+    assert room.hear(0.42, command=True).person == "Ada"
+
+
+def test_a_name_that_is_dropped_is_no_longer_presumed(room):
+    room.pipeline.drop(["ada"])
+    assert room.hear(0.42).person is None
