@@ -21,6 +21,11 @@ MOST_GATHERED = 4.0
 LEAST_LIKENESS = -2.0
 """A changed voice or face is unlike its enrollment, which is why it has to be learned."""
 
+_MIXED = 0.3
+"""Of the sounds that are not the talking face's, the share that have its voice under them."""
+_MIX_COST_PER_S = 0.44
+"""A quarter of the evidence of synchrony that a second of a true pair is expected to give."""
+
 
 class CoTraining:
     def __init__(self, calibrations: Mapping[Modality, Calibration]) -> None:
@@ -56,8 +61,11 @@ class CoTraining:
         # A sure face's track may have broken during the utterance.
         parts = [t for t in pairs if faces[t].sure and faces[t].person_id == person_id] or [track]
         lips, talking = encounter.lips, any(is_talker(encounter, part) for part in parts)
+        evidence = sum(map(lips.synchrony, parts))
+        if modality is Modality.VOICE:
+            evidence = _as_the_loudest(evidence, capture.speech_s)
         # A mouth that talks proves nothing, but one that is still speaks against.
-        evidence = sum(lips.synchrony(part) + min(lips.talking(part), 0) for part in parts)
+        evidence += min(max(map(lips.talking, parts)), 0)
         heard, earlier = encounter.utterance.embedding, self._pending[modality]
         pairing = Pairing(person_id, capture.embedding, heard, talking, evidence)
         record = earlier.note(pairing, galleries)
@@ -103,6 +111,15 @@ def _mismatch(
     )
     is_nearest = pupil.nearest_id == person_id and pupil.log_odds[person_id] > RULED_OUT
     return None if is_possible and is_nearest else Reason.UNLIKE
+
+
+def _as_the_loudest(synchrony: float, speech_s: float) -> float:
+    """Return the evidence that the face's voice is the one that was heard, and not one under it.
+
+    Lips agree half as closely with a mix in which another voice is twice as loud.
+    """
+    against_mix = synchrony / 2 - _MIX_COST_PER_S * speech_s
+    return -math.log((1 - _MIXED) * math.exp(-synchrony) + _MIXED * math.exp(-against_mix))
 
 
 def _likeness(person_id: str, capture: Capture, galleries: Galleries) -> float:

@@ -31,6 +31,10 @@ class ContextParameters:
     """Of a screen that plays, or of endless unknown talk. Raising it names fewer members then."""
     unclear_face: float = 0.5
     """The chance that a turned or covered face tells nothing of whose it is."""
+    misnamed: float = 0.03
+    """The least chance that a name which is not sure is on a stranger's face."""
+    misnamed_sure: float = 0.003
+    """The same for a sure one. Lowering it lets lips overrule a voice that is less alike."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +91,10 @@ class Context:
             is_known = body.person_id or body.is_stranger
             add(parameters.in_view, {body.person_id: 1} if is_known else anybody)
         for name in set(names.values()) - {None}:  # A broken track has several parts.
-            evidence = sum(lips.get(track, 0) for track in faces if names[track] == name)
-            add(parameters.in_view * math.exp(evidence), {name: 1})
+            parts = [track for track in faces if names[track] == name]
+            weight = parameters.in_view * math.exp(sum(lips.get(track, 0) for track in parts))
+            sureness = max(self._sureness(faces[track]) for track in parts)
+            add(weight, {name: sureness, None: 1 - sureness})
         for track in (track for track in faces if names[track] is None):
             whose = self._whose(track, faces[track], anybody)
             add(parameters.in_view * math.exp(lips.get(track, 0)), whose)
@@ -97,6 +103,13 @@ class Context:
     def _spoken(self, person_id: str | None) -> float:
         fades_s = self.parameters.spoke_fades_s
         return sum(math.exp(-ago_s / fades_s) for id, ago_s in self.spoke if id == person_id)
+
+    def _sureness(self, face: Verdict) -> float:
+        """Lips that follow the speech only say that it is this face's, which may be misnamed."""
+        parameters = self.parameters
+        if face.sure:
+            return 1 - parameters.misnamed_sure
+        return min(face.confidence if face.person_id else 1, 1 - parameters.misnamed)
 
     def _whose(self, track: Track, face: Verdict, anybody: Shares) -> Shares:
         """A member who has no face sample is a stranger to the faces' gallery."""
