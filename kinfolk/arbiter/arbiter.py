@@ -61,20 +61,20 @@ class Arbiter:
         self._by_track.pop(room, None)
 
     def hear(self, encounter: Encounter, room: Context = NO_CONTEXT) -> Speaker:
-        faces = self._living_faces(encounter)
-        voice = self._voice(encounter, faces)
+        faces = self._faces(encounter)
+        voice = self._voice(encounter, _living(faces))
         return name_speaker(voice, faces, self.galleries, encounter.lips, room)
 
     def true_pair(self, encounter: Encounter) -> Track | None:
         """Return the face that has the voice's name: evidence of the audio/video offset."""
-        faces = self._living_faces(encounter)
+        faces = _living(self._faces(encounter))
         return face_of(self._voice(encounter, faces), faces)
 
     def consider(
         self, encounter: Encounter, sources: Mapping[Modality, str], room: Context = NO_CONTEXT
     ) -> Outcome:
         """Decide what an encounter teaches. Guards 5 and 6 come later, in `plan_update`."""
-        faces = self._living_faces(encounter)
+        faces = _living(self._faces(encounter))
         voice = self._voice(encounter, faces)
         clip = voice_capture(encounter.utterance, sources[Modality.VOICE])
         self._drift.note(voice, clip, encounter.utterance.start_s)
@@ -132,12 +132,12 @@ class Arbiter:
             voice = unnamed(voice, person_id)
         return voice
 
-    def _living_faces(self, encounter: Encounter) -> dict[Track, Verdict]:
+    def _faces(self, encounter: Encounter) -> dict[Track, Verdict]:
         """Largest first."""
         denied = self._rejected.see(encounter.room, encounter.tracks)
         verdicts = self.galleries.judge_faces(encounter.tracks, denied)
         tracks = sorted(encounter.tracks, key=lambda track: -track.box.area)
-        return {track: verdicts[track.id] for track in tracks if track.alive}
+        return {track: verdicts[track.id] for track in tracks}
 
     def _over_conversation(
         self, encounter: Encounter, faces: Mapping[Track, Verdict], voice: Verdict
@@ -168,3 +168,7 @@ class Arbiter:
         if not encounter.utterance.flaws and is_talker(encounter, track):
             heard = Probe(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
             self._visitors.append({Modality.FACE: Probe(pooled(track)), Modality.VOICE: heard})
+
+
+def _living(faces: Mapping[Track, Verdict]) -> dict[Track, Verdict]:
+    return {track: face for track, face in faces.items() if track.alive}

@@ -222,6 +222,7 @@ class Pipeline:
     def _hear(self, encounter: Encounter) -> SpeechTurn:
         speaker = self._speaker(encounter)
         self._recent.note(encounter, speaker)
+        self.perception.sight.note_speaker(speaker.track_id)
         seen, verdict = speaker.track_id is not None, speaker.verdict
         if speaker.is_presumed and verdict.person_id:
             self.presence.begin_speech(verdict.person_id, self._at_s)

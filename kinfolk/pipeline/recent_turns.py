@@ -7,7 +7,7 @@ from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.values import Encounter
 
 _KEPT = 32
-_STRANGER_BELOW = 0.02
+_STRANGER_BELOW = 0.1
 """A voice whose best match has less confidence than this was a stranger's."""
 
 

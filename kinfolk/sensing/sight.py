@@ -83,6 +83,11 @@ class Sight:
         has_walked = any(body.face_id == face.id and body.has_walked for body in self.bodies)
         return replace(face.track(), alive=True) if has_walked else face.track()
 
+    def note_speaker(self, face_id: int | None) -> None:
+        for face in self._faces.faces:
+            if self._bodies and face.id == face_id:
+                self._bodies.note_speaker(face.box)
+
     def recent_faces(self) -> list[Tracklet]:
         """Those in view, and those that were a moment ago."""
         return [f for f in (*self._faces.faces, *self._faces.gone) if f.id not in self._shown]

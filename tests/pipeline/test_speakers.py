@@ -5,12 +5,17 @@ from dataclasses import replace
 import pytest
 
 from kinfolk.arbiter.arbiter import Arbiter
-from kinfolk.pipeline.pipeline import Pipeline
+from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.vectors import pooled
+from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.events import Tick
 from kinfolk.sensing.perception import Percept, Perception
-from kinfolk.values import Body, Box
+from kinfolk.values import Body, Box, Reference
+from kinfolk.words import Modality, Origin
+from tests.support.scenes import read_scene, still
 from tests.support.vectors import VOICE, World, encounter
+from tests.support.watching import watch
 
 BOX = Box(0, 0, 200, 600)
 
@@ -63,6 +68,26 @@ def test_a_television_makes_talk_doubtful_but_not_commands(room):
     assert (talk.person, talk.confidence, talk.likely) == (None, 0, "Ada")
     assert 0.1 < talk.likely_confidence < 0.8
     assert room.hear(0.42, command=True).person == "Ada"
+
+
+@pytest.mark.slow
+def test_somebody_who_sat_still_from_the_start_is_no_portrait_once_they_speak(networks, data):
+    files = sorted(data.glob("deepfaketimit/mjsw0/*"))
+    earlier = Perception(networks, "home", AvOffset())
+    met = watch(earlier, read_scene(files[1]).events()).complete[0]
+    samples = zip(Modality, (pooled(met.tracks[0]), met.utterance.embedding), strict=True)
+    own = [Reference(i, "ada", m, Origin.ENROLLED, x[None], 3) for i, (m, x) in enumerate(samples)]
+    galleries = Galleries.fit(own, (), networks.calibrations)
+    talk = read_scene(files[7]).sized(320, 240)
+    parameters = PipelineParameters(follows_bodies=True)
+    perception = Perception(networks, "home", AvOffset.of_a_file())
+    pipeline = Pipeline(perception, Arbiter(galleries), {"ada": "Ada"}, None, parameters)
+    for event in still(talk.frames[0], 3).events():
+        pipeline.step(event)
+    assert not pipeline.presence.present
+    for event in (*talk.events(3), *still(talk.frames[-1], 1.5).events(3 + talk.duration_s)):
+        pipeline.step(event)
+    assert [entry.held_by for entry in pipeline.presence.present] == ["face"]
 
 
 def test_a_name_that_is_dropped_is_no_longer_presumed(room):

@@ -21,8 +21,8 @@ MOST_GATHERED = 4.0
 LEAST_LIKENESS = -2.0
 """A changed voice or face is unlike its enrollment, which is why it has to be learned."""
 
-_MIXED = 0.3
-"""Of the sounds that are not the talking face's, the share that have its voice under them."""
+_MIXED = 0.1
+"""The share of other voices that have the face's own under them. More while others are heard."""
 _MIX_COST_PER_S = 0.44
 """A quarter of the evidence of synchrony that a second of a true pair is expected to give."""
 
@@ -63,7 +63,7 @@ class CoTraining:
         lips, talking = encounter.lips, any(is_talker(encounter, part) for part in parts)
         evidence = sum(map(lips.synchrony, parts))
         if modality is Modality.VOICE:
-            evidence = _as_the_loudest(evidence, capture.speech_s)
+            evidence = _as_the_loudest(evidence, capture.speech_s, room)
         # A mouth that talks proves nothing, but one that is still speaks against.
         evidence += min(max(map(lips.talking, parts)), 0)
         heard, earlier = encounter.utterance.embedding, self._pending[modality]
@@ -113,13 +113,14 @@ def _mismatch(
     return None if is_possible and is_nearest else Reason.UNLIKE
 
 
-def _as_the_loudest(synchrony: float, speech_s: float) -> float:
+def _as_the_loudest(synchrony: float, speech_s: float, room: Context) -> float:
     """Return the evidence that the face's voice is the one that was heard, and not one under it.
 
     Lips agree half as closely with a mix in which another voice is twice as loud.
     """
     against_mix = synchrony / 2 - _MIX_COST_PER_S * speech_s
-    return -math.log((1 - _MIXED) * math.exp(-synchrony) + _MIXED * math.exp(-against_mix))
+    mixed = min(_MIXED * room.unseen_strangers, 1)
+    return -math.log((1 - mixed) * math.exp(-synchrony) + mixed * math.exp(-against_mix))
 
 
 def _likeness(person_id: str, capture: Capture, galleries: Galleries) -> float:

@@ -42,14 +42,19 @@ def name_speaker(
         if lip_evidence(lips, track) > _VOICELESS_SPOKE:
             return Speaker(Verdict(), voice)
     own = face_of(voice, faces)
+    # What was taken for their portrait may be the member, who has been sitting still.
+    if own and not own.alive and lip_evidence(lips, own) > SPOKE:
+        return Speaker(voice, voice, own.id)
     if voice.sure or not voice.log_odds:
-        return Speaker(voice, voice, own.id if own else None)
+        return Speaker(voice, voice, own.id if own and own.alive else None)
 
     def verdict(evidence: Mapping[Track, float]) -> Verdict:
-        return _posterior(voice, room.weigh(voice.log_odds, faces, evidence), galleries)
+        # What may be a portrait counts only once it is seen to speak.
+        people = {t: face for t, face in faces.items() if t.alive or evidence.get(t, 0) > SPOKE}
+        return _posterior(voice, room.weigh(voice.log_odds, people, evidence), galleries)
 
     asked: dict[Track, float] = {}
-    waiting = sorted(faces, key=lambda t: faces[t].nearest_id != voice.nearest_id)
+    waiting = sorted(faces, key=lambda t: (not t.alive, faces[t].nearest_id != voice.nearest_id))
     del waiting[MAX_FACES_CHECKED:]
     while waiting:
         extremes = product(LIP_BOUNDS, repeat=len(waiting))
@@ -71,7 +76,7 @@ def name_speaker(
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:
     """The face that has the same name as the voice."""
     named = (track for track, face in faces.items() if face.person_id == voice.person_id)
-    return next(named, None) if voice.person_id else None
+    return max(named, key=lambda track: track.alive, default=None) if voice.person_id else None
 
 
 def _posterior(voice: Verdict, weights: Shares, galleries: Galleries) -> Verdict:

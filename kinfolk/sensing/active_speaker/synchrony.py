@@ -17,7 +17,7 @@ from kinfolk.sensing.active_speaker.lips import Mouth, Signals, resample
 
 _STRENGTHS = np.array([[0.3], [0.45]])
 """Standard deviations of chance by which a true pair stands out, per root of the steps seen."""
-_MIN_OPENING_PX = 0.07
+MIN_OPENING_PX = 0.07
 """Under half of what the least mobile of 287 talking mouths showed."""
 
 
@@ -44,7 +44,7 @@ class Mixtures:
         seen, heard = resample(mouth.signals @ self.mouth, seen_s, wanted_s), voice @ self.voice
         sizes = np.linalg.norm(seen, axis=1) * np.linalg.norm(heard, axis=0)
         correlations = (seen * heard).sum(axis=1) / (sizes + 1e-9)
-        moving = resample(mouth.opening_px, seen_s, wanted_s).std(axis=(1, 2)) > _MIN_OPENING_PX
+        moving = resample(mouth.opening_px, seen_s, wanted_s).std(axis=(1, 2)) > MIN_OPENING_PX
         return np.asarray(correlations @ self.weights * np.sqrt(len(voice)) * moving)
 
     def evidence(self, mouth: Mouth, voice: Signals, voice_start_s: float) -> Evidence:

@@ -19,7 +19,7 @@ from kinfolk.values import SAMPLE_RATE_HZ
 _MOUTH_PX = 72
 _TO_PATCH = np.array([[0.375, 0, 34.19], [0, 0.375, 48.44]])
 """From the network's pixels to a patch's, round the mouth, at the scale it was trained on."""
-_BOUNDS = -3.0, 3.5
+SILENT, _TALKING = -3.0, 3.5
 """Some speakers hardly move their lips, and some listeners chew or laugh."""
 _NEAR_S = 0.1
 """A frame stands in for the steps that are this near to it."""
@@ -45,7 +45,9 @@ class TalkingScale:
 
     def evidence(self, logit: float, seen_share: float) -> float:
         """A face that shows for only the edge of an utterance may be saying the next one."""
-        return float(np.clip(self.slope * logit + self.bias, *_BOUNDS)) * min(1, 2 * seen_share)
+        return float(np.clip(self.slope * logit + self.bias, SILENT, _TALKING)) * min(
+            1, 2 * seen_share
+        )
 
 
 def talking_logit(

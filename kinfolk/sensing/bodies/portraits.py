@@ -11,6 +11,7 @@ from kinfolk.values import Box
 
 MAX_PORTRAITS = 32
 _MIN_PLACE_PX = 9
+_SAME_PLACE = 0.5
 _HANGS_S = 2.0
 """For which a face must have been lifeless, and part of the room."""
 _HALF_HIDDEN = 0.4
@@ -38,8 +39,12 @@ class Portraits:
         self.ids = {face.id for face in faces if self._is_picture(here, face)}
         return [face._replace(alive=False) if face.id in self.ids else face for face in faces]
 
+    def dismiss(self, face: Box) -> None:
+        """The face has been seen to speak, so it is somebody who was sitting still."""
+        self._known = [p for p in self._known if iou(p.box, face) <= _SAME_PLACE]
+
     def _is_picture(self, here: Occupants, face: FaceInView) -> bool:
-        known = next((p for p in self._known if iou(p.box, face.box) > 0.5), None)
+        known = next((p for p in self._known if iou(p.box, face.box) > _SAME_PLACE), None)
         if known is None:
             if not face.alive and is_part_of_room(here, face.box):
                 new = _Portrait(face.box, here.at_s, here.room.now.edges)

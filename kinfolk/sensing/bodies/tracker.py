@@ -25,7 +25,7 @@ from kinfolk.sensing.bodies.spotter import Spotter
 from kinfolk.sensing.bodies.sweeps import take_slide, take_sweep
 from kinfolk.sensing.vision.geometry import scaled, shrink
 from kinfolk.sensing.vision.pixels import Grey
-from kinfolk.values import Body, Picture
+from kinfolk.values import Body, Box, Picture
 
 _THUMBNAIL_PIXELS = 160 * 110
 _STRAY_PX = 100
@@ -52,6 +52,9 @@ class BodyTracker:
     def shown(self) -> set[int]:
         """The faces that are a screen's, or may be."""
         return self._new_faces.shown
+
+    def note_speaker(self, face: Box) -> None:
+        self.portraits.dismiss(scaled(face, 1 / self._here.scale))
 
     def bodies(self) -> tuple[Body, ...]:
         scale = self._here.scale
