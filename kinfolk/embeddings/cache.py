@@ -42,6 +42,9 @@ class ModelCache:
             raise UnavailableError(f"No models: {place}: {error.strerror}.") from error
         return [path for path in found.values() if path]
 
+    def has_downloaded(self, download: Download) -> bool:
+        return (self.cache / "models" / download.name).exists()
+
     @property
     def _converted(self) -> Path:
         return self.cache / "networks"

@@ -68,9 +68,15 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         face_calibration = as_published(face_calibration, Modality.FACE)
         voice_calibration = as_published(voice_calibration, Modality.VOICE)
     downloads = [YUNET, SILERO, *(entry.download for entry in (face, voice) if entry)]
-    loaded = dict(zip(downloads, ModelCache(models.folder, cache).load(downloads), strict=True))
+    files = ModelCache(models.folder, cache)
+    had_downloaded = files.has_downloaded(YUNET)
+    loaded = dict(zip(downloads, files.load(downloads), strict=True))
     bodies = OptionalNetwork(FASTESTDET, models.folder, cache, _WITHOUT_BODIES)
     mouths = OptionalNetwork(LRASD, models.folder, cache, _WITHOUT_MOUTHS)
+    if files.has_downloaded(YUNET) and not had_downloaded:
+        # The network has just worked, and a first enrollment from videos comes before any daemon.
+        bodies.obtain()
+        mouths.obtain()
     return Networks(
         YuNet(loaded[YUNET]),
         Silero(loaded[SILERO]),

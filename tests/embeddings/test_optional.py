@@ -10,9 +10,12 @@ from dataclasses import replace
 import pytest
 
 from kinfolk.app.optional_networks import keep_trying
+from kinfolk.embeddings import fetch
 from kinfolk.embeddings.cache import ModelCache
-from kinfolk.embeddings.downloads import FASTESTDET, YUNET
+from kinfolk.embeddings.downloads import FASTESTDET, LRASD, YUNET
 from kinfolk.embeddings.optional import OptionalNetwork
+from kinfolk.embeddings.registry import load_networks
+from kinfolk.settings import Models
 from tests.support import samples
 from tests.support.command import CACHE
 from tests.support.looping import playing
@@ -119,3 +122,26 @@ def test_the_daemon_starts_from_a_folder_of_four_and_takes_up_the_fifth(kinfolk,
         wait_for(lambda: "is there now" in kinfolk.log.read_text(), "the file to be taken up", 90)
         assert notes() == []
     assert kinfolk.log.read_text().count("is missing or damaged") == 1
+
+
+@pytest.mark.slow
+def test_the_first_download_brings_the_optional_models_and_no_later_start_asks(
+    data, models, tmp_path, monkeypatch
+):
+    asked = []
+
+    def from_the_makers(download, drafts):
+        asked.append(download.name)
+        shutil.copy(models / download.name, drafts)
+
+    monkeypatch.setattr(fetch, "fetch_quietly", from_the_makers)
+    monkeypatch.setattr(
+        fetch, "fetch_all", lambda all, to: [*filter(None, (from_the_makers(d, to) for d in all))]
+    )
+    assert [network.lack() for network in load_networks(Models(), tmp_path).optional] == [
+        None,
+        None,
+    ]
+    (tmp_path / "models" / LRASD.name).unlink()
+    assert load_networks(Models(), tmp_path).optional[1].lack()
+    assert len(asked) == 6
