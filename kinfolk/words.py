@@ -35,3 +35,4 @@ class Flaw(StrEnum):
     CLIPPED = "too loud"
     SHORT = "too short"
     MIXED = "more than one speaker"
+    BACKGROUND = "spoken over other speech"

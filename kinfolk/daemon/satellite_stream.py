@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass
 from math import inf
 
 from kinfolk.embeddings.interface import Networks
+from kinfolk.sensing.audio.foreground import MIN_WORD_S, command_parts
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
-from kinfolk.sensing.audio.utterances import Spoken, make_utterances
+from kinfolk.sensing.audio.utterances import Spoken
 from kinfolk.sensing.events import Sound
 from kinfolk.sources.live.child import to_mono
 from kinfolk.sources.mono import MonoMixer
@@ -86,11 +87,11 @@ class SatelliteStream:
             self.over.set()
 
     def _parts(self) -> Iterator[Spoken]:
-        for segment in self._segments():
-            yield from make_utterances(segment, self._networks.voice_embedder)
+        for number, segment in enumerate(self._segments()):
+            yield from command_parts(segment, self._networks.voice_embedder, number == 0)
 
     def _segments(self) -> Iterator[Segment]:
-        segmenter, mixer, samples = Segmenter(self._networks.vad), MonoMixer(), 0
+        segmenter, mixer, samples = Segmenter(self._networks.vad, MIN_WORD_S), MonoMixer(), 0
         over_s = SILENT_S
         while (chunk := self._chunks.get()) is not None and not self.abandoned:
             audio = to_mono(asdict(chunk), chunk.pcm, mixer)
@@ -104,3 +105,12 @@ class SatelliteStream:
                     self.over.set()
         if not self.abandoned:
             yield from segmenter.finish()
+
+
+def parts_in(chunk: Chunk, networks: Networks) -> list[Spoken]:
+    """Hear a whole stream at once. The work, and so any error, is the calling thread's."""
+    handed = queue.SimpleQueue[Iterator[Spoken]]()
+    stream = SatelliteStream(networks, handed.put)
+    stream.hear(chunk)
+    stream.end()
+    return [part.later(stream.start_s) for part in handed.get()]

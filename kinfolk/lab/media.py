@@ -1,19 +1,16 @@
 """The lab's short cuts for files and for sound that is all in memory."""
 
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from queue import SimpleQueue
 
 import numpy as np
 
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.daemon.satellite_stream import Chunk, SatelliteStream
+from kinfolk.daemon.satellite_stream import Chunk, parts_in
 from kinfolk.embeddings.interface import Networks, Vad
 from kinfolk.files import MediaFile
 from kinfolk.pipeline.turns import as_command
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
-from kinfolk.sensing.audio.utterances import Spoken
 from kinfolk.sensing.commands import VoiceCommand
 from kinfolk.sensing.events import Sound
 from kinfolk.sources.files.media import Photo, Recording, open_media
@@ -36,10 +33,5 @@ def pcm_of(audio: Audio) -> bytes:
 
 def command_of(chunk: Chunk, networks: Networks, galleries: Galleries) -> VoiceCommand | None:
     """Return what the daemon makes of a satellite's whole stream, if it holds speech."""
-    # The stream's thread only hands over its iterator, so the work and any error come here.
-    handed = SimpleQueue[Iterator[Spoken]]()
-    stream = SatelliteStream(networks, handed.put)
-    stream.hear(chunk)
-    stream.end()
-    parts = [part.later(stream.start_s) for part in handed.get()]
+    parts = parts_in(chunk, networks)
     return as_command(parts, galleries) if parts else None

@@ -10,6 +10,7 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.likeness import pool
 from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.pipeline.events import Speech
+from kinfolk.sensing.audio.foreground import is_opening, loudest
 from kinfolk.sensing.audio.utterances import Spoken
 from kinfolk.sensing.commands import VoiceCommand
 from kinfolk.values import Clip, Encounter, Probe, Utterance, Verdict
@@ -49,8 +50,9 @@ def by_voice(command: Utterance, galleries: Galleries) -> Speaker:
     return Speaker(verdict, verdict)
 
 
-def as_command(parts: Sequence[Spoken], galleries: Galleries) -> VoiceCommand:
+def as_command(heard: Sequence[Spoken], galleries: Galleries) -> VoiceCommand:
     """Only the whole command has a speaker: its last part may be somebody else's."""
+    parts = _commanding(list(heard), galleries)
     spoken = [part.utterance for part in parts]
     longest = max(parts, key=lambda part: part.utterance.clip.speech_s)
     mixed = any(Flaw.MIXED in u.flaws for u in spoken) or any(
@@ -62,7 +64,18 @@ def as_command(parts: Sequence[Spoken], galleries: Galleries) -> VoiceCommand:
         embedding=pool([Probe(u.embedding, u.clip.speech_s) for u in spoken]).embedding,
         flaws=longest.utterance.flaws | ({Flaw.MIXED} if mixed else set()),
     )
-    return VoiceCommand(spoken[-1].end_s, Spoken(whole, longest.segment), tuple(parts))
+    return VoiceCommand(heard[-1].utterance.end_s, Spoken(whole, longest.segment), tuple(parts))
+
+
+def _commanding(heard: list[Spoken], galleries: Galleries) -> list[Spoken]:
+    """Leave out the assistant's chime or tail, which is like no member, and the background."""
+    first, *rest = heard
+    if rest and is_opening(first.segment):
+        opener, after = (galleries.judge_voice(part.utterance) for part in heard[:2])
+        agrees = opener.nearest_id == after.nearest_id and galleries.leans(Modality.VOICE, opener)
+        heard = heard if opener.person_id or agrees else rest
+    parts = loudest(heard)
+    return parts if len(parts) == len(heard) else [p.flawed(Flaw.BACKGROUND) for p in parts]
 
 
 def _are_two(one: Utterance, other: Utterance, galleries: Galleries) -> bool:

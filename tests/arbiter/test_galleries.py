@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.vectors import unit
+from kinfolk.calibration import Cohort
 from kinfolk.values import Reference, Rejection, Verdict
 from kinfolk.words import Flaw, Origin
 from tests.support.vectors import CALIBRATIONS, FACE, VOICE, World, fit
@@ -224,3 +225,16 @@ def test_covered_eyes_withhold_a_doubtful_name_but_not_the_leaning():
     bare, covered = judge(doubtful, -20), judge(doubtful, 20)
     assert (bare.person_id, covered.person_id, judge(clear, 20).person_id) == ("ada", None, "ada")
     assert covered.confidence == pytest.approx(bare.confidence)
+
+
+def test_only_members_of_a_cohort_need_more_evidence():
+    world = World()
+    references = [r for name in ("child", "adult") for r in world.references(name, 5, [VOICE])]
+    cohort = Cohort(tuple(world.direction("child", VOICE).tolist()), least=0.5, doubt=2.0)
+    doubting = {VOICE: replace(CALIBRATIONS[VOICE], cohorts=(cohort,))}
+    said = world.utterance("child")
+    before, after = (
+        Galleries.fit(references, (), calibrations).judge_voice(said).log_odds
+        for calibrations in (CALIBRATIONS, doubting)
+    )
+    assert after == pytest.approx({"child": before["child"] - 2, "adult": before["adult"]})

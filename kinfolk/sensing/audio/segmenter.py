@@ -66,10 +66,10 @@ class Segment:
 
 
 class Segmenter:
-    def __init__(self, vad: Vad) -> None:
+    def __init__(self, vad: Vad, min_speech_s: float = MIN_SPEECH_S) -> None:
         self.skips: list[Skip] = []
         """For the owner to take and clear."""
-        self._vad = vad
+        self._vad, self._min_speech_s = vad, min_speech_s
         self._restart()
 
     def _restart(self) -> None:
@@ -177,7 +177,7 @@ class Segmenter:
         del self._windows[:count], self._chances[:count]
         if not self._windows:
             self._pause_windows = 0
-        if segment.speech_s >= MIN_SPEECH_S and segment.clear_s:
+        if segment.speech_s >= self._min_speech_s and segment.clear_s:
             return [segment]
         self.skips.append(Skip(segment.start_s, SkipReason.BRIEF))
         return []

@@ -8,6 +8,7 @@ import numpy as np
 from kinfolk.embeddings.interface import Model
 from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.speaker_change import likeliest_change
+from kinfolk.sensing.audio.vad import WINDOW_S
 from kinfolk.values import Clip, Utterance, Vector
 from kinfolk.words import Flaw
 
@@ -19,11 +20,25 @@ _SPLIT_BELOW, _MIXED_BELOW = 0.7, 0.9
 """Times the model's threshold for different people. Halves are short, so they match less well."""
 
 
+class Margin(NamedTuple):
+    """The sound that is kept round speech, since the VAD misses weak sounds at words' ends."""
+
+    windows: int = 4
+    least_s: float = 0.0
+    """It is widened until the clip is this long, if the segment has that much sound."""
+
+
+_USUAL = Margin()
+
+
 class Spoken(NamedTuple):
     """An utterance, with the sound round it that the synchrony check needs."""
 
     utterance: Utterance
     segment: Segment
+
+    def flawed(self, flaw: Flaw) -> "Spoken":
+        return Spoken(replace(self.utterance, flaws=self.utterance.flaws | {flaw}), self.segment)
 
     def later(self, by_s: float) -> "Spoken":
         said = self.utterance
@@ -34,10 +49,10 @@ class Spoken(NamedTuple):
 
 
 def make_utterances(
-    segment: Segment, voice: Model[Clip], embedding: Vector | None = None
+    segment: Segment, voice: Model[Clip], embedding: Vector | None = None, margin: Margin = _USUAL
 ) -> list[Spoken]:
     """Return each speaker's turn with its part of the segment, whose embedding may be known."""
-    clip = speech_of(segment)
+    clip = speech_of(segment, margin)
     flaws = _flaws(segment, clip)
     if turn := likeliest_change(segment):
         parts = segment.split(turn)
@@ -53,9 +68,11 @@ def make_utterances(
     return [Spoken(Utterance(*segment.span_s, clip, embedding, flaws), segment)]
 
 
-def speech_of(segment: Segment) -> Clip:
-    """The VAD misses weak sounds at the ends of words, so a margin round speech is kept."""
-    return Clip(segment.windows[np.convolve(segment.spoken, np.ones(9))[4:-4] > 0].ravel())
+def speech_of(segment: Segment, margin: Margin = _USUAL) -> Clip:
+    numbers = np.arange(len(segment.windows))
+    distances = np.abs(numbers[:, None] - numbers[segment.spoken]).min(axis=1)
+    needed = np.sort(distances)[: round(margin.least_s / WINDOW_S)].max(initial=margin.windows)
+    return Clip(segment.windows[distances <= needed].ravel())
 
 
 def _flaws(segment: Segment, clip: Clip) -> frozenset[Flaw]:

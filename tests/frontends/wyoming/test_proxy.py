@@ -130,15 +130,15 @@ def test_no_command_inherits_the_name_of_the_one_before(start, patient):
 
 def test_a_command_that_is_judged_only_in_part_has_no_name(start, monkeypatch):
     home, release, seen = start("prefix = true"), threading.Event(), []
-    embed = satellite_stream.make_utterances
+    embed = satellite_stream.command_parts
 
-    def stuck_after_the_first(segment, model):
+    def stuck_after_the_first(segment, *rest):
         seen.append(segment)
         if segment.span_s[0] > len(first) / 16_000 - 0.6:
             release.wait(30)
-        return embed(segment, model)
+        return embed(segment, *rest)
 
-    monkeypatch.setattr(satellite_stream, "make_utterances", stuck_after_the_first)
+    monkeypatch.setattr(satellite_stream, "command_parts", stuck_after_the_first)
     home.recogniser.answer = lambda writer: wait_for(lambda: len(seen) > 1) and transcript(writer)
     first = speech(FIRST, seconds=2)
     assert say(home.port, np.concatenate([first, speech(VISITOR, seconds=3)])) == TEXT
@@ -193,7 +193,7 @@ def test_sound_at_48_khz_in_stereo_is_identified(start, patient):
 
 def test_transcript_arrives_though_identification_fails(start, patient, monkeypatch):
     home = start()
-    monkeypatch.setattr(satellite_stream, "make_utterances", lambda *_: 1 / 0)
+    monkeypatch.setattr(satellite_stream, "command_parts", lambda *_: 1 / 0)
     assert say(home.port, speech(FIRST, seconds=2)) == TEXT
     home.watcher.until(SPEAKER, UNKNOWN)
 
@@ -202,10 +202,10 @@ def test_transcript_does_not_wait_for_a_stuck_network_or_a_frozen_broker(start, 
     home, unstuck, make = (
         start("prefix = true"),
         threading.Event(),
-        satellite_stream.make_utterances,
+        satellite_stream.command_parts,
     )
     monkeypatch.setattr(
-        satellite_stream, "make_utterances", lambda *given: unstuck.wait() and make(*given)
+        satellite_stream, "command_parts", lambda *given: unstuck.wait() and make(*given)
     )
     home.broker.freeze()
     assert say(home.port, speech(FIRST, seconds=2)) == TEXT

@@ -1,0 +1,105 @@
+"""The foreground of what a satellite hears: the command, apart from what sounds round it."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinfolk.embeddings.interface import Model
+from kinfolk.sensing.audio.segmenter import Segment
+from kinfolk.sensing.audio.utterances import Margin, Spoken, make_utterances
+from kinfolk.sensing.audio.vad import WINDOW_S
+from kinfolk.values import Clip
+from kinfolk.words import Flaw
+
+MIN_WORD_S = 0.12
+"""Somebody has asked to be heard, so less speech counts than at an open microphone."""
+BACKGROUND_DB = 8.5
+"""Speech this much quieter is background. Lowering it cuts the soft ends off more commands."""
+_WORD_MARGIN = Margin(least_s=1.0)
+"""A word is recognised better with this much sound round it, whose mean the network subtracts."""
+_MIN_BACKGROUND_S = 0.8
+_MIN_FOREGROUND_S = 0.3
+_LOUDNESS_POWER = 0.1
+"""Raising it cuts closer round the loud syllables, and lowering it lets more background in."""
+_UNDER_WAY_S = 0.15
+"""Speech that is found this early in a stream began before it."""
+_MAX_OPENING_S = 1.5
+"""Raising it takes more of a first speaker for the assistant's tail."""
+_GAP_WINDOWS, _GAP_DB = 6, 7.0
+_FOLLOWING_WINDOWS = 12
+_BACKGROUND = 10 ** (-BACKGROUND_DB / 10)
+
+
+def command_parts(segment: Segment, voice: Model[Clip], is_first: bool) -> list[Spoken]:
+    """Return the utterances, without quieter speech before and after them.
+
+    A chime or another voice with which the stream opens becomes an utterance of its own.
+    """
+    if is_first and (gap := _end_of_opening(segment)):
+        opening, rest = _only(segment, 0, gap), _only(segment, gap, len(segment.windows))
+        first, others = _foreground(opening, voice), _foreground(rest, voice)
+        likeness = first[0].utterance.embedding @ others[0].utterance.embedding
+        if likeness < voice.calibration.same_similarity:
+            return first + others
+    return _foreground(segment, voice)
+
+
+def is_opening(segment: Segment) -> bool:
+    """Whether a stream's first speech may be the end of what the assistant said."""
+    from_s, to_s = np.subtract(segment.span_s, segment.start_s)
+    return bool(from_s < _UNDER_WAY_S and to_s <= _MAX_OPENING_S)
+
+
+def loudest(parts: list[Spoken]) -> list[Spoken]:
+    """Leave out those that are background to another."""
+    levels = [_powers(part.segment)[part.segment.spoken].mean() for part in parts]
+    return [p for p, level in zip(parts, levels, strict=True) if level >= _BACKGROUND * max(levels)]
+
+
+def _foreground(segment: Segment, voice: Model[Clip]) -> list[Spoken]:
+    if (span := _loud_span(segment)) is None:
+        return make_utterances(segment, voice, margin=_WORD_MARGIN)
+    parts = make_utterances(_only(segment, *span), voice, margin=Margin(windows=0))
+    return [part.flawed(Flaw.BACKGROUND) for part in parts]
+
+
+def _end_of_opening(segment: Segment) -> int | None:
+    """Return the middle of the deepest gap that has an opening before it and speech after it."""
+    spoken, powers, depths = segment.spoken, _powers(segment), {}
+    last = min(len(spoken) - 2 * _GAP_WINDOWS, round(_MAX_OPENING_S / WINDOW_S))
+    for at in range(int(spoken.argmax()) + _GAP_WINDOWS, last):
+        end, middle = at + _GAP_WINDOWS, at + _GAP_WINDOWS // 2
+        if spoken[end:].sum() * WINDOW_S >= MIN_WORD_S and is_opening(_only(segment, 0, middle)):
+            sides = powers[:at].mean(), powers[end:][:_FOLLOWING_WINDOWS].mean()
+            depths[middle] = powers[at:end].mean() / min(sides)
+    deepest = min(depths, key=depths.__getitem__, default=None)
+    return deepest if deepest and depths[deepest] < 10 ** (-_GAP_DB / 10) else None
+
+
+def _loud_span(segment: Segment) -> tuple[int, int] | None:
+    """Fit the speech's loudness with two levels by least squares: one stretch, and the rest."""
+    spoken = np.flatnonzero(segment.spoken)
+    powers = _powers(segment)[spoken]
+    starts, ends = np.triu_indices(len(spoken) + 1, round(_MIN_FOREGROUND_S / WINDOW_S))
+    if len(spoken) * WINDOW_S < _MIN_FOREGROUND_S + _MIN_BACKGROUND_S:
+        return None
+    loudness = powers**_LOUDNESS_POWER
+    sums, inside = np.append(0, np.cumsum(loudness - loudness.mean())), ends - starts
+    gains = (sums[ends] - sums[starts]) / np.sqrt(inside * (len(spoken) - inside).clip(1))
+    first, end = starts[gains.argmax()], ends[gains.argmax()]
+    rest = np.delete(powers, slice(first, end))
+    if len(rest) * WINDOW_S < _MIN_BACKGROUND_S:
+        return None
+    is_background = rest.mean() < _BACKGROUND * powers[first:end].mean()
+    return (int(spoken[first]), int(spoken[end - 1]) + 1) if is_background else None
+
+
+def _powers(segment: Segment) -> NDArray[np.float64]:
+    return np.asarray(segment.windows.var(axis=1, dtype=np.float64) + 1e-12)
+
+
+def _only(segment: Segment, first: int, end: int) -> Segment:
+    chances = np.zeros_like(segment.chances)
+    chances[first:end] = segment.chances[first:end]
+    return replace(segment, chances=chances)
