@@ -55,9 +55,14 @@ def centroid(samples: Sequence[Probe | Capture], calibration: Calibration) -> Ve
     speech scores low even against its own speaker, so each clip is scaled to a typical length.
     """
     lengths_s = [sample.speech_s or _TYPICAL_SPEECH_S for sample in samples]
-    scales = np.sqrt(_speaker_share(_TYPICAL_SPEECH_S) / _speaker_share(lengths_s))
+    scales = length_scale(lengths_s)
     rows = without_shared([sample.embedding for sample in samples], calibration)
     return _mean_over_time(scales[:, None] * rows, lengths_s)
+
+
+def length_scale(speech_s: ArrayLike) -> NDArray[np.float64]:
+    """Return the factor that brings a clip's cosines to those of a typical length."""
+    return np.sqrt(_speaker_share(_TYPICAL_SPEECH_S) / _speaker_share(speech_s))
 
 
 def likeness(embeddings: Sequence[Vector], probe: Vector, calibration: Calibration) -> Vector:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from kinfolk.arbiter.recognition.clustering import DUPLICATE_SIMILARITY, assign
-from kinfolk.arbiter.recognition.likeness import likeness
+from kinfolk.arbiter.recognition.likeness import length_scale, likeness
 from kinfolk.arbiter.vectors import pooled
 from kinfolk.calibration import Calibration
 from kinfolk.daemon.review.group import (
@@ -20,7 +22,7 @@ from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.settings import Room, satellite_in
 from kinfolk.sources.live.addresses import describe
 from kinfolk.values import Capture, Encounter, Look, Track, Utterance, Vector, Verdict
-from kinfolk.words import Modality
+from kinfolk.words import Flaw, Modality
 
 MAX_BYTES = 6_000_000
 MAX_FACES = 9
@@ -205,18 +207,20 @@ class Groups:
         kind: GroupKind = GroupKind.VOICE,
     ) -> None:
         """Take in a voice with no face. It joins a group only if it is like each of its clips."""
-        if not _is_usable(encounter.utterance):
+        if not _is_usable(encounter.utterance, kind is GroupKind.COMMAND):
             return
         room = encounter.room
         capture = Capture(encounter.utterance.clip, encounter.utterance.embedding, source)
         linkages = self._linkages(kind, capture.embedding, calibration)
+        linkages = {group: value * _allowance(group, capture) for group, value in linkages.items()}
         if (group := assign(linkages, calibration.name_similarity)) is None:
             self._found(kind, room, capture, now_s)
             return
         group.meet(room, now_s)
         alike = likeness(group.embeddings, capture.embedding, calibration)
         is_new = alike.max() < DUPLICATE_SIMILARITY and len(alike) < MAX_CLIPS
-        if group.is_open and is_new and alike.min() >= calibration.sure.similarity:
+        fits = alike.min() * _allowance(group, capture) >= calibration.sure.similarity
+        if group.is_open and is_new and fits:
             group.take(capture)
             self._trim()
 
@@ -275,8 +279,19 @@ class Groups:
         return group.is_held, is_current, group.visits, group.seen_s, group.last_s
 
 
-def _is_usable(utterance: Utterance) -> bool:
-    return not utterance.flaws and CLIP_RANGE_S[0] <= utterance.clip.speech_s <= CLIP_RANGE_S[1]
+def _is_usable(utterance: Utterance, is_command: bool = False) -> bool:
+    """A command may be one word: those are what a satellite finds hardest."""
+    least_s, most_s = CLIP_RANGE_S
+    if is_command:
+        return utterance.flaws <= {Flaw.SHORT} and utterance.clip.speech_s <= most_s
+    return not utterance.flaws and least_s <= utterance.clip.speech_s <= most_s
+
+
+def _allowance(group: Group, capture: Capture) -> float:
+    """A word scores low even against its own speaker, so its cosines are scaled up."""
+    longest_s = max((snippet.speech_s for snippet in group.snippets), default=CLIP_RANGE_S[0])
+    lengths_s = np.minimum([longest_s, capture.speech_s], CLIP_RANGE_S[0])
+    return float(np.prod(length_scale(lengths_s) / length_scale(CLIP_RANGE_S[0])))
 
 
 def _is_sure(group: Group, linkages: dict[Group, float], calibration: Calibration) -> bool:

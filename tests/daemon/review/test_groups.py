@@ -171,9 +171,11 @@ def test_commands_are_asked_about_at_once_and_by_speaker(room):
     for name in ("Eli", "Finn", "Eli"):
         room.overhear(name, GroupKind.COMMAND)
     room.overhear("Gus", GroupKind.COMMAND, flaws=[Flaw.SHORT])
+    room.overhear("Hal", GroupKind.COMMAND, flaws=[Flaw.SHORT, Flaw.BACKGROUND])
     assert [(whose(g, VOICE), len(g.snippets)) for g in room.asked()] == [
         ({"Eli"}, 2),
         ({"Finn"}, 1),
+        ({"Gus"}, 1),
     ]
 
 
