@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
+from kinfolk.arbiter.learning.commands import teach_by_command
 from kinfolk.arbiter.learning.continuity import TrackLessons
 from kinfolk.arbiter.learning.conversations import Conversations
 from kinfolk.arbiter.learning.drift import Drift
@@ -31,6 +32,10 @@ class Outcome:
     lessons: tuple[Lesson, ...] = ()
     reason: Reason | None = None
     """Why there is no lesson."""
+
+    @classmethod
+    def of(cls, taught: tuple[Lesson, ...] | Reason) -> "Outcome":
+        return cls(reason=taught) if isinstance(taught, Reason) else cls(taught)
 
 
 class Arbiter:
@@ -78,6 +83,8 @@ class Arbiter:
         voice = self._voice(encounter, faces)
         clip = voice_capture(encounter.utterance, sources[Modality.VOICE])
         self._drift.note(voice, clip, encounter.utterance.start_s)
+        if not faces and encounter.command:
+            return Outcome.of(teach_by_command(voice, clip, encounter.room, self.galleries))
         if not faces:
             return Outcome(reason=Reason.NO_FACE)
         own = face_of(voice, faces)
@@ -88,7 +95,7 @@ class Arbiter:
             self._note_visitor(encounter, faces, voice)
             return Outcome(reason=Reason.NEITHER_SURE)
         taught = self._co_training.teach(encounter, faces, voice, sources, self.galleries, room)
-        return Outcome(reason=taught) if isinstance(taught, Reason) else Outcome(taught)
+        return Outcome.of(taught)
 
     def strangers(self) -> Mapping[Modality, Sequence[Probe]]:
         """Return the visitors met lately, who were strangers by both face and voice."""

@@ -122,6 +122,7 @@ ABLE = RoomFacts("hall", True, True, True, True, satellite=False, clock_offset_s
         ({"microphone": None, "satellite": True}, Result.OK, "can learn"),
         ({"learning": False}, Result.NOTE, "switched off"),
         ({"camera": None}, Result.NOTE, "no camera"),
+        ({"camera": None, "satellite": True}, Result.OK, "from commands"),
         ({"camera": False}, Result.NOTE, "no pictures"),
         ({"microphone": False}, Result.NOTE, "no sound"),
         ({"enrolled": False}, Result.NOTE, "nobody is enrolled"),

@@ -133,7 +133,8 @@ def test_a_face_is_nothing_to_a_command_in_another_room(enrolled, networks):
         room.command(read_scene(video(FIRST, seconds=2)), heard_in="study")
         _, speech = opened.runner.rooms["study"].last_command
     assert [entry.person for entry in room.room.present] == [FIRST]
-    assert (speech.modalities, room.outcome) == ((Modality.VOICE,), Reason.NO_FACE)
+    assert speech.modalities == (Modality.VOICE,)
+    assert room.outcome in (Reason.NEITHER_SURE, None)  # Only the voice itself can teach there.
 
 
 def test_a_command_that_the_microphone_hears_too_is_told_once(enrolled, networks):

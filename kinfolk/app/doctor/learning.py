@@ -24,6 +24,9 @@ class RoomFacts:
 def can_learn(facts: RoomFacts) -> Finding:
     if obstacle := _obstacle(facts):
         return Finding("learning", Result.NOTE, f"It cannot learn: {obstacle}", facts.room)
+    if facts.camera is None:
+        text = "It can learn voices, from commands that closely match enrolled samples."
+        return Finding("learning", Result.OK, text, facts.room)
     if facts.clock_offset_s is None:
         lag = (
             "The camera's lag is not known yet, so it learns slowly until members have talked "
@@ -38,8 +41,11 @@ def can_learn(facts: RoomFacts) -> Finding:
 def _obstacle(facts: RoomFacts) -> str | None:
     if not facts.learning:
         return "learning is switched off. Set enabled = true under [learning]."
+    if not facts.enrolled:
+        return "nobody is enrolled. Start with: kinfolk enroll NAME"
     if facts.camera is None:
-        return "it has no camera, and a voice is taught only by a face in the same room."
+        lack = "it has no camera and no satellite, and a microphone alone teaches nothing."
+        return None if facts.satellite else lack
     if facts.microphone is None and not facts.satellite:
         return "it has no microphone, and a face is taught only by a voice in the same room."
     if not facts.camera:
@@ -51,6 +57,4 @@ def _obstacle(facts: RoomFacts) -> str | None:
             f"{facts.frames_per_s:.0f} frames a second are too few to see who is talking. "
             "Set the camera to 15 or more."
         )
-    if not facts.enrolled:
-        return "nobody is enrolled. Start with: kinfolk enroll NAME"
     return None
