@@ -27,6 +27,9 @@ def can_learn(facts: RoomFacts) -> Finding:
     if facts.camera is None:
         text = "It can learn voices, from commands that closely match enrolled samples."
         return Finding("learning", Result.OK, text, facts.room)
+    if facts.microphone is None and not facts.satellite:
+        detail = "It learns only faces: it has no microphone, so it hears no voice to learn."
+        return Finding("learning", Result.NOTE, detail, facts.room)
     if facts.clock_offset_s is None:
         lag = (
             "The camera's lag is not known yet, so it learns slowly until members have talked "
@@ -46,13 +49,12 @@ def _obstacle(facts: RoomFacts) -> str | None:
     if facts.camera is None:
         lack = "it has no camera and no satellite, and a microphone alone teaches nothing."
         return None if facts.satellite else lack
-    if facts.microphone is None and not facts.satellite:
-        return "it has no microphone, and a face is taught only by a voice in the same room."
     if not facts.camera:
         return "its camera is giving no pictures that can be used."
-    if not (facts.microphone or facts.satellite):
+    if facts.microphone is False and not facts.satellite:
         return "its microphone is giving no sound that can be used."
-    if facts.frames_per_s is not None and facts.frames_per_s < MIN_FRAMES_PER_S:
+    hears = facts.microphone or facts.satellite
+    if hears and facts.frames_per_s is not None and facts.frames_per_s < MIN_FRAMES_PER_S:
         return (
             f"{facts.frames_per_s:.0f} frames a second are too few to see who is talking. "
             "Set the camera to 15 or more."

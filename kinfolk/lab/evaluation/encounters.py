@@ -21,7 +21,8 @@ _TURN_S, _CONVERSATION_S = 6.0, 600.0
 """From the start of one to the start of the next."""
 _real_lips = cache(RealLips)
 _BOX = Box(0, 0, 1, 1)
-_CROP = Crop(np.zeros((0, 0, 3), np.uint8), np.zeros((5, 2), np.float32))
+_CROP = Crop(np.array([[(90, 120, 180)]], np.uint8), np.zeros((5, 2), np.float32))
+"""One pixel, neither dim nor grey."""
 
 
 @dataclass(frozen=True)
