@@ -99,7 +99,7 @@ def test_the_tables_say_what_is_constructed_and_go_into_the_docs(kinfolk, folder
     scenario += clips('{ file = "ada.wav", speaker = "Guest" }')
     out = kinfolk("lab", "scenarios", folder, written(tmp_path, scenario), "--docs", tmp_path).out
     assert "home: s  constructed" in out
-    assert "| home: s | constructed | - | 0 | 0 | - | 0.00% (0/1) | 0 |" in page.read_text()
+    assert "| home: s | constructed | - | 0 | 0 | - | - | 0.00% (0/1) | 0 |" in page.read_text()
 
 
 @pytest.mark.parametrize(
