@@ -2,9 +2,9 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 from kinfolk.arbiter.recognition.galleries import Galleries
-from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.clock import now_s
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.pause_watch import PauseWatch
@@ -15,15 +15,14 @@ from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.prompts import NO_SENSOR
 from kinfolk.errors import UnavailableError
 from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
-from kinfolk.household.gallery_cache import rows_of
+from kinfolk.household.gallery_cache import as_if_enrolled
 from kinfolk.household.household import Household
 from kinfolk.household.offsets import perception_of, store_offset
 from kinfolk.sensing.events import Tick
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import describe
 from kinfolk.sources.live.inbox import Inbox
-from kinfolk.values import Capture, Reference
-from kinfolk.words import Origin
+from kinfolk.values import Capture
 
 _PROGRESS_EVERY_S = 0.125
 
@@ -75,11 +74,8 @@ def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> R
     """Fit the galleries that storing these would give, so that Ctrl-C can still leave nothing."""
     person_id = household.find(name) or "newcomer"
     networks = household.networks
-    references = household.references() + [
-        Reference(
-            -1 - i, person_id, c.modality, Origin.ENROLLED, rows_of(c, networks), speech_in([c])
-        )
-        for i, c in enumerate(captures)
-    ]
+    references = household.references() + as_if_enrolled(
+        person_id, captures, networks, count(-1, -1)
+    )
     galleries = Galleries.fit(references, household.rejections(), networks.calibrations)
     return lambda capture: galleries.judge(capture).person_id == person_id

@@ -1,7 +1,7 @@
 """The stored embeddings, which are a cache: whatever the present models lack is made again."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinfolk.errors import RefusedError
+from kinfolk.head_pose import shows_profile
 from kinfolk.store.kept import KeptEmbedding
 from kinfolk.store.samples import Sample
 from kinfolk.store.schema import UNCHECKED_FACES
@@ -29,6 +30,24 @@ def rows_of(capture: Capture, networks: "Networks", origin: Origin = Origin.ENRO
     """Return a sample's rows. A learned one comes from real conditions, and needs no others."""
     simulated = [] if origin is Origin.LEARNED else networks.embed_simulated(capture.media)
     return np.stack([capture.embedding, *simulated])
+
+
+def as_if_enrolled(
+    person_id: str, captures: Iterable[Capture], networks: "Networks", ids: Iterator[int]
+) -> list[Reference]:
+    """Return the references that storing these would give."""
+    return [
+        Reference(
+            next(ids),
+            person_id,
+            capture.modality,
+            Origin.ENROLLED,
+            rows_of(capture, networks),
+            capture.speech_s,
+            shows_profile(capture.media),
+        )
+        for capture in captures
+    ]
 
 
 def references(store: Store, networks: "Networks", progress: SampleProgress) -> list[Reference]:

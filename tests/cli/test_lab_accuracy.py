@@ -47,3 +47,20 @@ def test_a_corpus_of_one_person_is_refused(kinfolk, tmp_path, command):
     data = corpus(tmp_path / "photos", ["Ada"], samples.photo, 2)
     result = kinfolk("lab", command, data, "--output", tmp_path / "out", status=1)
     assert "people" in result.err
+
+
+def test_evaluate_footage_says_what_a_corpus_lacks(kinfolk, tmp_path):
+    data = corpus(tmp_path / "videos", EVERYONE[:2], samples.video, 1)
+    assert "6 clips of one" in kinfolk("lab", "evaluate-footage", data, status=1).err
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_the_pipeline_learns_real_voices_across_a_room_and_nobody_else_s(kinfolk, data):
+    corpus, options = data / "deepfaketimit", ("--change", "room", "--households", 2)
+    [lived] = kinfolk.json("lab", "evaluate-footage", corpus, *options)
+    before, after = (lived["figures"][rule] for rule in ("no learning", "Kinfolk"))
+    assert after["right"] > before["right"]
+    assert after["wrong"] == 0
+    assert all(visits["utterances"] for visits in lived["occasions"].values())
+    assert not any(visits["learned_wrongly"] for visits in lived["occasions"].values())

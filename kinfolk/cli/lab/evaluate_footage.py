@@ -28,6 +28,9 @@ def evaluate_footage(
     households: Annotated[int, typer.Option(min=1, max=100, help="How many learn.")] = 4,
     enrolled: Annotated[int, typer.Option(min=1, help="A member's first clips.")] = 3,
     examined: Annotated[int, typer.Option(min=1, help="A member's last clips.")] = 2,
+    others_in_view: Annotated[
+        bool, typer.Option(help="The clips show others than the speaker.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Chooses households and visits.")] = 0,
     json: Json = False,
     docs: Docs = None,
@@ -52,10 +55,10 @@ def evaluate_footage(
     from kinfolk.lab.evaluation.tables import footage_tables
     from kinfolk.lab.scenarios.cached_networks import cached
 
-    wanted = [c for c in Change if any(text in c for text in changes or ("microphone", "glasses"))]
+    wanted = [c for c in Change if any(t in c for t in changes)] if changes else list(Change)[1:]
     if not wanted:
         raise BadInputError(f"There is no such change. They are: {', '.join(Change)}.")
-    people, split = find_people(data), Split(enrolled, examined)
+    people, split = find_people(data), Split(enrolled, examined, others_in_view)
     candidates = [person for person in people if person.may_enroll and split.lived(person)]
     if not (size := min(CALIBRATED_PEOPLE, len(candidates), len(people) - 1)):
         raise BadInputError(f"It takes two people, and {enrolled + examined + 1} clips of one.")
@@ -63,7 +66,7 @@ def evaluate_footage(
     with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
         networks, acoustics = cached(load(models), outputs), acoustics_beside(data)
         members = list(dict.fromkeys(member for household in drawn for member in household))
-        references = {m: enroll(m, split, networks) for m in track(members, "Enrolling")}
+        references = enroll(track(members, "Enrolling"), split, networks)
         results = []
         for change in wanted:
             study = Study(people, split, Footage(networks, acoustics, change))

@@ -2,10 +2,11 @@
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,7 @@ from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.files.importer import import_files
 from kinfolk.enrollment.roster import Roster
 from kinfolk.files import MediaFile
-from kinfolk.household.gallery_cache import rows_of
-from kinfolk.lab.corpus.households import as_references
+from kinfolk.household.gallery_cache import as_if_enrolled
 from kinfolk.lab.corpus.people import Person
 from kinfolk.lab.corpus.takes import Take
 from kinfolk.lab.evaluation.encounters import Staged
@@ -36,6 +36,7 @@ _TRIES = 4
 """Of each examined clip of a member, with other noise or at another moment."""
 _FALSE_CLIPS = 3
 """In each visit but a member's own."""
+_UNLABELLED = "anybody"
 _FRAME_S, _BETWEEN_VISITS_S = 0.04, 600.0
 
 
@@ -52,6 +53,8 @@ class Split:
 
     enrolled: int
     examined: int
+    others_in_view: bool = False
+    """Only the speaker is labelled, so learned faces cannot be checked, and are not counted."""
 
     def lived(self, person: Person) -> Sequence[Path]:
         return person.files[self.enrolled : -self.examined]
@@ -86,11 +89,17 @@ class Lived:
     occasions: dict[Occasion, Tally]
 
 
-def enroll(person: Person, split: Split, networks: Networks) -> list[Reference]:
-    files = [MediaFile(str(file), file) for file in person.files[: split.enrolled]]
-    roster = Roster(person.name, (), {}, networks.calibrations)
-    captures = import_files(files, networks, roster).captures
-    return as_references(person.name, (Take(rows_of(c, networks), c.speech_s) for c in captures))
+def enroll(
+    people: Iterable[Person], split: Split, networks: Networks
+) -> dict[Person, list[Reference]]:
+    """Each as the first of a household, so that they can be members of several."""
+    references, ids = {}, count(1)
+    for person in people:
+        files = [MediaFile(str(file), file) for file in person.files[: split.enrolled]]
+        roster = Roster(person.name, (), {}, networks.calibrations)
+        captures = import_files(files, networks, roster).captures
+        references[person] = as_if_enrolled(person.name, captures, networks, ids)
+    return references
 
 
 class Study:
@@ -111,7 +120,8 @@ class Study:
         room = _Room(self._footage, learners[Rule.KINFOLK], names)
         visits = list(self._visits(names, rng))
         for visit in (visits[i] for i in rng.permutation(len(visits))):
-            met = room.receive(visit, self._occasions[visit.occasion])
+            seen = _UNLABELLED if self._split.others_in_view else visit.seen
+            met = room.receive(replace(visit, seen=seen), self._occasions[visit.occasion])
             if visit.occasion is Occasion.OWN:
                 learners[Rule.TRUTH].live(met)
         trials = list(self._examination(names))
@@ -133,9 +143,10 @@ class Study:
             near = others[min(others, key=lambda i: abs(i - place))]
             own, theirs = lived(member), lived(near) or near.files
             yield _Visit(Occasion.OWN, own, member.name, member.name)
-            yield _Visit(
-                Occasion.TELEVISION, own[:_FALSE_CLIPS], member.name, near.name, talk(theirs)
-            )
+            if self._footage.change.pupil is Modality.VOICE:  # Only a sure face could teach it.
+                yield _Visit(
+                    Occasion.TELEVISION, own[:_FALSE_CLIPS], member.name, near.name, talk(theirs)
+                )
             if number % 2:
                 yield _Visit(Occasion.VISITOR, theirs[:_FALSE_CLIPS], near.name, near.name)
             else:
@@ -190,7 +201,8 @@ class _Room:
         outcomes = [outcome for result in results for outcome in result.outcomes.values()]
         update = self._learner.evolve([lesson for result in results for lesson in result.lessons])
         tally.utterances += len(outcomes)
-        tally.learned += len(update.learned)
-        tally.learned_wrongly += sum(x.capture.source != x.person_id for x in update.learned)
+        labelled = [x for x in update.learned if x.capture.source != _UNLABELLED]
+        tally.learned += len(labelled)
+        tally.learned_wrongly += sum(x.capture.source != x.person_id for x in labelled)
         tally.untaught.update(outcome.reason for outcome in outcomes if outcome.reason)
         tally.untaught.update(reason for _, reason in update.refused)

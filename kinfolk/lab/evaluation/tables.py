@@ -12,6 +12,8 @@ from kinfolk.lab.evaluation.scores import Figures
 from kinfolk.lab.tables import Table, share
 from kinfolk.words import Modality
 
+_LEAST_GAIN = 0.03
+"""A share of a smaller gain would be noise."""
 _NAMES = ("Right", "Wrong name", "Strangers named")
 _LEARNING = (
     "Rule",
@@ -107,7 +109,7 @@ def _share_of_gain(rule: Rule, figures: Mapping[Rule, Figures]) -> str:
     before, after, most = (
         figures[each].recognised_at_1_percent for each in (Rule.NONE, rule, Rule.TRUTH)
     )
-    return f"{(after - before) / (most - before):.0%}" if most > before else "-"
+    return f"{(after - before) / (most - before):.0%}" if most - before >= _LEAST_GAIN else "-"
 
 
 def _names(figures: Figures) -> list[str]:
