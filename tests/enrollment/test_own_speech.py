@@ -30,6 +30,12 @@ def test_a_listener_who_seems_to_talk_does_not_bring_in_the_speaker():
     assert kept(*[("kim", 0.85, TALKS)] * 3, ("ben", 0.85, TALKS)) == [True] * 3 + [False]
 
 
+def test_synchrony_tells_the_person_from_a_television_that_they_chat_under():
+    in_step = Witness(KIM, in_synchrony=True)
+    pieces = [("kim", 0.85, in_step)] * 3 + [("television", 0.85, TALKS)] * 4
+    assert kept(*pieces) == [True] * 3 + [False] * 4
+
+
 def test_a_voice_from_behind_the_camera_is_not_the_silent_face_s():
     assert not any(kept(*[("ben", 0.85, SILENT)] * 3))
 

@@ -1,6 +1,6 @@
 """Finds a person's speech in their videos, by their lips first and then by the voice they show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,9 +15,11 @@ from kinfolk.words import Modality
 _LEAST_SEEN_S = 1.5
 """Less speech than this, seen on a face's lips, is too little to judge other speech by."""
 _OF_THE_USUAL = 0.55
-"""A piece needs this share of the pieces' median likeness. Raising it loses shouts and whispers."""
+"""A piece needs this share of the pieces' mean likeness. Raising it loses shouts and whispers."""
 _OF_SAME_SIMILARITY = 0.5
 """And this share of the model's `same_similarity`. Raising it loses the liveliest people."""
+_SYNCHRONY_WEIGHT = 4.0
+"""How much more a piece that is in synchrony says of what the person sounds like."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Witness:
 
     talker: Cluster[Capture] | None = None
     silent: frozenset[Cluster[Capture]] = field(default_factory=frozenset)
+    in_synchrony: bool = False
+    """The talker says this very sound, and does not merely talk while it is heard."""
 
     def rules_out(self, face: Cluster[Capture] | None) -> bool:
         return face is not self.talker and (self.talker is not None or face in self.silent)
@@ -42,8 +46,12 @@ def own_speech(seen: Seen, roster: Roster) -> list[Capture]:
     the lips say needs only a loose likeness, and the more they speak against a piece, the more.
     """
     calibration = roster.calibrations[Modality.VOICE]
-    said = [piece for piece, (witness, face) in seen.items() if witness.talker is face]
-    said = _without_outliers(said, calibration)
+    weights = {
+        piece: piece.speech_s * (_SYNCHRONY_WEIGHT if witness.in_synchrony else 1)
+        for piece, (witness, face) in seen.items()
+        if witness.talker is face
+    }
+    said = _without_outliers(weights, calibration)
     if speech_in(said) < _LEAST_SEEN_S:
         return []
     voice, thresholds = centroid(said, calibration), Thresholds.of(Modality.VOICE, calibration)
@@ -59,16 +67,16 @@ def own_speech(seen: Seen, roster: Roster) -> list[Capture]:
     return [piece for piece in seen if piece in said or is_own(piece)]
 
 
-def _without_outliers(pieces: Sequence[Capture], calibration: Calibration) -> list[Capture]:
-    """A listener who laughs or chews can pass for the speaker. Drop the least like the rest."""
+def _without_outliers(weighed: Mapping[Capture, float], calibration: Calibration) -> list[Capture]:
+    """One who laughs or chats can pass for the speaker. Drop the pieces least like the rest."""
+    pieces, weights = list(weighed), np.array(list(weighed.values()))
     rows = np.array([centroid([piece], calibration) for piece in pieces])
-    weights_s = np.array([piece.speech_s for piece in pieces])
-    kept = list(range(len(pieces)))
+    floor, kept = _OF_SAME_SIMILARITY * calibration.same_similarity, list(range(len(pieces)))
     while len(kept) > 1:
-        alike, others_s = rows[kept] @ rows[kept].T, weights_s[kept] * (1 - np.eye(len(kept)))
-        likeness = np.average(alike, axis=1, weights=others_s)
-        floor = _OF_SAME_SIMILARITY * calibration.same_similarity
-        if likeness.min() >= max(floor, _OF_THE_USUAL * np.median(likeness)):
+        others = weights[kept] * (1 - np.eye(len(kept)))
+        likeness = np.average(rows[kept] @ rows[kept].T, axis=1, weights=others)
+        usual = np.average(likeness, weights=weights[kept])
+        if likeness.min() >= max(floor, _OF_THE_USUAL * usual):
             break
-        del kept[np.lexsort((weights_s[kept], likeness.round(4)))[0]]
+        del kept[np.lexsort((weights[kept], likeness.round(4)))[0]]
     return [pieces[index] for index in kept]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
@@ -166,19 +166,21 @@ class _RecordingReader:
         tracks = [track for track in encounter.tracks if track.id in self._face_of]
         parts = encounter.lips.parts(_PART_S) if tracks else []
         seen = [(clip, self._witness(tracks, lips)) for clip, lips in parts]
+        in_step = next((self._face_of[t.id] for t in tracks if encounter.is_talking(t)), None)
         if not any(witness.talker for _, witness in seen):
             if contents.admits(utterance.flaws):
-                talker = next(filter(encounter.is_talking, tracks), None)
-                witness = Witness(self._face_of[talker.id]) if talker else _whole(seen)
+                witness = Witness(in_step, in_synchrony=True) if in_step else _whole(seen)
                 pieces = pieces_of(utterance, contents.file, self._networks)
                 contents.witnesses |= dict.fromkeys(pieces, witness)
             return
-        for talker_face, parts_seen in groupby(seen, lambda part: part[1].talker):
+        for talker, parts_seen in groupby(seen, lambda part: part[1].talker):
             run = list(parts_seen)
-            if talker_face or Flaw.MIXED not in utterance.flaws:
+            if talker or Flaw.MIXED not in utterance.flaws:
                 audio = np.concatenate([clip.audio for clip, _ in run])
-                pieces = cut(audio, contents.file, self._networks)
-                contents.witnesses |= dict.fromkeys(pieces, _whole(run))
+                witness = replace(_whole(run), in_synchrony=bool(talker) and talker is in_step)
+                contents.witnesses |= dict.fromkeys(
+                    cut(audio, contents.file, self._networks), witness
+                )
 
     def _witness(self, tracks: Sequence[Track], lips: Lips) -> Witness:
         """Where two mouths talk, neither has said it."""
