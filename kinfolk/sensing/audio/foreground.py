@@ -14,21 +14,22 @@ from kinfolk.words import Flaw
 
 MIN_WORD_S = 0.12
 """Somebody has asked to be heard, so less speech counts than at an open microphone."""
-BACKGROUND_DB = 8.5
-"""Speech this much quieter is background. Lowering it cuts the soft ends off more commands."""
+BACKGROUND_DB = 6.0
+"""Speech this much quieter is background. Lowering it takes more second speakers for that."""
+_TRAILING_DB = 8.5
+"""The same for what runs on with no pause, since a sentence itself ends softly."""
 _WORD_MARGIN = Margin(least_s=1.0)
 """A word is recognised better with this much sound round it, whose mean the network subtracts."""
-_MIN_BACKGROUND_S = 0.8
-_MIN_FOREGROUND_S = 0.3
+_MIN_LEADING_S, _MIN_TRAILING_S = 0.4, 0.8
+_MIN_FOREGROUND_S = 0.8
 _LOUDNESS_POWER = 0.1
 """Raising it cuts closer round the loud syllables, and lowering it lets more background in."""
 _UNDER_WAY_S = 0.15
 """Speech that is found this early in a stream began before it."""
 _MAX_OPENING_S = 1.5
 """Raising it takes more of a first speaker for the assistant's tail."""
-_GAP_WINDOWS, _GAP_DB = 6, 7.0
+_GAP_WINDOWS = 6
 _FOLLOWING_WINDOWS = 12
-_BACKGROUND = 10 ** (-BACKGROUND_DB / 10)
 
 
 def command_parts(segment: Segment, voice: Model[Clip], is_first: bool) -> list[Spoken]:
@@ -53,8 +54,8 @@ def is_opening(segment: Segment) -> bool:
 
 def loudest(parts: list[Spoken]) -> list[Spoken]:
     """Leave out those that are background to another."""
-    levels = [_powers(part.segment)[part.segment.spoken].mean() for part in parts]
-    return [p for p, level in zip(parts, levels, strict=True) if level >= _BACKGROUND * max(levels)]
+    levels = [_decibels(_powers(part.segment)[part.segment.spoken]) for part in parts]
+    return [p for p, db in zip(parts, levels, strict=True) if db >= max(levels) - BACKGROUND_DB]
 
 
 def _foreground(segment: Segment, voice: Model[Clip]) -> list[Spoken]:
@@ -71,10 +72,10 @@ def _end_of_opening(segment: Segment) -> int | None:
     for at in range(int(spoken.argmax()) + _GAP_WINDOWS, last):
         end, middle = at + _GAP_WINDOWS, at + _GAP_WINDOWS // 2
         if spoken[end:].sum() * WINDOW_S >= MIN_WORD_S and is_opening(_only(segment, 0, middle)):
-            sides = powers[:at].mean(), powers[end:][:_FOLLOWING_WINDOWS].mean()
-            depths[middle] = powers[at:end].mean() / min(sides)
-    deepest = min(depths, key=depths.__getitem__, default=None)
-    return deepest if deepest and depths[deepest] < 10 ** (-_GAP_DB / 10) else None
+            sides = _decibels(powers[:at]), _decibels(powers[end:][:_FOLLOWING_WINDOWS])
+            depths[middle] = min(sides) - _decibels(powers[at:end])
+    deepest = max(depths, key=depths.__getitem__, default=None)
+    return deepest if deepest and depths[deepest] > BACKGROUND_DB else None
 
 
 def _loud_span(segment: Segment) -> tuple[int, int] | None:
@@ -82,17 +83,23 @@ def _loud_span(segment: Segment) -> tuple[int, int] | None:
     spoken = np.flatnonzero(segment.spoken)
     powers = _powers(segment)[spoken]
     starts, ends = np.triu_indices(len(spoken) + 1, round(_MIN_FOREGROUND_S / WINDOW_S))
-    if len(spoken) * WINDOW_S < _MIN_FOREGROUND_S + _MIN_BACKGROUND_S:
+    if len(spoken) * WINDOW_S < _MIN_FOREGROUND_S + _MIN_LEADING_S:
         return None
     loudness = powers**_LOUDNESS_POWER
     sums, inside = np.append(0, np.cumsum(loudness - loudness.mean())), ends - starts
     gains = (sums[ends] - sums[starts]) / np.sqrt(inside * (len(spoken) - inside).clip(1))
     first, end = starts[gains.argmax()], ends[gains.argmax()]
-    rest = np.delete(powers, slice(first, end))
-    if len(rest) * WINDOW_S < _MIN_BACKGROUND_S:
-        return None
-    is_background = rest.mean() < _BACKGROUND * powers[first:end].mean()
+    level_db, sides = _decibels(powers[first:end]), np.delete(powers, slice(first, end))
+    tests = (powers[:first], _MIN_LEADING_S, BACKGROUND_DB), (sides, _MIN_TRAILING_S, _TRAILING_DB)
+    is_background = any(
+        len(rest) * WINDOW_S >= least_s and _decibels(rest) < level_db - below_db
+        for rest, least_s, below_db in tests
+    )
     return (int(spoken[first]), int(spoken[end - 1]) + 1) if is_background else None
+
+
+def _decibels(powers: NDArray[np.float64]) -> float:
+    return float(10 * np.log10(powers.mean()))
 
 
 def _powers(segment: Segment) -> NDArray[np.float64]:
