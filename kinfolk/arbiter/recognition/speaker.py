@@ -87,8 +87,9 @@ def _posterior(voice: Verdict, weights: Shares, galleries: Galleries) -> Verdict
     if ranking.best_id == voice.person_id:
         allowed = ranking.lead >= MIN_LEAD
     else:  # Only a strong prior may stand in for the similarity that a name needs.
-        allowed = priors[ranking.best_id] >= 0 and ranking.lead >= CONFUSED_LEAD
-        allowed &= voice.similarity >= gates.possible.similarity
+        gate = gates.possible if priors[ranking.best_id] >= 0 else gates.named
+        is_alike = gate is gates.possible or ranking.best_id == voice.nearest_id
+        allowed = is_alike and voice.similarity >= gate.similarity and ranking.lead >= CONFUSED_LEAD
     named = allowed and ranking.confidence >= gates.named.confidence
     return replace(
         voice,
