@@ -82,7 +82,7 @@ class TrackLessons:
             own = [x.capture.embedding for _, x in self._held if x.person_id == person_id]
             is_new = all(look.embedding @ e < calibration.repeat_similarity for e in own)
             # The tracker compares neighbours only, so a track could drift to another face.
-            is_same = look.embedding @ sure >= calibration.name_similarity
+            is_same = look.embedding @ sure >= calibration.same_similarity
             if pupil.nearest_id == person_id and is_same and is_new and len(own) < MAX_HELD:
                 capture = Capture(look.crop, look.embedding, source)
                 confidences = teacher.confidence, pupil.confidence

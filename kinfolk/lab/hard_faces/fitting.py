@@ -22,7 +22,10 @@ from kinfolk.words import Modality, Origin
 
 HOUSEHOLDS = 48
 COVERED_LESSONS = 3
+COVERED_NAMED = 0.001
+"""Of strangers in press photos. Those who share the members' room pass several times as often."""
 _REGULARISATION = 10
+_NAMED = AIMS[Modality.FACE].strangers_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +70,11 @@ def fit_conditions(
     noticed = float(model.predict_proba(hidden)[:, 1].mean())
     learned = list(map(_having_learned, covered))
     origins = [reference.origin for person in learned for reference in person.references]
-    before, after = _shift(covered, calibration), _shift(learned, calibration)
+    before, after = (_shift(people, calibration, COVERED_NAMED) for people in (covered, learned))
     all_covered = before + (after - before) * len(origins) / origins.count(Origin.LEARNED)
     return replace(
         calibration,
-        profile_odds=-_shift(turned, calibration),
+        profile_odds=-_shift(turned, calibration, _NAMED),
         cover=tuple(np.append(model.coef_, model.intercept_).round(3).tolist()),
         cover_odds=(round(before / noticed, 2), round(all_covered / noticed, 2)),
     )
@@ -83,8 +86,8 @@ def _having_learned(person: Contrasted) -> Contrasted:
     return replace(person, references=[*person.references, *lessons])
 
 
-def _shift(people: Sequence[Contrasted], calibration: Calibration) -> float:
-    """How much higher the log-odds of the most alike strangers are in the condition."""
+def _shift(people: Sequence[Contrasted], calibration: Calibration, named: float) -> float:
+    """By how much the threshold must rise for this share of strangers to pass in the condition."""
     candidates = [person for person in people if person.references]
     size, rng = min(CALIBRATED_PEOPLE, len(candidates) - 1), np.random.default_rng(0)
     plain: list[float] = []
@@ -94,8 +97,7 @@ def _shift(people: Sequence[Contrasted], calibration: Calibration) -> float:
         strangers = [person for person in people if person not in members]
         plain += _best_odds(gallery, [row for s in strangers for row in s.plain])
         changed += _best_odds(gallery, [row for s in strangers for row in s.changed])
-    share = AIMS[Modality.FACE].strangers_named
-    return round(threshold_at(changed, share) - threshold_at(plain, share), 2)
+    return round(threshold_at(changed, named) - threshold_at(plain, _NAMED), 2)
 
 
 def _best_odds(gallery: Gallery, rows: Sequence[Vector]) -> list[float]:
