@@ -9,11 +9,11 @@ import pytest
 from kinfolk.arbiter.recognition.fusion import main_person
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.corpus.beside import lives_beside
-from kinfolk.lab.corpus.households import as_references, draw
+from kinfolk.lab.corpus.households import as_references, draw, enrollment, later_files
 from kinfolk.lab.corpus.people import find_people
 from kinfolk.lab.corpus.takes import FIRST, Takes
 from kinfolk.lab.evaluation.recognition import as_recorded, recognise
-from kinfolk.lab.evaluation.scores import Figures, Mark
+from kinfolk.lab.evaluation.scores import Figures, Mark, mark
 from kinfolk.lab.tables import share
 from tests.support.command import CACHE
 from tests.support.vectors import FACE, VOICE
@@ -59,6 +59,23 @@ def test_unknown_children_are_not_taken_for_an_enrolled_child(data, networks):
     for figures in figures_by_size(children, networks.face_embedder.calibration):
         assert figures.right >= 0.8 * figures.members > 0
         assert figures.strangers_named <= 0.01 * figures.strangers
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_sentences_of_unknown_children_are_not_taken_for_an_enrolled_childs(data, takes, report):
+    children, sentences, marks = find_people(data / "children"), [], []
+    for child in children:
+        files = later_files(child)
+        sentences += [(child.name, t) for file in files for t in takes.voices(file, pieces=FIRST)]
+    for home in islice(draw(children, 5, np.random.default_rng(0)), 400):
+        own = [r for c in home for r in as_references(c.name, enrollment(c, takes, VOICE))]
+        marks += mark(Galleries.fit(own, (), takes.networks.calibrations).fitted[VOICE], sentences)
+    f = Figures.of(marks)
+    cells = {"Members": "5", "Right": share(f.right, f.members), "Wrong name": f.wrong}
+    report("children-voices", cells | {"Strangers named": share(f.strangers_named, f.strangers)})
+    assert f.right >= 0.89 * f.members
+    assert f.strangers_named <= 0.005 * f.strangers
 
 
 @pytest.mark.slow
