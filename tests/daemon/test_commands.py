@@ -121,9 +121,9 @@ def test_a_camera_helps_and_teaches_only_in_its_own_room(data, networks, tmp_pat
             room.command(scene)
         room.learn()
         next_door = [room.command(scene, heard_in="study") for scene in far]
-        assert not room.learn()
+        assert all(learned.taught_by is Modality.VOICE for learned in room.learn())
         in_view = [room.command(scene) for scene in far]
-        assert room.learn()
+        assert Modality.FACE in {learned.taught_by for learned in room.learn()}
     assert in_view.count("mccs0") > next_door.count("mccs0")
 
 

@@ -44,7 +44,7 @@ class Aim:
 
 AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008)}
 CHILDREN_NAMED = 0.005
-CHILD_VOICES_NAMED, POORLY_HEARD_NAMED = 0.004, 0.005
+CHILD_VOICES_NAMED, POORLY_HEARD_NAMED = 0.0045, 0.005
 """Among those whom the directions were fitted on. Others are named two to three times as often."""
 STRANGERS_POSSIBLE = 0.4
 CLEAN_TAKEN_FOR_POOR = 0.15
