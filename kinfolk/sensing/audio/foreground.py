@@ -17,10 +17,10 @@ MIN_WORD_S = 0.12
 BACKGROUND_DB = 6.0
 """Speech this much quieter is background. Lowering it takes more second speakers for that."""
 _TRAILING_DB = 8.5
-"""The same for what runs on with no pause, since a sentence itself ends softly."""
+"""The same for what follows at once and then ends, since a sentence itself ends softly."""
 _WORD_MARGIN = Margin(least_s=1.0)
 """A word is recognised better with this much sound round it, whose mean the network subtracts."""
-_MIN_LEADING_S, _MIN_TRAILING_S = 0.4, 0.8
+_MIN_EDGE_S, _MIN_TRAILING_S = 0.4, 0.8
 _MIN_FOREGROUND_S = 0.8
 _LOUDNESS_POWER = 0.1
 """Raising it cuts closer round the loud syllables, and lowering it lets more background in."""
@@ -83,14 +83,16 @@ def _loud_span(segment: Segment) -> tuple[int, int] | None:
     spoken = np.flatnonzero(segment.spoken)
     powers = _powers(segment)[spoken]
     starts, ends = np.triu_indices(len(spoken) + 1, round(_MIN_FOREGROUND_S / WINDOW_S))
-    if len(spoken) * WINDOW_S < _MIN_FOREGROUND_S + _MIN_LEADING_S:
+    if len(spoken) * WINDOW_S < _MIN_FOREGROUND_S + _MIN_EDGE_S:
         return None
     loudness = powers**_LOUDNESS_POWER
     sums, inside = np.append(0, np.cumsum(loudness - loudness.mean())), ends - starts
     gains = (sums[ends] - sums[starts]) / np.sqrt(inside * (len(spoken) - inside).clip(1))
     first, end = starts[gains.argmax()], ends[gains.argmax()]
     level_db, sides = _decibels(powers[first:end]), np.delete(powers, slice(first, end))
-    tests = (powers[:first], _MIN_LEADING_S, BACKGROUND_DB), (sides, _MIN_TRAILING_S, _TRAILING_DB)
+    tests = [(powers[:first], _MIN_EDGE_S, BACKGROUND_DB), (sides, _MIN_TRAILING_S, _TRAILING_DB)]
+    if segment.spoken[-_GAP_WINDOWS:].any():  # A command ends in a pause. A television does not.
+        tests.append((powers[end:], _MIN_EDGE_S, BACKGROUND_DB))
     is_background = any(
         len(rest) * WINDOW_S >= least_s and _decibels(rest) < level_db - below_db
         for rest, least_s, below_db in tests
