@@ -16,7 +16,7 @@ _LEAST_SEEN_S = 1.5
 """Less speech than this, seen on a face's lips, is too little to judge other speech by."""
 _OF_THE_USUAL = 0.55
 """A piece needs this share of the pieces' mean likeness. Raising it loses shouts and whispers."""
-_OF_SAME_SIMILARITY = 0.5
+_OF_SAME_SIMILARITY = 0.4
 """And this share of the model's `same_similarity`. Raising it loses the liveliest people."""
 _SYNCHRONY_WEIGHT = 4.0
 """How much more a piece that is in synchrony says of what the person sounds like."""
