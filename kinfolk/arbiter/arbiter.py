@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from kinfolk.arbiter.learning.balance import lags_behind
 from kinfolk.arbiter.learning.captures import face_capture, voice_capture
-from kinfolk.arbiter.learning.commands import teach_by_command
 from kinfolk.arbiter.learning.continuity import TrackLessons
 from kinfolk.arbiter.learning.conversations import Conversations
 from kinfolk.arbiter.learning.drift import Drift
 from kinfolk.arbiter.learning.guards import CoTraining
 from kinfolk.arbiter.learning.policy import Reason
+from kinfolk.arbiter.learning.self_training import teach_itself
 from kinfolk.arbiter.recognition.context import NO_CONTEXT, Context
 from kinfolk.arbiter.recognition.galleries import Galleries, unnamed
 from kinfolk.arbiter.recognition.rejected_visits import RejectedVisits
@@ -84,11 +85,13 @@ class Arbiter:
         clip = voice_capture(encounter.utterance, sources[Modality.VOICE])
         self._drift.note(voice, clip, encounter.utterance.start_s)
         if not faces and encounter.command:
-            return Outcome.of(teach_by_command(voice, clip, encounter.room, self.galleries))
+            return Outcome.of(teach_itself(voice, clip, encounter.room, self.galleries))
         if not faces:
             return Outcome(reason=Reason.NO_FACE)
         own = face_of(voice, faces)
         if own is not None and voice.sure and faces[own].sure:
+            if lags_behind(voice.person_id, self.galleries) and is_talker(encounter, own):
+                return Outcome.of(teach_itself(voice, clip, encounter.room, self.galleries))
             return Outcome(reason=Reason.BOTH_SURE)
         voice = self._over_conversation(encounter, faces, voice)
         if not voice.sure and not any(face.sure for face in faces.values()):

@@ -7,7 +7,7 @@ from kinfolk.arbiter.learning.drift import UNSURE_MEETINGS
 from kinfolk.arbiter.learning.pending import AGREEING
 from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.values import Rejection
-from kinfolk.words import Flaw
+from kinfolk.words import Flaw, Origin
 from tests.support.vectors import FACE, SOURCES, VOICE, World, encounter, fit
 
 SURE, UNSURE, FAINT = 0.9, 0.56, 0.33
@@ -43,6 +43,16 @@ def taught(outcome):
 def test_the_sure_modality_teaches_the_unsure_one(world, arbiter, face, voice, lessons, reason):
     outcome = consider(arbiter, world.utterance("ada", voice), [world.track("ada", face)])
     assert (taught(outcome), outcome.reason) == (lessons, reason)
+
+
+def test_a_sure_voice_is_learned_only_to_keep_up_with_another_member(world, arbiter):
+    learned = world.references("bea", 1, [VOICE], Origin.LEARNED)
+    arbiter = Arbiter(fit([*arbiter.galleries.references, *learned]))
+    ada, said = world.track("ada"), world.utterance("ada")
+    assert taught(consider(arbiter, said, [ada])) == [("ada", VOICE)]
+    assert consider(arbiter, said, silent=[ada]).reason is Reason.BOTH_SURE
+    ahead = consider(arbiter, world.utterance("bea"), [world.track("bea")])
+    assert ahead.reason is Reason.BOTH_SURE
 
 
 def test_a_television_neither_inherits_the_viewers_name_nor_teaches(world, arbiter):

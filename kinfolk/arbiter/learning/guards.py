@@ -21,10 +21,10 @@ MOST_GATHERED = 4.0
 LEAST_LIKENESS = -2.0
 """A changed voice or face is unlike its enrollment, which is why it has to be learned."""
 
-_MIXED = 0.1
+_MIXED = 0.3
 """The share of other voices that have the face's own under them. More while others are heard."""
-_MIX_COST_PER_S = 0.44
-"""A quarter of the evidence of synchrony that a second of a true pair is expected to give."""
+_MIX_COST_PER_S = 0.65
+"""A quarter of the evidence of synchrony that a second of a frontal true pair gives."""
 
 
 class CoTraining:
@@ -116,9 +116,10 @@ def _mismatch(
 def _as_the_loudest(synchrony: float, speech_s: float, room: Context) -> float:
     """Return the evidence that the face's voice is the one that was heard, and not one under it.
 
-    Lips agree half as closely with a mix in which another voice is twice as loud.
+    Lips agree half as closely with a mix in which another voice is twice as loud. So do those
+    of a turned or lively face with its own voice, so weak synchrony does not speak for a mix.
     """
-    against_mix = synchrony / 2 - _MIX_COST_PER_S * speech_s
+    against_mix = max(synchrony / 2 - _MIX_COST_PER_S * speech_s, 0)
     mixed = min(_MIXED * room.unseen_strangers, 1)
     return -math.log((1 - mixed) * math.exp(-synchrony) + mixed * math.exp(-against_mix))
 

@@ -1,4 +1,4 @@
-"""Self-training: what a voice command teaches when no face is there to vouch for it."""
+"""Self-training: what a voice that is sure against its enrolled samples teaches itself."""
 
 from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.arbiter.recognition.galleries import Galleries
@@ -6,12 +6,12 @@ from kinfolk.values import Capture, Lesson, Verdict
 from kinfolk.words import Modality
 
 
-def teach_by_command(
+def teach_itself(
     voice: Verdict, capture: Capture | None, room: str, galleries: Galleries
 ) -> tuple[Lesson, ...] | Reason:
     """`voice` is the verdict on the voice alone, and `capture` is None if the sound is flawed.
 
-    Only commands teach so. An open microphone also hears home videos and telephone calls.
+    Only for a command, or a face that is seen to say it: a room also hears home videos and calls.
     """
     if not voice.sure:
         return Reason.NEITHER_SURE
