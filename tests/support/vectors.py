@@ -76,5 +76,5 @@ def fit(references, rejections=()):
 
 
 def encounter(utterance, talking=(), silent=()):
-    seen = {t.id: (3.0, 4.0) for t in talking} | {t.id: (-2.0, -3.0) for t in silent}
+    seen = {t.id: (3.0, 6.0) for t in talking} | {t.id: (-2.0, -3.0) for t in silent}
     return Encounter("home", (*talking, *silent), utterance, GivenLips(seen))
