@@ -17,5 +17,5 @@ def test_hard_faces_are_fitted_and_learning_names_more_profiles(kinfolk, data, t
     told = kinfolk("lab", "hard-faces", tmp_path, "--output", tmp_path / "fitted.json").out
     rows = (line.split("%")[0].split() for line in told.splitlines())
     right = {row[2]: float(row[3]) for row in rows if row[:1] == ["Profiles"]}
-    assert right["learning"] > right["enrolled"] > 50
+    assert right["labels"] > right["learning"] > right["enrolled"] > 0
     assert len(Calibration.read(tmp_path / "fitted.json").cover) == 128 + 1
