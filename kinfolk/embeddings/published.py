@@ -15,4 +15,12 @@ _SVM_ALONE = Weights(bias=0, similarity=0, svm=3)
 def as_published(calibration: Calibration, modality: Modality) -> Calibration:
     """Let the RBF-SVM alone give the confidence, and the slides' one test both name and teach."""
     gate = _GATES[modality]
-    return replace(calibration, named=gate, sure=gate, weights=_SVM_ALONE, shared=())
+    return replace(
+        calibration,
+        named=gate,
+        sure=gate,
+        weights=_SVM_ALONE,
+        shared=(),
+        cohorts=(),
+        learned_doubt=0,
+    )

@@ -238,3 +238,14 @@ def test_only_members_of_a_cohort_need_more_evidence():
         for calibrations in (CALIBRATIONS, doubting)
     )
     assert after == pytest.approx({"child": before["child"] - 2, "adult": before["adult"]})
+
+
+def test_a_member_who_has_learned_needs_more_evidence_by_the_share_that_is_learned():
+    world = World()
+    learned = world.references("ada", 15, [VOICE], Origin.LEARNED)
+    references = world.references("ada") + learned + world.references("bea")
+    doubting = CALIBRATIONS | {VOICE: replace(CALIBRATIONS[VOICE], learned_doubt=2)}
+    said = world.utterance("visitor")
+    plain = fit(references).judge_voice(said).log_odds
+    doubted = Galleries.fit(references, (), doubting).judge_voice(said).log_odds
+    assert doubted == pytest.approx({"ada": plain["ada"] - 1.5, "bea": plain["bea"]})

@@ -47,8 +47,8 @@ class Gallery:
     Only the shared directions are removed from these, so learning does not touch them.
     """
     counts: NDArray[np.int_]
-    in_cohort: NDArray[np.bool_]
-    """The calibration's cohorts × people."""
+    doubts: NDArray[np.float64]
+    """Taken off each person's log-odds, for their cohorts and for what they have learned."""
     machines: RbfSvms
     rejected: Vector
     rejected_as: NDArray[np.int_]
@@ -95,6 +95,9 @@ class Gallery:
             for i, own in enumerate(np.repeat(owns, list(map(len, rows)), axis=1))
         ]
         machines = RbfSvms.fit(pool, sides)
+        in_cohort = np.reshape(beyond, (-1, len(given))) @ (owns & ~learned).T > 0
+        doubts = [cohort.doubt for cohort in calibration.cohorts] @ in_cohort
+        doubts += calibration.learned_doubt * (owns & learned).sum(axis=1) / counts
         return cls(
             calibration,
             people,
@@ -105,7 +108,7 @@ class Gallery:
             unit(means - centres),
             anchors,
             counts,
-            np.reshape(beyond, (-1, len(given))) @ (owns & ~learned).T > 0,
+            doubts,
             machines,
             rejected,
             rejected_as,
@@ -134,7 +137,7 @@ class Gallery:
         similarities = probes @ self.means.T
         evidence = self.features(embeddings, speech_s) @ astuple(self.calibration.weights)
         evidence += log_prior(len(self.people)) - log_prior(CALIBRATED_PEOPLE)
-        evidence -= [cohort.doubt for cohort in self.calibration.cohorts] @ self.in_cohort
+        evidence -= self.doubts
         covered = self.calibration.covered(embeddings)
         evidence += np.outer(profile * (1 - covered), self.profile_odds)
         # Ruled out: whoever said "not me" of something more like this than they are themselves.

@@ -40,9 +40,11 @@ class Aim:
     """How many effects of degrading a sample are removed."""
     strangers_alike: float
     """Those who reach `Calibration.name_similarity`."""
+    learned_doubt: float = 0.0
+    """Set so that, in `lab evaluate`, six months of learning keep near `strangers_named`."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008)}
+AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008, 2.0)}
 CHILDREN_NAMED = 0.005
 CHILD_VOICES_NAMED, POORLY_HEARD_NAMED = 0.0045, 0.005
 """Among those whom the directions were fitted on. Others are named two to three times as often."""
@@ -109,7 +111,9 @@ def fit(
         for alike in zip(*gates, strict=True)
     )
     draft = replace(draft, named=named, sure=sure, leaning=leaning, possible=possible)
-    draft = replace(draft, poor_shared=_poor_shared(everyone, draft))
+    draft = replace(
+        draft, poor_shared=_poor_shared(everyone, draft), learned_doubt=aim.learned_doubt
+    )
     if children:
         draft = with_cohort(draft, [children], everyone, CHILD_VOICES_NAMED)
     if poorly_heard:
