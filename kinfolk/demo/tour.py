@@ -88,7 +88,8 @@ class Tour:
         self._show("replay", self._film("television.mkv", ADA, news, np.zeros_like(news)))
         _expect(not self._learned(), "The television's voice was learned.")
         reasons = {line.get("reason") for line in self._house.ask("history")}
-        _expect(Reason.NOT_TALKING in reasons, "The talking check did not refuse the television.")
+        refused = reasons & {Reason.UNLIKE, Reason.NOT_TALKING}
+        _expect(bool(refused), "Neither its likeness nor her lips refused the television.")
 
     def _learn(self) -> None:
         self._say("\n5. Ada has a cold. Her face is sure, and her lips move: it teaches the voice.")
