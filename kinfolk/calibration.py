@@ -78,8 +78,8 @@ class Calibration:
     for `same_similarity`, by which samples are grouped."""
     cohorts: tuple[Cohort, ...] = ()
     learned_doubt: float = 0.0
-    """Times the share of a member's samples that are learned, taken off their log-odds. Samples of
-    the home's own rooms and microphones match a stranger there better than enrolled ones do."""
+    """Times the squared share of a member's samples that are learned, taken off their log-odds.
+    Many samples of the home's own microphones match a stranger there better than enrolled ones."""
     poor_shared: float = 1.0
     """A sample is poor if its length along those directions is more than this."""
     profile_odds: float = 0.0

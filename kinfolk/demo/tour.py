@@ -27,7 +27,7 @@ VISITOR, NEWSREADER = STRANGERS
 
 _ANSWER_WITHIN_S = 90
 _POLL_S = 0.2
-_COLD_TAKES = 3
+_COLD_TAKES = 5
 
 
 class Tour:
@@ -93,7 +93,9 @@ class Tour:
 
     def _learn(self) -> None:
         self._say("\n5. Ada has a cold. Her face is sure, and her lips move: it teaches the voice.")
-        trial, *takes = (_with_a_cold(self._cast.remark(ADA, i)) for i in range(_COLD_TAKES + 1))
+        # Longer takes of so few words would repeat one another, and only one would be kept.
+        takes = [_with_a_cold(self._cast.remark(ADA, 1 + i, 2)) for i in range(_COLD_TAKES)]
+        trial = _with_a_cold(self._cast.remark(ADA, 0))
         write_recording(Path("cold.wav"), trial)
         (before,) = self._identify("cold.wav")
         scenes = [self._film(f"cold-{i}.mkv", ADA, take, take) for i, take in enumerate(takes, 1)]

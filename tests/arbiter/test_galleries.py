@@ -248,4 +248,4 @@ def test_a_member_who_has_learned_needs_more_evidence_by_the_share_that_is_learn
     said = world.utterance("visitor")
     plain = fit(references).judge_voice(said).log_odds
     doubted = Galleries.fit(references, (), doubting).judge_voice(said).log_odds
-    assert doubted == pytest.approx({"ada": plain["ada"] - 1.5, "bea": plain["bea"]})
+    assert doubted == pytest.approx({"ada": plain["ada"] - 2 * 0.75**2, "bea": plain["bea"]})

@@ -97,7 +97,7 @@ class Gallery:
         machines = RbfSvms.fit(pool, sides)
         in_cohort = np.reshape(beyond, (-1, len(given))) @ (owns & ~learned).T > 0
         doubts = [cohort.doubt for cohort in calibration.cohorts] @ in_cohort
-        doubts += calibration.learned_doubt * (owns & learned).sum(axis=1) / counts
+        doubts += calibration.learned_doubt * ((owns & learned).sum(axis=1) / counts) ** 2
         return cls(
             calibration,
             people,

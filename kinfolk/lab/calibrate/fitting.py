@@ -44,7 +44,7 @@ class Aim:
     """Set so that, in `lab evaluate`, six months of learning keep near `strangers_named`."""
 
 
-AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008, 2.0)}
+AIMS = {Modality.FACE: Aim(0.002, 0.15, 8, 0.002), Modality.VOICE: Aim(0.005, 0.1, 4, 0.008, 2.5)}
 CHILDREN_NAMED = 0.005
 CHILD_VOICES_NAMED, POORLY_HEARD_NAMED = 0.0045, 0.005
 """Among those whom the directions were fitted on. Others are named two to three times as often."""
