@@ -7,8 +7,8 @@ from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.values import Encounter
 
 _KEPT = 32
-_STRANGER_BELOW = 0.1
-"""A voice whose best match has less confidence than this was a stranger's."""
+_STRANGER_BELOW = 0.5
+"""The confidence of the voice alone. The room's would excuse a sound-alike again and again."""
 
 
 class RecentTurns:
@@ -16,11 +16,10 @@ class RecentTurns:
         self._turns: deque[tuple[str | None, float, bool]] = deque(maxlen=_KEPT)
 
     def note(self, encounter: Encounter, speaker: Speaker) -> None:
-        """A presumed name does not count, or one guess would prop up the next."""
-        verdict = speaker.verdict
-        is_stranger = verdict.nearest_id is not None and verdict.confidence < _STRANGER_BELOW
-        if is_stranger or (verdict.person_id and not speaker.is_presumed):
-            self._turns.append((verdict.person_id, encounter.utterance.end_s, encounter.command))
+        """A presumed name never counts for the member, or one guess would prop up the next."""
+        name, voice = None if speaker.is_presumed else speaker.verdict.person_id, speaker.voice
+        if name or (voice.nearest_id and voice.confidence < _STRANGER_BELOW):
+            self._turns.append((name, encounter.utterance.end_s, encounter.command))
 
     def before(self, encounter: Encounter) -> list[tuple[str | None, float]]:
         """Return who spoke, and how long before. A television talks, but gives no commands."""

@@ -105,6 +105,13 @@ def test_a_face_that_tells_nothing_has_the_name_of_its_body(world, arbiter):
     assert (speaker.verdict.person_id, speaker.track_id) == ("ada", turned.id)
 
 
+def test_a_mouth_that_only_talks_leaves_the_name_presumed(world, arbiter):
+    said, face = sounding(world, arbiter, -1), world.track("ada")
+    chatting, in_step = (arbiter.hear(seen(said, face, 3.5, synchrony)) for synchrony in (0, 2))
+    assert (chatting.verdict.person_id, chatting.is_presumed) == ("ada", True)
+    assert (in_step.verdict.person_id, in_step.is_presumed) == ("ada", False)
+
+
 def test_the_lips_are_not_asked_about_a_voice_that_nothing_could_name(world, arbiter):
     unasked = SimpleNamespace(talking=pytest.fail, synchrony=pytest.fail)
     world.resemble("television", "ada", -0.2)

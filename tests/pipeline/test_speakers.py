@@ -90,6 +90,11 @@ def test_somebody_who_sat_still_from_the_start_is_no_portrait_once_they_speak(ne
     assert [entry.held_by for entry in pipeline.presence.present] == ["face"]
 
 
+def test_a_sound_alike_who_keeps_talking_soon_loses_the_name_of_a_turned_back(room):
+    names = [room.hear(0.41).person for _ in range(10)]
+    assert (names[0], set(names[3:])) == ("Ada", {None})
+
+
 def test_a_name_that_is_dropped_is_no_longer_presumed(room):
     room.pipeline.drop(["ada"])
     assert room.hear(0.42).person is None

@@ -12,6 +12,8 @@ from kinfolk.arbiter.recognition.talkers import LIP_BOUNDS, MAX_FACES_CHECKED, S
 from kinfolk.values import Lips, Track, Verdict
 from kinfolk.words import Modality
 
+_SAID_IT = 1.0
+"""The synchrony from which a name that the voice alone would not give is more than presumed."""
 _VOICELESS_SPOKE = 2.0
 """The lips' evidence at which a member who has no voice sample takes any name off a voice."""
 
@@ -70,7 +72,9 @@ def name_speaker(
     if talker is None or asked[talker] <= SPOKE:
         return Speaker(found, voice)
     is_theirs = found.person_id in (None, faces[talker].nearest_id, room.name_on(talker))
-    return Speaker(found, voice, talker.id if is_theirs else None)
+    # A mouth that merely talks may be chatting under the voice, which leaves the name presumed.
+    is_shown = found.person_id in (None, voice.person_id) or lips.synchrony(talker) > _SAID_IT
+    return Speaker(found, voice, talker.id if is_theirs and is_shown else None)
 
 
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:

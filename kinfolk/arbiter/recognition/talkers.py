@@ -11,7 +11,7 @@ LIP_BOUNDS = -5.0, 6.0
 SPOKE = 0.5
 """The evidence from which a face counts as having spoken."""
 
-_CHATTING = 0.1
+_CHATTING = 0.25
 """The share of other people's utterances during which somebody's own mouth talks."""
 _LEAD = 1.0
 
