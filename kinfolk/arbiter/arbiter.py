@@ -63,8 +63,10 @@ class Arbiter:
         """Return what the room's faces are teaching themselves."""
         return self._by_track.get(room) or self._by_track.setdefault(room, TrackLessons(room))
 
-    def drop_track_lessons(self, room: str) -> None:
+    def drop_lessons(self, room: str) -> None:
+        """Drop those of a room that are still waiting."""
         self._by_track.pop(room, None)
+        self._co_training.drop(room)
 
     def hear(self, encounter: Encounter, room: Context = NO_CONTEXT) -> Speaker:
         faces = self._faces(encounter)

@@ -237,7 +237,10 @@ class LiveRoom:
     def _hear(self, turn: SpeechTurn, at_s: float) -> None:
         if sighting := _sighting_of(turn):
             id, stay = self._state.sightings.note(sighting), self.pipeline.presence.stays
-            if sighting.person_id in stay and Hold.FACE not in stay[sighting.person_id].signs_s:
+            is_unseen = (
+                sighting.person_id in stay and Hold.FACE not in stay[sighting.person_id].signs_s
+            )
+            if is_unseen and not turn.speaker.is_presumed:
                 self._sighting_ids[sighting.person_id] = id
         calibration = self._household.networks.voice_embedder.calibration
         self._state.groups.take_turn(turn, self.room, calibration, at_s)

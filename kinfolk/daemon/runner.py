@@ -262,8 +262,10 @@ class Runner:
             if change.restored:
                 state.lessons.clear()  # They rest on the galleries that were replaced.
                 for name in self.rooms:
-                    state.arbiter.drop_track_lessons(name)
+                    state.arbiter.drop_lessons(name)
             for name, live in self.rooms.items():
+                if set(zones[name]) - set(live.pipeline.perception.ignore):
+                    state.arbiter.drop_lessons(name)  # The new region may hold a television.
                 live.pipeline.names, live.pipeline.perception.ignore = names, zones[name]
                 live.pipeline.perception.screens.dismiss(no_screens[name])
                 live.drop(*change.forgotten)

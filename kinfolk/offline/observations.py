@@ -122,12 +122,14 @@ def _see(found: Observations, person: NamedFace, cuts: Cuts) -> Appearance:
 
 def _hear(turn: SpeechTurn, talkers: bool) -> Turn:
     encounter, speaker, said = turn.encounter, turn.speaker, turn.encounter.utterance
-    talker = speaker.track_id
-    if talkers and talker is None and speaker.verdict.person_id is None:
+    # Being in the picture says little in a film, which may have a voice-over.
+    verdict = speaker.voice if speaker.is_presumed else speaker.verdict
+    talker = speaker.track_id if verdict.person_id else None
+    if talkers and verdict.person_id is None:
         largest = sorted(encounter.tracks, key=lambda track: -track.box.area)[:MAX_FACES_CHECKED]
         talker = next((track.id for track in largest if encounter.is_talking(track)), None)
     voice = Probe(said.embedding, said.clip.speech_s)
-    return Turn(said.start_s, said.end_s, voice, speaker.verdict, talker)
+    return Turn(said.start_s, said.end_s, voice, verdict, talker)
 
 
 def _thumbnail(look: Look) -> bytes:

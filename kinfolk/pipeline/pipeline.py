@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.arbiter import Arbiter, Outcome
+from kinfolk.arbiter.learning.policy import Reason
 from kinfolk.arbiter.recognition.context import Context, ContextParameters, Occupant
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import Speaker
@@ -155,7 +156,7 @@ class Pipeline:
         """Forget everybody, named or not, and the occupancy sensor."""
         self.presence.read(None, self._at_s)
         self.presence.expire(math.inf)
-        self._arbiter.drop_track_lessons(self.perception.room)
+        self._arbiter.drop_lessons(self.perception.room)
         self._namer.names, self._people = {}, PersonNamer(self._parameters.people)
         self._in_view, self._recent = (), RecentTurns()
         self._report()
@@ -216,7 +217,7 @@ class Pipeline:
         before, self._screen_ids = self._screen_ids, {s.id for s in self.perception.screens.screens}
         if is_new := bool(self._screen_ids - before):  # Whoever is out of view may have been on it.
             self.presence.keep_only_seen(self._at_s)
-            self._arbiter.drop_track_lessons(self.perception.room)
+            self._arbiter.drop_lessons(self.perception.room)
         return is_new
 
     def _hear(self, encounter: Encounter) -> SpeechTurn:
@@ -262,6 +263,8 @@ class Pipeline:
             if encounter.command:
                 sources = {**sources, Modality.VOICE: satellite_in(encounter.room)}
             outcome = self._arbiter.consider(encounter, sources, self._context(encounter))
+            if not encounter.tracks and any(x.person_id in self.next_door for x in outcome.lessons):
+                outcome = Outcome(reason=Reason.CONTRADICTED)  # It may be a relative's voice.
         # Naming needs the audio/video offset too, so it is estimated where nothing is learned.
         if (face := self._true_pair(encounter)) is not None:
             encounter.lips.note_true(face)

@@ -112,6 +112,23 @@ def test_a_mouth_that_only_talks_leaves_the_name_presumed(world, arbiter):
     assert (in_step.verdict.person_id, in_step.is_presumed) == ("ada", False)
 
 
+def test_only_synchrony_tells_which_twin_spoke(world):
+    world.resemble("bea", "ada", 0.97, [VOICE])
+    arbiter, face = Arbiter(world.galleries("ada", "bea")), world.track("ada")
+    said = [world.utterance("bea") for _ in range(40)]
+    for met in (*map(encounter, said), *(seen(each, face, 3.5, 1.5) for each in said)):
+        assert arbiter.hear(met, Context([ADA])).verdict.person_id != "ada"
+    assert arbiter.hear(seen(world.utterance("ada"), face, 3.5, 6)).verdict.person_id == "ada"
+
+
+def test_a_waiting_lesson_does_not_outlive_a_pause(world, arbiter):
+    world.resemble("ada far away", "ada", 0.4)
+    for _ in range(6):
+        met = seen(world.utterance("ada far away"), world.track("ada"), 3.5, 8)
+        assert arbiter.consider(met, SOURCES).reason is Reason.WAITING
+        arbiter.drop_lessons("home")
+
+
 def test_the_lips_are_not_asked_about_a_voice_that_nothing_could_name(world, arbiter):
     unasked = SimpleNamespace(talking=pytest.fail, synchrony=pytest.fail)
     world.resemble("television", "ada", -0.2)

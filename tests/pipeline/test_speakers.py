@@ -14,7 +14,7 @@ from kinfolk.sensing.perception import Percept, Perception
 from kinfolk.values import Body, Box, Reference
 from kinfolk.words import Modality, Origin
 from tests.support.scenes import read_scene, still
-from tests.support.vectors import VOICE, World, encounter
+from tests.support.vectors import SOURCES, VOICE, World, encounter
 from tests.support.watching import watch
 
 BOX = Box(0, 0, 200, 600)
@@ -28,7 +28,7 @@ class Room:
         self.arbiter = Arbiter(self.world.galleries("ada", "bea"))
         perception = Perception(networks, "home", AvOffset())
         perception.step = lambda event: self.percept
-        self.pipeline = Pipeline(perception, self.arbiter, {"ada": "Ada", "bea": "Bea"})
+        self.pipeline = Pipeline(perception, self.arbiter, {"ada": "Ada", "bea": "Bea"}, SOURCES)
         face = self.world.track("ada")
         self.step(Percept((face,), bodies=(Body(1, BOX, face.id),)))
         self.step(Percept((), bodies=(Body(1, BOX),)))
@@ -93,6 +93,13 @@ def test_somebody_who_sat_still_from_the_start_is_no_portrait_once_they_speak(ne
 def test_a_sound_alike_who_keeps_talking_soon_loses_the_name_of_a_turned_back(room):
     names = [room.hear(0.41).person for _ in range(10)]
     assert (names[0], set(names[3:])) == ("Ada", {None})
+
+
+@pytest.mark.parametrize(("next_door", "lessons"), [((), 1), (["bea"], 0)])
+def test_a_command_teaches_nothing_of_one_who_is_seen_in_another_room(room, next_door, lessons):
+    room.pipeline.next_door = next_door
+    command = replace(encounter(room.world.utterance("bea")), command=True)
+    assert len(room.step(Percept(complete=(command,))).lessons) == lessons
 
 
 def test_a_name_that_is_dropped_is_no_longer_presumed(room):

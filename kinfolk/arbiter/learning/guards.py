@@ -84,8 +84,12 @@ class CoTraining:
                 return (lesson,)
         if lacking > MOST_GATHERED:
             return Reason.NOT_TALKING
-        earlier.hold(lesson, lacking)
+        earlier.hold(lesson, lacking + evidence)
         return Reason.WAITING
+
+    def drop(self, room: str) -> None:
+        for pending in self._pending.values():
+            pending.drop(room)
 
     def forget(self, person_id: str) -> None:
         for pending in self._pending.values():

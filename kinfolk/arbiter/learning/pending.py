@@ -73,7 +73,7 @@ class PendingLessons:
         return Record(vouched, len(alike) - vouched, gathered)
 
     def hold(self, lesson: Lesson, lacking: float) -> None:
-        """`lacking` is the evidence that other encounters have to add."""
+        """`lacking` is the evidence that has to be gathered, its own turn's included."""
         likenesses = (x.capture.embedding @ lesson.capture.embedding for x in self._lacking)
         if max(likenesses, default=-1) < self._calibration.repeat_similarity:
             self._lacking = dict([*self._lacking.items(), (lesson, lacking)][-MAX_PENDING:])
@@ -89,6 +89,11 @@ class PendingLessons:
         for held in released:
             del self._lacking[held]
         return released
+
+    def drop(self, room: str) -> None:
+        """The pairings do not know their rooms, so all of them go."""
+        self._pairings.clear()
+        self._lacking = {x: n for x, n in self._lacking.items() if x.room != room}
 
     def forget(self, person_id: str) -> None:
         self._pairings = deque(

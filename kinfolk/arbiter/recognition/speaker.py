@@ -9,7 +9,7 @@ from kinfolk.arbiter.recognition.context import Context, Shares
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.scoring import CONFUSED_LEAD, MIN_LEAD, log_prior, rank
 from kinfolk.arbiter.recognition.talkers import LIP_BOUNDS, MAX_FACES_CHECKED, SPOKE, lip_evidence
-from kinfolk.values import Lips, Track, Verdict
+from kinfolk.values import IN_SYNCHRONY, Lips, Track, Verdict
 from kinfolk.words import Modality
 
 _SAID_IT = 1.0
@@ -69,18 +69,29 @@ def name_speaker(
         asked[track] = lip_evidence(lips, track)
     found = verdict(asked)
     talker = max(asked, key=asked.__getitem__, default=None)
-    if talker is None or asked[talker] <= SPOKE:
-        return Speaker(found, voice)
-    is_theirs = found.person_id in (None, faces[talker].nearest_id, room.name_on(talker))
-    # A mouth that merely talks may be chatting under the voice, which leaves the name presumed.
-    is_shown = found.person_id in (None, voice.person_id) or lips.synchrony(talker) > _SAID_IT
-    return Speaker(found, voice, talker.id if is_theirs and is_shown else None)
+    if talker:
+        is_theirs = found.person_id in (None, faces[talker].nearest_id, room.name_on(talker))
+        talker = talker if is_theirs and asked[talker] > SPOKE else None
+    if (name := found.person_id) and name != voice.person_id:
+        synchrony = lips.synchrony(talker) if talker else 0
+        if synchrony <= IN_SYNCHRONY and _may_be_a_twin_s(voice, name, galleries):
+            return Speaker(replace(found, person_id=None), voice)
+        if synchrony <= _SAID_IT:  # The mouth may only be chatting under the voice.
+            talker = None
+    return Speaker(found, voice, talker.id if talker else None)
 
 
 def face_of(voice: Verdict, faces: Mapping[Track, Verdict]) -> Track | None:
     """The face that has the same name as the voice."""
     named = (track for track, face in faces.items() if face.person_id == voice.person_id)
     return max(named, key=lambda track: track.alive, default=None) if voice.person_id else None
+
+
+def _may_be_a_twin_s(voice: Verdict, name: str, galleries: Galleries) -> bool:
+    """Being in view must not decide between two members whose voices are easily confused."""
+    pairs = ({one, other} for one, other, _ in galleries.fitted[Modality.VOICE].confusions())
+    twins = (twin for pair in pairs if name in pair for twin in pair - {name})
+    return any(voice.log_odds[name] - voice.log_odds[twin] < CONFUSED_LEAD for twin in twins)
 
 
 def _posterior(voice: Verdict, weights: Shares, galleries: Galleries) -> Verdict:
