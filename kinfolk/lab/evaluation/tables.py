@@ -80,6 +80,7 @@ def footage_tables(corpus: str, results: Sequence[Lived]) -> Iterator[Table]:
         ]
         for lived in results
         for occasion, tally in lived.occasions.items()
+        if tally.utterances
     ]
     columns = "Change", "Visit", "Utterances", "Wrong samples", "Chief reasons for no lesson"
     yield Table(f"{corpus}-visits", columns, rows, "What each kind of visit taught")
