@@ -165,6 +165,16 @@ def test_a_television_that_has_been_talking_raises_the_proof(world, arbiter):
     assert not arbiter.consider(met, SOURCES, Context(spoke=TELEVISION)).lessons
 
 
+def test_lips_that_are_out_of_step_count_against_a_voice_while_a_screen_plays(world):
+    arbiter, face = Arbiter(world.galleries("ada")), world.track("ada")
+    world.resemble("presenter", "ada", 0.6)
+    for _ in range(6):
+        met = seen(world.utterance("presenter"), face, 3.5, -4)
+        arbiter.consider(met, SOURCES, Context(screen_plays=True))
+    lucky = [seen(world.utterance("presenter"), face, 3.5, 4) for _ in range(3)]
+    assert not any(arbiter.consider(met, SOURCES).lessons for met in lucky)
+
+
 def test_likeness_to_a_learned_sample_vouches_for_nothing(world):
     world.resemble("presenter", "ada", 0.3)
     mistakes = world.references("presenter", 8, [VOICE], Origin.LEARNED)

@@ -125,7 +125,8 @@ def _as_the_loudest(synchrony: float, speech_s: float, room: Context) -> float:
     """
     against_mix = max(synchrony / 2 - _MIX_COST_PER_S * speech_s, 0)
     mixed = min(_MIXED * room.unseen_strangers, 1)
-    return -math.log((1 - mixed) * math.exp(-synchrony) + mixed * math.exp(-against_mix))
+    either = (1 - mixed) * math.exp(-synchrony) + mixed * math.exp(-against_mix)
+    return min(synchrony, -math.log(either))
 
 
 def _likeness(person_id: str, capture: Capture, galleries: Galleries) -> float:
