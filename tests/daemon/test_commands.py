@@ -134,7 +134,7 @@ def test_a_face_is_nothing_to_a_command_in_another_room(enrolled, networks):
         _, speech = opened.runner.rooms["study"].last_command
     assert [entry.person for entry in room.room.present] == [FIRST]
     assert speech.modalities == (Modality.VOICE,)
-    assert room.outcome in (Reason.NEITHER_SURE, None)  # Only the voice itself can teach there.
+    assert room.outcome in (Reason.NEITHER_SURE, Reason.CONTRADICTED)  # She is seen elsewhere.
 
 
 def test_a_command_that_the_microphone_hears_too_is_told_once(enrolled, networks):

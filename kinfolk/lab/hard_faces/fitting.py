@@ -22,8 +22,9 @@ from kinfolk.words import Modality, Origin
 
 HOUSEHOLDS = 48
 COVERED_LESSONS = 3
-COVERED_NAMED = 0.001
-"""Of strangers in press photos. Those who share the members' room pass several times as often."""
+COVERED_NAMED = 0.005, 0.001
+"""Of strangers in press photos, as enrolled and once covered faces have been learned. Those are
+from the members' room, so strangers who share it then pass several times as often."""
 _REGULARISATION = 10
 _NAMED = AIMS[Modality.FACE].strangers_named
 
@@ -70,7 +71,7 @@ def fit_conditions(
     noticed = float(model.predict_proba(hidden)[:, 1].mean())
     learned = list(map(_having_learned, covered))
     origins = [reference.origin for person in learned for reference in person.references]
-    before, after = (_shift(people, calibration, COVERED_NAMED) for people in (covered, learned))
+    before, after = map(_shift, (covered, learned), [calibration] * 2, COVERED_NAMED)
     all_covered = before + (after - before) * len(origins) / origins.count(Origin.LEARNED)
     return replace(
         calibration,

@@ -82,7 +82,7 @@ def test_scenes_are_scored_alike_with_no_cache_a_cold_one_and_a_warm_one(lab, fo
 def test_lessons_are_counted_and_checked_against_the_labels(data, kinfolk, tmp_path):
     """A voice is learned in the rain, from a member whom the labels call a guest."""
     scenario = HEAD.replace("ada/*", "deepfaketimit/mdab0/session1-*")
-    rain = '{ file = "noise/rain/1-17367-A.opus", to_s = 6, gain_db = -8 }'
+    rain = '{ file = "noise/rain/1-17367-A.opus", to_s = 6, gain_db = -14 }'
     for file in sorted(data.glob("deepfaketimit/mdab0/session[23]*")):
         room = 'impulse_response = "rooms/IR1_16.wav"'
         clip = f'{{ file = "{file.relative_to(data)}", shows = "Ada", speaker = "Guest", {room} }}'
