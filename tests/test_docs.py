@@ -147,11 +147,24 @@ def test_the_readmes_accuracy_is_that_of_the_tables():
     ):
         figures = (cell(table, row, c) for c in ("Right", "Wrong name", "Strangers named"))
         assert f"| {label} | {' | '.join(figures)} |" in readme
+    for words, row in (("mostly long lines", "sitcom-1"), ("under 2 s", "sitcom-2: clips")):
+        right, wrong, guests = (
+            cell("scenarios-speakers", row, c) for c in ("Right", "Wrong", "Strangers named")
+        )
+        assert re.search(rf"{words} \| {right} of \d+ clips \| {wrong} \| {guests} \|", readme)
+    for label, shown in (
+        ("The member talking", "the member talking"),
+        ("Only the member's body", "the member's body"),
+        ("Nothing", "nothing"),
+    ):
+        named = cell("speakers-held-out", f"That member | {shown}", "Named")
+        lent = cell("speakers-held-out", f"A visitor | {shown}", "Wrong name")
+        assert f"| {label} | {named} | {lent} |" in readme
     for words, *place in (
         ("the published rule took {}", "ravdess-voice", "the bare table", "Wrong samples"),
         ("six guards, took {}", "ravdess-voice", "Kinfolk", "Wrong samples"),
-        ("{} of the missed faces", "ravdess-face", "Kinfolk", "Misses removed"),
-        ("{} of the missed voices", "ravdess-voice", "Kinfolk", "Misses removed"),
+        ("{} of that for faces", "ravdess-face", "Kinfolk", "Share of the gain"),
+        ("{} for voices", "ravdess-voice", "Kinfolk", "Share of the gain"),
         ("a member in {} of trials", "ravdess-conditions", "eyes covered | 6", "Strangers named"),
     ):
         assert words.format(cell(*place)) in readme

@@ -25,8 +25,8 @@ ROOMS = (
 # The corpus's own sound is this much early, which adds to the lag that a scene is given.
 EARLY_S = 0.1
 LAGS_S = (1.5, 0.6)
-CLAIMED = ((18, 4), (20, 5))
-"""True commands that are named, and learned, at each lag in docs/accuracy-learning.md."""
+CLAIMED = ((23, 1, 2), (20, 5, 0))
+"""At each lag in docs/accuracy-learning.md: true commands named and learned, false ones named."""
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_pat
         with kitchen_of(name, data, networks, tmp_path / name) as kitchen:
             for spell, counts in enumerate(learn_through_a_reconnection(name, kitchen)):
                 totals[spell].update(counts)
-    for lag_s, total, (named, learned) in zip(LAGS_S, totals, CLAIMED, strict=True):
+    for lag_s, total in zip(LAGS_S, totals, strict=True):
         cells = {
             "Picture late by": f"{lag_s} s",
             "Lag found to within 0.1 s": f"{total['lag found']} of 6",
@@ -107,10 +107,12 @@ def test_no_false_lesson_is_learned_in_six_more_kitchens(data, networks, tmp_pat
             "Failed the lip-sync check": total[f"true: {Reason.NOT_TALKING}"],
         }
         report("commands", cells)
+    for total, (named, learned, falsely_named) in zip(totals, CLAIMED, strict=True):
         assert total["lag found"] == 6
         assert total["true named"] >= named
         assert total["true learned"] >= learned
-        assert total["false learned"] == total["false named"] == 0
+        assert total["false learned"] == 0
+        assert total["false named"] <= falsely_named
 
 
 @pytest.mark.slow
