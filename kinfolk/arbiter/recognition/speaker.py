@@ -60,10 +60,8 @@ def name_speaker(
     del waiting[MAX_FACES_CHECKED:]
     while waiting:
         extremes = product(LIP_BOUNDS, repeat=len(waiting))
-        if (
-            len({verdict(asked | dict(zip(waiting, x, strict=True))).person_id for x in extremes})
-            < 2
-        ):
+        answers = (asked | dict(zip(waiting, each, strict=True)) for each in extremes)
+        if len({verdict(answer).person_id for answer in answers}) == 1:
             break
         track = waiting.pop(0)
         asked[track] = lip_evidence(lips, track)

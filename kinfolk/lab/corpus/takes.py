@@ -19,7 +19,7 @@ from kinfolk.words import Flaw, Modality
 PIECE_S = 4.0
 FIRST = range(1)
 MIN_PIECE_S = 1.0
-_READING = 4
+_READING = 5
 """Part of every key. Raise it when a file would give other looks or other speech."""
 
 
