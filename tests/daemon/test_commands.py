@@ -25,7 +25,7 @@ ROOMS = (
 # The corpus's own sound is this much early, which adds to the lag that a scene is given.
 EARLY_S = 0.1
 LAGS_S = (1.5, 0.6)
-CLAIMED = ((23, 1, 2), (20, 5, 0))
+CLAIMED = ((23, 1, 2), (22, 6, 2))
 """At each lag in docs/accuracy-learning.md: true commands named and learned, false ones named."""
 
 
