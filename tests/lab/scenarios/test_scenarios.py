@@ -79,6 +79,7 @@ def test_scenes_are_scored_alike_with_no_cache_a_cold_one_and_a_warm_one(lab, fo
     assert mislabelled["false_arrivals"] == mislabelled["stranger_turns_named"] == 1
 
 
+@pytest.mark.slow
 def test_lessons_are_counted_and_checked_against_the_labels(data, kinfolk, tmp_path):
     """A voice is learned in the rain, from a member whom the labels call a guest."""
     scenario = HEAD.replace("ada/*", "deepfaketimit/mdab0/session1-*")
