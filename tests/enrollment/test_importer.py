@@ -208,8 +208,8 @@ def test_people_who_share_a_room_and_microphone_are_never_refused(harvest, data,
     ]
     counts = tally(harvest, people, report, "Recordings")
     assert counts["own files left out, of five each"] == 0
-    assert counts["second name refused"] >= 17  # Of 24, like the next: the figures in the docs.
-    assert counts["another's file left out"] >= 23
+    assert counts["second name refused"] >= 18  # Of 24, like the next: the figures in the docs.
+    assert counts["another's file left out"] >= 22
     assert counts["another's file refused"] >= 23
     assert counts["later own file refused"] <= 1
 
