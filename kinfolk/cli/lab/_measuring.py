@@ -55,6 +55,17 @@ def temporary_home(models: Path | None) -> Iterator[Home]:
 
 
 @contextmanager
+def cached_networks(models: Path | None) -> Iterator["Networks"]:
+    """Load networks that keep their outputs in the cache, for the next run."""
+    from kinfolk.app.wiring import load
+    from kinfolk.lab.array_cache import ArrayCache
+    from kinfolk.lab.scenarios.cached_networks import cached
+
+    with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
+        yield cached(load(models), outputs)
+
+
+@contextmanager
 def household_in(home: Home, networks: "Networks") -> Iterator["Household"]:
     from kinfolk.household.household import Household
     from kinfolk.settings import Settings

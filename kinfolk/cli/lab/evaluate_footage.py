@@ -1,6 +1,5 @@
 """The command that measures learning end to end, on footage that shows lips."""
 
-from contextlib import closing
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import track
-from kinfolk.cli.lab._measuring import show
+from kinfolk.cli.lab._measuring import cached_networks, show
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import emit
 from kinfolk.errors import BadInputError
-from kinfolk.home import Home
 
 app = typer.Typer()
 
@@ -44,16 +42,13 @@ def evaluate_footage(
     """
     import numpy as np
 
-    from kinfolk.app.wiring import load
     from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
-    from kinfolk.lab.array_cache import ArrayCache
     from kinfolk.lab.corpus.beside import acoustics_beside
     from kinfolk.lab.corpus.households import draw
     from kinfolk.lab.corpus.people import find_people
     from kinfolk.lab.evaluation.end_to_end import Split, Study, enroll
     from kinfolk.lab.evaluation.footage import Change, Footage
     from kinfolk.lab.evaluation.tables import footage_tables
-    from kinfolk.lab.scenarios.cached_networks import cached
 
     wanted = [c for c in Change if any(t in c for t in changes)] if changes else list(Change)[1:]
     if not wanted:
@@ -63,8 +58,8 @@ def evaluate_footage(
     if not (size := min(CALIBRATED_PEOPLE, len(candidates), len(people) - 1)):
         raise BadInputError(f"It takes two people, and {enrolled + examined + 1} clips of one.")
     drawn = list(islice(draw(candidates, size, np.random.default_rng(seed)), households))
-    with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
-        networks, acoustics = cached(load(models), outputs), acoustics_beside(data)
+    with cached_networks(models) as networks:
+        acoustics = acoustics_beside(data)
         members = list(dict.fromkeys(member for household in drawn for member in household))
         references = enroll(track(members, "Enrolling"), split, networks)
         results = []

@@ -1,7 +1,7 @@
 """The command that plays labelled scenes through the pipeline, and scores them."""
 
 from collections import defaultdict
-from contextlib import closing
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -10,11 +10,10 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import note, track
-from kinfolk.cli.lab._measuring import household_in, show, temporary_home
+from kinfolk.cli.lab._measuring import cached_networks, household_in, show, temporary_home
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import emit
 from kinfolk.errors import BadInputError
-from kinfolk.home import Home
 from kinfolk.words import Modality
 
 app = typer.Typer()
@@ -48,8 +47,6 @@ def scenarios(
     Example: kinfolk lab scenarios corpora --set presence.leave_after_s=10
     """
     from kinfolk.app.wiring import load
-    from kinfolk.lab.array_cache import ArrayCache
-    from kinfolk.lab.scenarios.cached_networks import cached
     from kinfolk.lab.scenarios.overrides import overridden
     from kinfolk.lab.scenarios.player import ScenarioPlayer
     from kinfolk.lab.scenarios.report import ScenarioResult, tables
@@ -65,10 +62,8 @@ def scenarios(
     if only and not any(only in scene.name for _, scenario in read for scene in scenario.scenes):
         raise BadInputError(f"No scene has {only!r} in its name. Leave out --only to play all.")
     results = []
-    with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
-        networks = cached(load(models), outputs) if cache else load(models)
-        if not person_detector:
-            networks = replace(networks, person_detector=None)
+    with cached_networks(models) if cache else nullcontext(load(models)) as loaded:
+        networks = loaded if person_detector else replace(loaded, person_detector=None)
         for name, scenario in read:
             if not (scenes := [scene for scene in scenario.scenes if only in scene.name]):
                 continue

@@ -1,6 +1,5 @@
 """The command that measures what the camera adds to a short voice command."""
 
-from contextlib import closing
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import Annotated
 import typer
 
 from kinfolk.app.notices import track
-from kinfolk.cli.lab._measuring import household_in, show, temporary_home
+from kinfolk.cli.lab._measuring import cached_networks, household_in, show, temporary_home
 from kinfolk.cli.options import Docs, ModelsFolder
 from kinfolk.errors import BadInputError
-from kinfolk.home import Home
 
 app = typer.Typer()
 
@@ -37,14 +35,11 @@ def speakers(
 
     Example: kinfolk lab speakers corpora/deepfaketimit --set context.in_view=4
     """
-    from kinfolk.app.wiring import load
     from kinfolk.arbiter.recognition.galleries import Galleries
     from kinfolk.files import MediaFile
     from kinfolk.household.enrollments import enroll_files
-    from kinfolk.lab.array_cache import ArrayCache
     from kinfolk.lab.corpus.people import find_people
     from kinfolk.lab.degrade import Acoustics
-    from kinfolk.lab.scenarios.cached_networks import cached
     from kinfolk.lab.scenarios.overrides import overridden
     from kinfolk.lab.speakers import Rehearsal, cut_commands
     from kinfolk.lab.talking import is_for_fitting
@@ -56,8 +51,7 @@ def speakers(
     if len(people) <= _MEMBERS:
         raise BadInputError(f"{data} needs five people who have nine videos each.")
     acoustics = Acoustics.read(data.absolute().parent)
-    with closing(ArrayCache(Home.find().cache_folder / "lab-networks.db")) as outputs:
-        networks = cached(load(models), outputs)
+    with cached_networks(models) as networks:
         tried = [(name, file) for name, files in people.items() for file in files[-_TRIED:]]
         takes = [cut_commands(*each, networks, acoustics) for each in track(tried, "Reading")]
         for title, is_tuned_on in (("tuning", True), ("held-out", False)):
