@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from kinfolk import __version__
 from kinfolk.app.notices import note
 from kinfolk.cli import commands, lab
 from kinfolk.cli.options import Invocation, ModelsFolder
@@ -73,9 +74,7 @@ def _joined(groups: list[typer.Typer], help: str) -> typer.Typer:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"kinfolk {version('kinfolk')}")
+        print(f"kinfolk {__version__}")
         raise typer.Exit
 
 

@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any
 
+from kinfolk import __version__
 from kinfolk.errors import StoreError
 from kinfolk.frontends.mqtt.entities import PAUSE, Entity
 from kinfolk.settings import Mqtt
@@ -31,7 +31,7 @@ class Device:
     def __init__(self, store: Store, settings: Mqtt) -> None:
         self._store = store
         self._name = settings.name
-        self._version = version("kinfolk")
+        self._version = __version__
         saved = store.recall(KEY) or {"id": secrets.token_hex(6), "shown": {}, "missed": {}}
         store.remember(KEY, saved)
         self._saved = self._latest = saved
