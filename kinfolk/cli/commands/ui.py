@@ -44,9 +44,12 @@ async def _serve(port: int | None, browser: bool, json: bool, models: Path | Non
     import webbrowser
 
     from kinfolk.frontends.threads import in_thread
+    from kinfolk.frontends.web.page import STREAMED
     from kinfolk.frontends.web.server import serve_page
 
     def call(name: str, arguments: Mapping[str, Any], files: Iterable[MediaFile] | None) -> Any:
+        if name in STREAMED:
+            return Client(models).stream(name, **arguments)
         return Client(models).call(name, files, **arguments)
 
     stop = asyncio.Event()

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from kinfolk.frontends.operation import find_operation
-from kinfolk.frontends.web import server
+from kinfolk.frontends.web import page, server
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from tests.support.page import serving
 from tests.support.processes import peak_mb
@@ -89,8 +89,8 @@ def test_it_listens_on_loopback_alone(served):
 
 def test_only_what_the_page_uses_is_offered(served):
     scripts = "".join(path.read_text() for path in STATIC.rglob("*.js"))
-    assert [name for name in server.OFFERED if f'"{name}"' not in scripts] == []
-    assert all(not find_operation(name).streams for name in server.OFFERED)
+    assert [name for name in page.OFFERED if f'"{name}"' not in scripts] == []
+    assert all(not find_operation(name).streams for name in page.OFFERED)
     assert fetch(served[1] + "api/backup.backup", "POST").status == 404
     assert fetch(served[1] + "../server.py").status == 404
 
