@@ -1,12 +1,9 @@
-"""`config.toml`: its keys, their defaults, and messages for mistakes in it."""
+"""`config.toml`: its keys, their defaults, and what they may hold."""
 
-import difflib
 import os
 import re
-import tomllib
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,11 +13,9 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
-    ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic.fields import FieldInfo
 
 from kinfolk.errors import BadInputError, NotFoundError
 from kinfolk.names import clean_name, name_key
@@ -29,24 +24,9 @@ from kinfolk.words import Modality
 DEFAULT_ROOM = "home"
 DEFAULT_SENSOR = "default"
 NO_SENSOR = "none"
-MAX_SETTINGS_BYTES = 1_000_000
 MAX_TOPIC_LENGTH = 500
 _ROUNDING = 0.002
 """Two fractions that were each rounded to three places can add up to a little over 1."""
-_OTHER_NAMES = {
-    "host": ("address", "broker", "hostname", "ip", "server", "uri", "url"),
-    "username": ("login", "user"),
-    "tls": ("ssl",),
-    "discovery_prefix": ("prefix", "topic"),
-    "recogniser": ("asr", "stt", "uri", "url", "whisper"),
-    "camera": ("rtsp", "source", "stream", "url", "video"),
-    "microphone": ("audio", "mic", "sound"),
-    "ignore": ("mask", "masks", "regions"),
-    "occupancy_topic": ("mqtt_topic", "radar", "sensor", "state_topic", "topic"),
-    "stranger_picture": ("image", "picture", "snapshot"),
-    "rotate": ("angle", "flip", "orientation"),
-}
-"""What other programs call a key. No likeness of spelling leads from these to it."""
 
 
 def _name(typed: str) -> str:
@@ -235,7 +215,6 @@ class Wyoming(Section):
 class Settings(Section):
     rooms: tuple[Room, ...] = Field(
         default=(Room(name=DEFAULT_ROOM, camera=DEFAULT_SENSOR, microphone=DEFAULT_SENSOR),),
-        min_length=1,
         max_length=32,
     )
     models: Models = Models()
@@ -291,6 +270,8 @@ class Settings(Section):
         for room in self.rooms:
             if not name or name_key(room.name) == name_key(name):
                 return room
+        if not self.rooms:
+            raise NotFoundError("There is no room yet. Add one on the page, or in config.toml.")
         known = ", ".join(room.name for room in self.rooms)
         raise NotFoundError(f"There is no room called {name!r}. The rooms are: {known}.")
 
@@ -299,85 +280,3 @@ def with_sensors(room: Room, camera: str | None, microphone: str | None) -> Room
     """Return the room with the sensors that were named on a command line in place of its own."""
     named = {"camera": camera, "microphone": microphone}
     return room.model_copy(update={k: _source(v) for k, v in named.items() if v is not None})
-
-
-def load_settings(path: Path) -> Settings:
-    if not path.exists():
-        return Settings()
-    try:
-        if path.stat().st_size > MAX_SETTINGS_BYTES:
-            raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
-        text = path.read_text(encoding="utf-8-sig")
-        return Settings.model_validate(tomllib.loads(text), context=path.parent)
-    except OSError as error:
-        raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise BadInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error
-    except ValidationError as error:
-        # Values stay out of the message, because one may be a password.
-        found = error.errors()
-        causes = [e for e in found if e["type"] != "too_short"] or found
-        mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in causes[:5])
-        raise BadInputError(f"{path}: {' '.join(dict.fromkeys(mistakes))}") from None
-
-
-def _hint(error: Exception, text: str) -> str:
-    number = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
-    if "\N{NO-BREAK SPACE}" in line:
-        return " That line has a non-breaking space, as web pages do. Type its spaces again."
-    if re.match(r"Invalid value|Expected newline", str(error)):
-        return _how_to_write(line.partition("=")[0].strip().rpartition(".")[2])
-    if re.match(r"Unescaped|Invalid hex", str(error)):
-        return " Text with a backslash goes in single quotes."
-    return ""
-
-
-def _how_to_write(key: str) -> str:
-    kinds = {field.annotation for path, field in _fields(Settings) if path.split(".")[-1] == key}
-    if bool in kinds:
-        return f" Write {key} = true or {key} = false, in small letters."
-    if kinds & {int, float, Port | None}:
-        return f" Write {key} as a plain number, with no unit and with a point for decimals."
-    if key == "ignore":
-        return " Write it as [[x, y, width, height], ...], with fractions such as 0.5."
-    return ' Text goes in straight quotes, as in name = "hall".'
-
-
-def _explain(location: Sequence[str | int], kind: str, message: str) -> str:
-    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
-    if key == "rooms" and kind == "tuple_type":
-        return "Each room goes under a heading [[rooms]], with two brackets."
-    if kind in ("string_type", "path_type"):
-        return f'{key}: put the value in quotes, as in {location[-1]} = "...".'
-    if "ignore" in location and kind in ("tuple_type", "missing", "too_long"):
-        return f"{key.partition('.')[0]}.ignore: write it as [[x, y, width, height], ...]."
-    if kind != "extra_forbidden":
-        cause = message.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
-        return f"{key}: {cause}." if key else f"{cause}."
-    typed = ".".join(part for part in location if isinstance(part, str))
-    nearest = max(dict(_fields(Settings)), key=lambda valid: _likeness(typed, valid))
-    return f"{key} is not a setting. The nearest is {nearest}."
-
-
-def _likeness(typed: str, valid: str) -> float:
-    """Weigh the last part most, so that a key under the wrong heading finds its place."""
-    heading, _, key = typed.lower().rpartition(".")
-    valid_heading, _, valid_key = valid.rpartition(".")
-    last = difflib.SequenceMatcher(None, key, valid_key).ratio()
-    if key in _OTHER_NAMES.get(valid_key, ()):
-        last = 1.0
-    # With no likeness to speak of, the heading is the best guide.
-    weight = 2 if last > 0.6 else 0.1
-    return weight * last + difflib.SequenceMatcher(None, heading, valid_heading).ratio()
-
-
-def _fields(section: type[Section]) -> Iterator[tuple[str, FieldInfo]]:
-    """Give every setting under its dotted key."""
-    for name, field in section.model_fields.items():
-        yield name, field
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, Section):
-                yield from ((f"{name}.{key}", inner) for key, inner in _fields(kind))

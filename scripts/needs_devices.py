@@ -7,7 +7,8 @@ from pathlib import Path
 
 from kinfolk.errors import KinfolkError
 from kinfolk.home import Home
-from kinfolk.settings import DEFAULT_SENSOR, Room, load_settings, with_sensors
+from kinfolk.settings import DEFAULT_SENSOR, Room, with_sensors
+from kinfolk.settings_file import load_settings
 from kinfolk.sources.live.addresses import SourceKind, kind_of
 from kinfolk.words import Modality
 

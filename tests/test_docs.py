@@ -10,7 +10,7 @@ import typer
 from kinfolk.cli.main import build_app
 from kinfolk.frontends.dbus import Identity
 from kinfolk.lab.tables import find_table
-from kinfolk.settings import load_settings
+from kinfolk.settings_file import load_settings
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]

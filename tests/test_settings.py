@@ -1,7 +1,8 @@
 import pytest
 
 from kinfolk.errors import BadInputError
-from kinfolk.settings import Settings, load_settings, with_sensors
+from kinfolk.settings import Settings, with_sensors
+from kinfolk.settings_file import load_settings
 
 CLEAN = '[[rooms]]\nname = "Küche"\ncamera = "/dev/video2"\n[presence]\nleave_after_s = 5\n'
 TOPIC = '[[rooms]]\nname = "a"\noccupancy_topic = "{}"\n'

@@ -25,7 +25,8 @@ from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.threads import in_thread
 from kinfolk.home import Home
 from kinfolk.pipeline.events import Event, Learned, Occupancy, Presence
-from kinfolk.settings import load_settings, with_sensors
+from kinfolk.settings import with_sensors
+from kinfolk.settings_file import load_settings
 
 log = logging.getLogger("kinfolk")
 
@@ -41,7 +42,7 @@ def serve(
 ) -> None:
     home = Home.find()
     settings = load_settings(home.settings_file)
-    chosen = settings.room(room)
+    chosen = settings.room(room) if room or camera or microphone else None
     rooms = [with_sensors(r, camera, microphone) if r is chosen else r for r in settings.rooms]
     dbus = settings.dbus.model_copy(update={"bus": bus or settings.dbus.bus})
     settings = settings.model_copy(update={"rooms": tuple(rooms), "dbus": dbus})

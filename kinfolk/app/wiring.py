@@ -16,7 +16,8 @@ from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.household.household import Household
 from kinfolk.household.lock import HomeLock
-from kinfolk.settings import Models, Settings, load_settings
+from kinfolk.settings import Models, Settings
+from kinfolk.settings_file import load_settings
 from kinfolk.store.store import Store
 
 if TYPE_CHECKING:

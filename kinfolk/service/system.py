@@ -12,7 +12,7 @@ from kinfolk.home import SYSTEM_UNIT, Home
 from kinfolk.service import machine, migrate_home, program
 from kinfolk.service.machine import ACTIVATION, ALIAS, BUS_NAME, UNIT, run, succeeds
 from kinfolk.service.migrate_home import Owner
-from kinfolk.settings import load_settings
+from kinfolk.settings_file import load_settings
 
 _GROUPS = "kinfolk,kinfolk-admin"
 

@@ -6,7 +6,8 @@ import sysconfig
 import pytest
 
 from kinfolk.service import machine
-from kinfolk.settings import Settings, load_settings
+from kinfolk.settings import Settings
+from kinfolk.settings_file import load_settings
 from tests.support.command import Kinfolk
 
 

@@ -14,7 +14,8 @@ from kinfolk.home import Home
 from kinfolk.sensing.events import SensorState
 from kinfolk.service.machine import user_unit
 from kinfolk.service.system import Places
-from kinfolk.settings import Room, load_settings, with_sensors
+from kinfolk.settings import Room, with_sensors
+from kinfolk.settings_file import load_settings
 from kinfolk.sources.live.addresses import describe
 from kinfolk.words import Modality
 

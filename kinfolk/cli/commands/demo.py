@@ -27,7 +27,7 @@ def demo(context: typer.Context, models: ModelsFolder = None) -> None:
     from kinfolk.demo.playhouse import enter_playhouse
     from kinfolk.demo.studio import Studio
     from kinfolk.demo.tour import Tour
-    from kinfolk.settings import load_settings
+    from kinfolk.settings_file import load_settings
 
     for stop in signal.SIGTERM, signal.SIGHUP:  # So that the daemon and the bus are stopped too.
         signal.signal(stop, signal.default_int_handler)

@@ -56,7 +56,7 @@ def calibrate(
     from kinfolk.lab.corpus.beside import acoustics_beside
     from kinfolk.lab.corpus.people import find_people, has_modality
     from kinfolk.lab.corpus.takes import Takes
-    from kinfolk.settings import load_settings
+    from kinfolk.settings_file import load_settings
 
     home, corpora = Home.find(), {folder: find_people(folder) for folder in data}
     named = {m: name for m, name in zip(Modality, (face, voice), strict=True) if name}

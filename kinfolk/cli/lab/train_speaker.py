@@ -43,7 +43,8 @@ def train_speaker(
     from kinfolk.lab.speakernet.speakers import Reader, find_speakers, hold_out
     from kinfolk.lab.speakernet.validation import cut_pieces
     from kinfolk.lab.tables import Table
-    from kinfolk.settings import Models, load_settings
+    from kinfolk.settings import Models
+    from kinfolk.settings_file import load_settings
 
     seen, unseen = hold_out(find_speakers(data))
     from kinfolk.lab.speakernet.network import Size

@@ -5,6 +5,7 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
+from kinfolk.errors import BadInputError
 from kinfolk.settings import DEFAULT_SENSOR
 from kinfolk.sources.live.urls import Url
 from kinfolk.words import Modality
@@ -19,6 +20,13 @@ _MISTYPED_URL = re.compile(
 )
 """Matches up to the login or the host of a URL whose scheme is broken or left out."""
 _BARE_URL = re.compile(r"(?P<host>[\w-]+(?:\.[\w-]+)*)[/?]")
+_NETWORK = r"(?i:rtsp|http|rtmp)(?i:[sx]?)://.+"
+_SENSORS = {
+    Modality.FACE: re.compile(
+        rf"{_NETWORK}|{DEFAULT_SENSOR}|[0-9]+|/dev/(video[0-9]+|v4l/by-(id|path)/[^/]+)"
+    ),
+    Modality.VOICE: re.compile(rf"{_NETWORK}|tcp://.+|((?!://).)+"),
+}
 
 
 class SourceKind(Enum):
@@ -39,6 +47,18 @@ def kind_of(source: str, modality: Modality) -> SourceKind:
         return SourceKind.DEVICE if device else SourceKind.FILE
     like_a_path = source.startswith(("/", "./", "../", "~/")) or _FILE_SUFFIX.search(source)
     return SourceKind.FILE if like_a_path or Path(source).is_file() else SourceKind.DEVICE
+
+
+def require_sensor(source: str, modality: Modality) -> None:
+    """Refuse what is no sensor, for a caller who may not read the daemon's files.
+
+    A source is opened with the daemon's rights, and the preview would show what it holds.
+    """
+    if not _SENSORS[modality].fullmatch(source) or kind_of(source, modality) is SourceKind.FILE:
+        raise BadInputError(
+            f"Give the {modality.sensor}'s whole address, which begins with rtsp:// or http://, "
+            "or choose one of this machine's."
+        )
 
 
 def describe(source: str) -> str:
