@@ -212,6 +212,23 @@ class Wyoming(Section):
         return _host_and_port(self.recogniser or "")
 
 
+class PageSettings(Section):
+    network: bool = False
+    """Whether the daemon serves the page to paired devices."""
+    host: Host = "0.0.0.0"
+    port: Port = 8547
+    name: Host | None = None
+    """What devices call this machine, if not by its address or its own name."""
+    cert_file: File | None = None
+    key_file: File | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.key_file and not self.cert_file:
+            raise ValueError("a key_file needs a cert_file")
+        return self
+
+
 class Settings(Section):
     rooms: tuple[Room, ...] = Field(
         default=(Room(name=DEFAULT_ROOM, camera=DEFAULT_SENSOR, microphone=DEFAULT_SENSOR),),
@@ -223,6 +240,7 @@ class Settings(Section):
     dbus: DBus = DBus()
     mqtt: Mqtt = Mqtt()
     wyoming: Wyoming = Wyoming()
+    page: PageSettings = PageSettings()
 
     @model_validator(mode="after")
     def _rooms_differ(self) -> Self:
@@ -258,6 +276,11 @@ class Settings(Section):
                     "itself occupied for ever. Name a sensor's topic"
                 )
         return self
+
+    @property
+    def names_rooms(self) -> bool:
+        """If not, the one room is the default."""
+        return "rooms" in self.model_fields_set
 
     @property
     def rooms_by_topic(self) -> dict[str, list[str]]:

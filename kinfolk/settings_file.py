@@ -1,6 +1,7 @@
 """Reads `config.toml`, and words the mistakes in it."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -31,23 +32,55 @@ _OTHER_NAMES = {
 
 
 def load_settings(path: Path) -> Settings:
-    if not path.exists():
-        return Settings()
+    return parse_settings(read_settings(path), path)
+
+
+def read_settings(path: Path) -> str:
+    """Return the file's text, which is empty if there is no file."""
+    return _read(path) if path.exists() else ""
+
+
+def parse_settings(text: str, path: Path, *, named: bool = True) -> Settings:
+    """A mistake's message begins with the path, if the file is to be `named` as its place."""
     try:
-        if path.stat().st_size > MAX_SETTINGS_BYTES:
-            raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
-        text = path.read_text(encoding="utf-8-sig")
-        return Settings.model_validate(tomllib.loads(text), context=path.parent)
-    except OSError as error:
-        raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise BadInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        keys = {k: _resolved(v, path.parent, k) for k, v in tomllib.loads(text).items()}
+        return Settings.model_validate(keys, context=path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error
     except ValidationError as error:
         # Values stay out of the message, because one may be a password.
         mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in error.errors()[:5])
-        raise BadInputError(f"{path}: {' '.join(dict.fromkeys(mistakes))}") from None
+        raise BadInputError(f"{path}: " * named + " ".join(dict.fromkeys(mistakes))) from None
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise BadInputError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if len(text) > MAX_SETTINGS_BYTES:
+        raise BadInputError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes.")
+    return text
+
+
+def _resolved(value: object, folder: Path, key: str) -> object:
+    """Put in the secrets that are written as `{ env = "NAME" }` or `{ file = "PATH" }`."""
+    match value:
+        case list():
+            return [_resolved(item, folder, key) for item in value]
+        case {"env": str(name), **others} if "." in key and not others:
+            if name not in os.environ:
+                raise BadInputError(f"{key} names the variable {name}, which is not set.")
+            return os.environ[name]
+        case {"file": str(name), **others} if "." in key and not others:
+            file = folder / os.path.expanduser(name)  # noqa: PTH111 - never raises
+            return _read(file).rstrip("\n")
+        case dict():
+            return {k: _resolved(v, folder, f"{key}.{k}") for k, v in value.items()}
+    return value
 
 
 def _hint(error: Exception, text: str) -> str:

@@ -7,32 +7,30 @@ import os
 import signal
 import sys
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from kinfolk.app import wiring
 from kinfolk.app.notices import harmless
-from kinfolk.app.optional_networks import keep_trying
 from kinfolk.app.remote import Remote
+from kinfolk.app.services import Services
+from kinfolk.app.settings_watch import Following, Overrides, stamp_of
 from kinfolk.app.workers import Workers
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.embeddings.runtime import hold_little_memory
 from kinfolk.errors import RefusedError
-from kinfolk.frontends import home_assistant, systemd
+from kinfolk.frontends import systemd
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
-from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.threads import in_thread
 from kinfolk.home import Home
 from kinfolk.pipeline.events import Event, Learned, Occupancy, Presence
-from kinfolk.settings import with_sensors
 from kinfolk.settings_file import load_settings
 
 log = logging.getLogger("kinfolk")
 
 STOP_WITHIN_S = 1.2
-# The first arrivals are worth a short wait for the broker.
-CONNECT_WITHIN_S = 1.0
 # A query must get the interpreter back promptly from a thread that recognises or refits.
 SWITCH_INTERVAL_S = 0.0005
 
@@ -41,11 +39,9 @@ def serve(
     camera: str | None, microphone: str | None, room: str, bus: str | None, models: Path | None
 ) -> None:
     home = Home.find()
-    settings = load_settings(home.settings_file)
-    chosen = settings.room(room) if room or camera or microphone else None
-    rooms = [with_sensors(r, camera, microphone) if r is chosen else r for r in settings.rooms]
-    dbus = settings.dbus.model_copy(update={"bus": bus or settings.dbus.bus})
-    settings = settings.model_copy(update={"rooms": tuple(rooms), "dbus": dbus})
+    stamp = stamp_of(home.settings_file)
+    filed, overrides = load_settings(home.settings_file), Overrides(room, camera, microphone, bus)
+    settings = overrides.over(filed)
     handlers = [systemd.journal_handler() or logging.StreamHandler()]
     logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     log.setLevel(logging.INFO)
@@ -56,41 +52,39 @@ def serve(
         opened.runner = Runner(opened.household, opened.control)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
+        following = Following(
+            opened, filed, stamp, overrides, partial(wiring.networks, home, folder=models)
+        )
         # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
-        status = asyncio.new_event_loop().run_until_complete(_serve(home, opened))
+        status = asyncio.new_event_loop().run_until_complete(_serve(home, opened, following))
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
         os._exit(status)
 
 
-async def _serve(home: Home, opened: OpenHome) -> int:
+async def _serve(home: Home, opened: OpenHome, following: Following) -> int:
     """Return the process's exit status."""
-    workers, household, runner = Workers(), opened.household, opened.require_runner()
+    workers, runner = Workers(), opened.require_runner()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, workers.ended.set)
     async with AsyncExitStack() as running:
         if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
             running.enter_context(runner.events.listening(_show))
-        if (bus := household.settings.dbus.bus) != "none":
-            service = BusService(runner, bus)
-            workers.spawn(service.run())
-            await workers.until(service.tried)
-        for peer in home_assistant.services(runner):
-            workers.spawn(peer.run())
-            await workers.until(peer.tried, CONNECT_WITHIN_S)
-        if workers.ended.is_set():
-            return int(workers.failed)
-        shared = home.socket.parent != home.data_folder
-        await running.enter_async_context(serve_control(Api(opened), home.socket, shared=shared))
-        running.callback(workers.cancel)
-        # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
-        runner.start()
-        log.info("Kinfolk is running, with %d enrolled.", len(household.people))
-        if any(room.camera for room in household.settings.rooms):
-            for network in household.networks.optional:
-                workers.spawn(keep_trying(network))
-        workers.spawn(home_assistant.watch_recogniser(runner))
+        services = Services(opened, workers)
+        async with following.held(services):
+            await services.start()
+            if workers.ended.is_set():
+                return int(workers.failed)
+            shared = home.socket.parent != home.data_folder
+            await running.enter_async_context(
+                serve_control(Api(opened), home.socket, shared=shared)
+            )
+            running.callback(workers.cancel)
+            # Only now: a `pause -- COMMAND` that found no socket has taken its lock by this time.
+            runner.start()
+        log.info("Kinfolk is running, with %d enrolled.", len(opened.household.people))
+        workers.spawn(following.watch())
         workers.spawn(
             systemd.keep_informed(lambda: systemd.status_of(runner), lambda: runner.progress)
         )

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from kinfolk.app.notices import note, track
 from kinfolk.app.remote import Remote
 from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.settings_keeper import SettingsKeeper
 from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.household.household import Household
@@ -30,7 +31,7 @@ _LOCK_POLL_S = 0.1
 def load(folder: Path | None = None) -> "Networks":
     """Load the models that the home's settings name, from `folder` if one is given."""
     home = Home.find()
-    return _networks(home, load_settings(home.settings_file).models, folder)
+    return networks(home, load_settings(home.settings_file).models, folder)
 
 
 @contextmanager
@@ -54,10 +55,11 @@ def open_home(
         household = Household(
             reached,
             settings,
-            functools.partial(_networks, home, settings.models, folder),
+            functools.partial(networks, home, settings.models, folder),
             functools.partial(track, description="Embedding the stored samples again"),
         )
         reachable = OpenHome.of(household)
+        reachable.keeper = SettingsKeeper(home.settings_file, household)
         reachable.control.obey(home.pause_lock)
         yield reachable
 
@@ -84,7 +86,7 @@ def with_folder(models: Models, folder: Path | None) -> Models:
     return models.model_copy(update={"folder": Path(chosen)}) if chosen else models
 
 
-def _networks(home: Home, models: Models, folder: Path | None) -> "Networks":
+def networks(home: Home, models: Models, folder: Path | None) -> "Networks":
     return _load_once(with_folder(models, folder), home.cache_folder.resolve())
 
 

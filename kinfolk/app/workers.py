@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 
 log = logging.getLogger(__name__)
+
+RETIRE_WITHIN_S = 2.0
 
 
 class Workers:
@@ -16,9 +18,19 @@ class Workers:
         self._loop = asyncio.get_running_loop()
         threading.excepthook = lambda death: self._fail(death.exc_value)
 
-    def spawn(self, work: Coroutine[None, None, None]) -> None:
+    def spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         self._tasks.append(task := asyncio.create_task(work))
         task.add_done_callback(self._note_end)
+        return task
+
+    async def retire(self, tasks: Sequence[asyncio.Task[None]]) -> None:
+        """End some tasks, and give them a moment to close their ports and take their leave."""
+        for task in tasks:
+            self._tasks.remove(task)
+            task.remove_done_callback(self._note_end)
+            task.cancel()
+        if tasks:
+            await asyncio.wait(tasks, timeout=RETIRE_WITHIN_S)
 
     async def until(self, event: asyncio.Event, within_s: float | None = None) -> None:
         """Wait for a worker's event, but not beyond the daemon's end."""

@@ -26,6 +26,8 @@ class Component(StrEnum):
     LEARNING = "learning"
     STORE = "store"
     PIPELINE = "pipeline"
+    SETTINGS = "settings"
+    PAGE = "page"
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,11 @@ class Health:
     def clear(self, component: Component, room: str | None = None) -> None:
         self._reported[component, room] = None
         self._runs.pop((component, room), None)
+
+    def forget(self, *components: Component) -> None:
+        """Have them count as never tried, in every room."""
+        self._reported = {k: v for k, v in list(self._reported.items()) if k[0] not in components}
+        self._runs = {k: v for k, v in list(self._runs.items()) if k[0] not in components}
 
     def was_tried(self, component: Component) -> bool:
         return (component, None) in self._reported

@@ -1,6 +1,6 @@
 """One room in the running daemon: it steps the pipeline, and publishes the results."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
@@ -12,6 +12,7 @@ from kinfolk.daemon.state import LiveState
 from kinfolk.household.household import Household
 from kinfolk.household.lessons import lessons_in
 from kinfolk.household.offsets import perception_of, store_offset
+from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
 from kinfolk.pipeline.events import Departure, Event, Hold, Occupancy, Presence, Speech, Topic
 from kinfolk.pipeline.naming import NamedFace
@@ -20,7 +21,7 @@ from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import RoomEvent
-from kinfolk.settings import Room
+from kinfolk.settings import Region, Room
 from kinfolk.sources.live.addresses import describe
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.words import Modality
@@ -81,6 +82,19 @@ class LiveRoom:
         self._tallied: set[int] = set()
         self._face_seen_s = inf
         self._withdrawn = False
+
+    def follow(self, room: Room) -> None:
+        """Take up the settings in use, in which the room's sensors are the same. Stays go on."""
+        self.room, settings = room, self._household.settings
+        sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
+        self.pipeline.sources = sources if settings.learning.enabled else None
+        self.pipeline.presence.tune(PipelineParameters.of(settings, room).presence)
+        self.ignore(ignored(self._household, room))
+
+    def ignore(self, regions: Sequence[Region]) -> None:
+        if set(regions) - set(self.pipeline.perception.ignore):
+            self._state.arbiter.drop_lessons(self.room.name)  # A new one may hold a television.
+        self.pipeline.perception.ignore = regions
 
     def restart(self) -> None:
         """Begin afresh, keeping no picture or sound from before. Stays go on."""

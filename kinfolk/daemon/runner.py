@@ -27,6 +27,7 @@ from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
 from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
 from kinfolk.sensing.events import SensorEvent, SensorState, Tick
+from kinfolk.settings import Room, Settings
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.sources.live.inbox import CAUGHT_UP_AFTER_S, Inbox
 from kinfolk.sources.live.sensors import Sensors
@@ -66,21 +67,17 @@ class Runner:
         self.thread = PipelineThread(self._inbox.wake)
         self.state = LiveState(Arbiter(household.galleries))
         self.learning = LearningWorker(household, control, self.thread, self.state, self.health)
-        self.rooms = {
-            room.name: LiveRoom(room, household, self.state, self.events)
-            for room in household.settings.rooms
-        }
-        self._supervisors = {
-            name: RoomSupervisor(room, household.networks, self._attempt)
-            for name, room in self.rooms.items()
-        }
-        self._screens = ScreenKeeper(household, self.rooms)
+        self.rooms: dict[str, LiveRoom] = {}
+        """Replaced whole when the settings change."""
+        self._supervisors: dict[str, RoomSupervisor] = {}
+        self._screens = ScreenKeeper(household, lambda: self.rooms.values())
         self._feeds: dict[str, Sensors] = {}
-        self._stepped_s = dict.fromkeys(self.rooms, 0.0)
+        self._stepped_s: dict[str, float] = {}
         self._ticked_s = self._released_s = 0.0
         self._pauses = 0
         self._readings: dict[str, bool | None] = {}
         self._stopped = threading.Event()
+        self._take_settings(household.settings)
         self._following = ExitStack()
         self._following.enter_context(household.changes.listening(self._follow_household))
 
@@ -103,6 +100,14 @@ class Runner:
         self._screens.wake()
         self._attempt("Storing screens", self._screens.store)
         self._following.close()
+
+    def follow_settings(self, settings: Settings) -> None:
+        """Return once they are in use. A room whose sensors stay the same goes on undisturbed."""
+        with ExitStack() as closed:
+            for name in self.rooms.keys() - self._unchanged(settings).keys():
+                closed.enter_context(self.control.lend(name))
+            self.thread.call(partial(self._take_settings, settings))
+        self._follow_control()
 
     def present(self, room: str = "") -> list[Presence]:
         return [entry for live in self._chosen(room) for entry in live.present]
@@ -129,9 +134,15 @@ class Runner:
         return self._readings.get(room)
 
     def _chosen(self, room: str) -> list[LiveRoom]:
-        if room:
-            return [self.rooms[self.household.settings.room(room).name]]
-        return list(self.rooms.values())
+        name = room and self.household.settings.room(room).name
+        return [live for live in self.rooms.values() if name in ("", live.room.name)]
+
+    def _unchanged(self, settings: Settings) -> dict[str, LiveRoom]:
+        def sensing(room: Room) -> object:
+            return room.name, room.sources, room.rotate
+
+        wanted = [sensing(room) for room in settings.rooms]
+        return {name: live for name, live in self.rooms.items() if sensing(live.room) in wanted}
 
     def _latest(
         self, spoken: Iterable[tuple[float, Speech] | None], within_s: float
@@ -159,6 +170,28 @@ class Runner:
 
     # On the pipeline's thread.
 
+    def _take_settings(self, settings: Settings) -> None:
+        kept, state = self._unchanged(settings), self.state
+        self.household.settings = settings
+        for name in self.rooms.keys() - kept.keys():
+            self.rooms[name].withdraw(Departure.SENSOR_LOST)
+            state.arbiter.drop_lessons(name)
+            state.in_view.pop(name, None)
+            del self._supervisors[name], self._stepped_s[name]
+        if not settings.learning.enabled:
+            state.lessons.clear()
+        rooms = {}
+        for room in settings.rooms:
+            if live := kept.get(room.name):
+                live.follow(room)
+            else:
+                live = LiveRoom(room, self.household, state, self.events)
+                networks = self.household.networks
+                self._supervisors[room.name] = RoomSupervisor(live, networks, self._attempt)
+                self._stepped_s[room.name] = 0.0
+            rooms[room.name] = live
+        self.rooms = rooms
+
     def _step(self) -> None:
         if delivery := self._inbox.get(TICK_S):
             self._step_room(*delivery)
@@ -179,9 +212,9 @@ class Runner:
             release_memory()
 
     def _step_room(self, name: str, event: SensorEvent) -> None:
-        room = self.rooms[name]
         if not (self.control.is_open(name) or isinstance(event, Tick)):
             return  # Captured just before the sensors closed.
+        room = self.rooms[name]
         self._stepped_s[name] = began_s = now_s()
         self._supervisors[name].step(event)
         self._screens.notice(room)
@@ -264,10 +297,10 @@ class Runner:
                 for name in self.rooms:
                     state.arbiter.drop_lessons(name)
             for name, live in self.rooms.items():
-                if set(zones[name]) - set(live.pipeline.perception.ignore):
-                    state.arbiter.drop_lessons(name)  # The new region may hold a television.
-                live.pipeline.names, live.pipeline.perception.ignore = names, zones[name]
-                live.pipeline.perception.screens.dismiss(no_screens[name])
+                live.pipeline.names = names
+                if name in zones:  # A newer room has read its own.
+                    live.ignore(zones[name])
+                    live.pipeline.perception.screens.dismiss(no_screens[name])
                 live.drop(*change.forgotten)
 
         try:

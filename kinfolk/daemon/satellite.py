@@ -180,8 +180,8 @@ class Command:
             self.settled.set_result(None)
 
     def _conclude(self, runner: Runner, event: VoiceCommand) -> None:
-        if not runner.control.paused:
-            runner.rooms[self._room].step(event, partial(self._take_turn, runner))
+        if not runner.control.paused and (room := runner.rooms.get(self._room)):
+            room.step(event, partial(self._take_turn, runner))
 
     def _take_turn(self, runner: Runner, turn: SpeechTurn) -> None:
         self._verdict = turn.encounter, turn.speaker

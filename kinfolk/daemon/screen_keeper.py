@@ -1,7 +1,7 @@
 """The thread that stores the rooms' found screens, so that the pipeline waits for no disk."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 
 from kinfolk.daemon.attempts import Attempts
 from kinfolk.daemon.room import LiveRoom
@@ -13,7 +13,7 @@ _RETRY_S = 60
 
 
 class ScreenKeeper:
-    def __init__(self, household: Household, rooms: Mapping[str, LiveRoom]) -> None:
+    def __init__(self, household: Household, rooms: Callable[[], Iterable[LiveRoom]]) -> None:
         self._household, self._rooms = household, rooms
         self._noticed: dict[str, ScreenMemory] = {}
         self._due = threading.Event()
@@ -38,12 +38,12 @@ class ScreenKeeper:
             stored = attempt("Storing screens", self.store)
 
     def store(self) -> None:
-        memories = [(live.room, _memory(live)) for live in self._rooms.values()]
+        memories = [(live.room, _memory(live)) for live in self._rooms()]
         if all(memory == stored_memory(self._household, room) for room, memory in memories):
             return
         # Read again in the transaction, so that an older memory never overwrites a newer one.
         with self._household.store.database.transaction():
-            for live in self._rooms.values():
+            for live in self._rooms():
                 store_memory(self._household, live.room, _memory(live))
 
 

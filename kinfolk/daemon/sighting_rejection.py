@@ -32,7 +32,8 @@ def reject_sighting(home: OpenHome, id: str) -> list[Rejection]:
     def end_visit() -> None:
         for sighting in visit:
             state.sightings.discard(sighting.id)
-        runner.rooms[room].drop(person_id)
+        if live := runner.rooms.get(room):  # It may have been removed since.
+            live.drop(person_id)
         if now_s() - max(sighting.at_s for sighting in visit) <= TOGETHER_S:
             seen = (s for s in visit if s.modality is Modality.FACE)
             faces = {s.track_id: s.embedding for s in seen if s.track_id}

@@ -7,6 +7,7 @@ from kinfolk.daemon.health import Component
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.errors import needs_extra
+from kinfolk.settings import Settings
 
 ASK_EVERY_S = 60.0
 ASK_AGAIN_S = 5.0
@@ -18,6 +19,14 @@ class Service(Protocol):
     tried: asyncio.Event
 
     async def run(self) -> None: ...
+
+
+def require_libraries(settings: Settings) -> None:
+    """Raise unless the services that these settings ask for can be started."""
+    if settings.mqtt.host or settings.wyoming.recogniser:
+        with needs_extra("home", "MQTT" if settings.mqtt.host else "The speech-to-text proxy"):
+            import aiomqtt  # noqa: F401
+            import wyoming  # noqa: F401
 
 
 def services(runner: Runner) -> list[Service]:

@@ -57,6 +57,12 @@ def take_back(household: Household, rooms: Sequence[Room], id: str) -> None:
         _store_dismissed(household, room, [s for s in dismissed(household, room) if s != screen])
 
 
+def copy(household: Household, old: Room, new: Room) -> None:
+    """For a room that is about to be renamed."""
+    for what in ("screens", "not screens"):
+        household.store.remember(_key(what, new), household.store.recall(_key(what, old)))
+
+
 def _find(household: Household, rooms: Sequence[Room], id: str) -> tuple[Room, Screen]:
     matches = [
         (room, screen)

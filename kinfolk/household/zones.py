@@ -48,6 +48,11 @@ def remove(household: Household, room: Room, number: int | None, id: str | None)
     )
 
 
+def copy(household: Household, old: Room, new: Room) -> None:
+    """For a room that is about to be renamed."""
+    household.store.remember(_key(new), household.store.recall(_key(old)))
+
+
 def _store(household: Household, room: Room, regions: Sequence[Region]) -> None:
     household.store.remember(_key(room), [list(region) for region in dict.fromkeys(regions)])
     household.announce(HouseholdChange(), refit=False)

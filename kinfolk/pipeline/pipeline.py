@@ -94,7 +94,7 @@ class Pipeline:
         self.perception, self.names = perception, names
         self.next_door: Collection[str | None] = ()
         """Those in view of other rooms, whose voices may come through the wall."""
-        self._arbiter, self._sources = arbiter, sources
+        self._arbiter, self.sources = arbiter, sources
         self._parameters = parameters = parameters or PipelineParameters()
         faces = arbiter.galleries.calibrations[Modality.FACE]
         self.presence = RoomPresence(perception.room, parameters.presence, faces)
@@ -201,7 +201,7 @@ class Pipeline:
     def _see(self, percept: Percept) -> tuple[tuple[NamedFace, ...], tuple[PersonTrack, ...]]:
         tracks = percept.tracks or ()
         verdicts = self._arbiter.see(self.perception.room, tracks)
-        if source := (self._sources or {}).get(Modality.FACE):
+        if source := (self.sources or {}).get(Modality.FACE):
             by_track = self._arbiter.track_lessons(self.perception.room)
             by_track.see(tracks, verdicts, self._arbiter.galleries, source)
         if self._is_enrollee is None:
@@ -259,7 +259,7 @@ class Pipeline:
 
     def _consider(self, encounter: Encounter) -> Outcome:
         outcome = Outcome()
-        if (sources := self._sources) is not None:
+        if (sources := self.sources) is not None:
             if encounter.command:
                 sources = {**sources, Modality.VOICE: satellite_in(encounter.room)}
             outcome = self._arbiter.consider(encounter, sources, self._context(encounter))

@@ -84,6 +84,9 @@ class RoomPresence:
         self._sensor_off_s = math.inf
         self._sensor_told_s = -math.inf
 
+    def tune(self, parameters: PresenceParameters) -> None:
+        self._parameters, self._visitors.leave_after_s = parameters, parameters.leave_after_s
+
     def see(self, people: Sequence[PersonTrack], at_s: float) -> None:
         """Take in everyone in view."""
         listed = [p for p in people if p.is_listed]

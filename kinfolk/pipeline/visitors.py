@@ -27,7 +27,7 @@ class _Visitor:
 
 class Visitors:
     def __init__(self, leave_after_s: float, calibration: Calibration) -> None:
-        self._leave_after_s, self._calibration = leave_after_s, calibration
+        self.leave_after_s, self._calibration = leave_after_s, calibration
         self._visitors: list[_Visitor] = []
         self._arrivals: list[int] = []
         self._strangers: set[int] = set()
@@ -35,7 +35,7 @@ class Visitors:
 
     def see(self, strangers: Sequence[PersonTrack], now_s: float) -> None:
         """Take in all the strangers in view."""
-        recent = [v for v in self._visitors if now_s - v.last_s < self._leave_after_s]
+        recent = [v for v in self._visitors if now_s - v.last_s < self.leave_after_s]
         self._visitors = recent[-MAX_VISITORS:]
         before, ids = self._strangers, {person.id for person in strangers}
         self._strangers = ids

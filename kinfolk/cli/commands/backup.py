@@ -11,10 +11,10 @@ from kinfolk.app.client import Client
 from kinfolk.app.notices import note
 from kinfolk.cli.options import Json
 from kinfolk.cli.output import emit, say
-from kinfolk.cli.whole_file import write_whole
 from kinfolk.errors import BadInputError, DamagedStoreError, RefusedError
 from kinfolk.files import MediaFile, open_contents
 from kinfolk.home import Home
+from kinfolk.whole_file import write_whole
 
 app = typer.Typer()
 

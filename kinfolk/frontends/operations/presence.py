@@ -65,7 +65,8 @@ def follow(
                 continue
             subject = event.subject
             if isinstance(subject, Occupancy):
-                if topics.get(subject.room, event.topic) is not event.topic:
+                followed = occupancy and room in ("", subject.room)
+                if followed and topics.get(subject.room) is not event.topic:
                     topics[subject.room] = event.topic
                     yield {"event": event.topic} | event.fields()
             elif isinstance(subject, Presence | Speech) and room in ("", subject.room):

@@ -87,6 +87,8 @@ class Proxy:
             await asyncio.Event().wait()
         finally:
             server.close()
+            for relaying in self._relays.values():
+                relaying.cancel()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         relay = Relay(
