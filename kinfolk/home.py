@@ -60,11 +60,6 @@ def uses_system_service() -> bool:
     return SYSTEM_UNIT.exists() and not os.environ.get("KINFOLK_HOME")
 
 
-def in_app() -> bool:
-    """Whether this is the Home Assistant app."""
-    return "SUPERVISOR_TOKEN" in os.environ
-
-
 @contextmanager
 def socket_address(path: Path) -> Iterator[str]:
     """Give a short address for a socket, whose own path may not fit in the 107 bytes allowed."""

@@ -8,6 +8,7 @@ from tests.support.broker import Broker
 from tests.support.bus import Bus
 from tests.support.clients import lines_of, read
 from tests.support.looping import camera_on
+from tests.support.processes import children
 from tests.support.servers import accepts, free_port, wait_for
 
 NO_BUS = '[dbus]\nbus = "none"\n'
@@ -42,7 +43,7 @@ def test_rooms_come_and_go_and_a_bad_edit_changes_nothing(enrolled):
 
         enrolled.call("settings.change", remove_room="hall")
         assert here(enrolled) == [("den", "Ben")]
-        wait_for(lambda: not ada.clients, "the camera to be closed")
+        assert len(children(daemon)) == 1
         assert daemon.poll() is None
 
 
@@ -72,11 +73,11 @@ def test_a_stay_outlasts_changes_that_leave_its_sensors_alone(enrolled):
 @pytest.mark.slow
 def test_a_room_that_is_added_in_a_pause_stays_closed(enrolled):
     enrolled.configure(f"rooms = []\n{NO_BUS}")
-    with camera_on("Ada") as ada, enrolled.daemon():
+    with camera_on("Ada") as ada, enrolled.daemon() as daemon:
         enrolled("pause")
         enrolled.call("settings.change", room={"name": "hall", "camera": ada.url})
         assert [s["state"] for s in enrolled.call("presence.status")["sensors"]] == ["paused"]
-        assert not ada.clients
+        assert not children(daemon)
         enrolled("resume")
         wait_for(lambda: here(enrolled) == [("hall", "Ada")], "Ada")
 

@@ -1,5 +1,6 @@
 """The settings that the page shows and changes. No password is ever given back."""
 
+import socket
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
@@ -7,9 +8,9 @@ from pydantic import BaseModel, ConfigDict
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import BadInputError
 from kinfolk.frontends.operation import Right, operation
-from kinfolk.home import in_app
 from kinfolk.household import screens, zones
 from kinfolk.household.household import Household
+from kinfolk.installation import in_app
 from kinfolk.names import clean_name, name_key
 from kinfolk.settings import Mqtt, Room, Settings
 from kinfolk.sources.live.addresses import describe, require_sensor
@@ -82,6 +83,7 @@ def show(home: OpenHome) -> dict[str, object]:
         "presence": _part(now.presence, PresenceChange),
         "page": _part(now.page, PageChange),
         "in_app": in_app(),
+        "hostname": socket.gethostname(),
     }
 
 
