@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-NOT_RUNNING = "Kinfolk is not running.", "Start it with `kinfolk run`."
+from kinfolk.installation import how_to_add, how_to_start
+
+NOT_RUNNING = "Kinfolk is not running.", how_to_start()
 
 
 class KinfolkError(Exception):
@@ -69,8 +71,4 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UnavailableError(
-            f"{purpose} needs {error.name}.",
-            f"In Kinfolk's checkout, run: scripts/setup {extra} "
-            f"(or, in your own environment: pip install '.[{extra}]')",
-        ) from error
+        raise UnavailableError(f"{purpose} needs {error.name}.", how_to_add(extra)) from error

@@ -67,13 +67,13 @@ def how_to_allow_camera() -> str:
 
 
 def how_to_forbid_swap() -> str:
-    cure = "To forbid that, give the container a mem_limit and an equal memswap_limit. That works"
     if in_app():
-        return "An app cannot forbid that. Home Assistant OS can do without swap."
+        return "An app cannot forbid that. Only switching off the machine's swap does."
+    means = "A mem_limit with an equal memswap_limit" if in_container() else "A service"
     return (
-        f"{cure if in_container() else 'A service forbids that'} only where the memory cgroup is "
-        "on: on Raspberry Pi OS, add cgroup_enable=memory to the line in "
-        "/boot/firmware/cmdline.txt, and reboot. Or switch swap off, or encrypt it."
+        f"{means} forbids that only where the memory cgroup is on: on Raspberry Pi OS, add "
+        "cgroup_enable=memory to the line in /boot/firmware/cmdline.txt, and reboot. "
+        "Or switch swap off, or encrypt it."
     )
 
 
@@ -95,7 +95,7 @@ def how_to_add(extra: str) -> str:
 def how_to_install(*requirements: str) -> str:
     """Say how these libraries get into the environment that this process runs in."""
     if in_container():
-        return f"The {_box()} cannot have that. Install Kinfolk on the machine itself for it."
+        return f"The {_box()} lacks that. To have it, install Kinfolk on the machine itself."
     prefix, listed = Path(sys.prefix), shlex.join(requirements)
     if prefix == _SERVICE_COPY:
         return (

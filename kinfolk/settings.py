@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from kinfolk.errors import BadInputError, NotFoundError
+from kinfolk.installation import in_container
 from kinfolk.names import clean_name, name_key
 from kinfolk.words import Modality
 
@@ -158,7 +159,7 @@ class PresenceSettings(Section):
 
 
 class DBus(Section):
-    bus: Literal["session", "system", "none"] = "session"
+    bus: Literal["session", "system", "none"] = "none" if in_container() else "session"
 
 
 class Mqtt(Section):

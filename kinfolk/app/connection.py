@@ -12,13 +12,13 @@ from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.errors import UnresponsiveError
 from kinfolk.frontends.revision import API_REVISION, REVISION_HEADER
 from kinfolk.home import socket_address
+from kinfolk.installation import how_to_wake
 
 ANSWER_WITHIN_S = 2.5
 """For a ping. Lowering it risks taking an overloaded machine for a frozen daemon."""
 PING_AFTER_S = 1.0
 """Of silence. Together the two are how long a user waits to hear of a freeze."""
 _WAKE_EVERY_S = 0.1
-_CURE = "If `kinfolk run` was suspended with Ctrl-Z, `fg` wakes it."
 
 
 class Connection(socket.socket):
@@ -62,7 +62,7 @@ def _ping(path: Path, consequence: str) -> int:
     except (TimeoutError, BlockingIOError):
         raise UnresponsiveError(
             f"Kinfolk is running, but does not answer. {consequence} If this lasts, restart it.",
-            _CURE,
+            how_to_wake(),
         ) from None
     revision = re.search(rf"{REVISION_HEADER}: (\d+)", answer)
     return int(revision[1]) if revision else 0

@@ -14,6 +14,7 @@ from kinfolk.app.connection import Connection
 from kinfolk.errors import BadInputError, DeniedError, KinfolkError, UnavailableError
 from kinfolk.files import MAX_UPLOAD_BYTES, MediaFile, open_contents
 from kinfolk.home import SYSTEM_SOCKET, Home
+from kinfolk.installation import how_to_finish_upgrade
 
 _CHUNK_BYTES = 1 << 18
 _FOR_ANY_REVISION = ("presence.pause", "presence.lend")
@@ -86,8 +87,7 @@ class Remote:
             if self._is_outdated and name not in _FOR_ANY_REVISION:
                 raise UnavailableError(
                     "Kinfolk was upgraded, but the older version is still running. Restart it.",
-                    "For a service, run `systemctl --user restart kinfolk`, or if it is the "
-                    "system's, `./run service install --system`.",
+                    how_to_finish_upgrade(),
                 )
             try:
                 with suppress(BrokenPipeError):  # A refusal can come before the upload has ended.

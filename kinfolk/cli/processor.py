@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kinfolk.errors import UnavailableError
+from kinfolk.installation import how_to_install
 
 _X86_64_V2 = {"cx16", "lahf_lm", "pni", "popcnt", "sse4_1", "sse4_2", "ssse3"}
 _NUMPY_NEEDS_V2 = [2, 4]
@@ -19,8 +20,8 @@ def check_processor() -> None:
     if [int(part) for part in re.findall(r"\d+", version("numpy"))[:2]] >= _NUMPY_NEEDS_V2:
         raise UnavailableError(
             "This processor lacks the x86-64-v2 instructions, which NumPy needs. In a virtual "
-            "machine, set the CPU type to `host`. On an old computer, run this in Kinfolk's "
-            "environment: pip install 'numpy<2.4'"
+            "machine, set the CPU type to `host`. An old computer needs an older NumPy.",
+            how_to_install("numpy<2.4"),
         )
 
 

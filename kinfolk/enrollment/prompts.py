@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from kinfolk.enrollment.poses import Pose
 from kinfolk.enrollment.progress import Stage
+from kinfolk.installation import demo_command
 from kinfolk.words import Flaw, Modality
 
 INSTRUCTIONS = {
@@ -57,7 +58,7 @@ NO_VOICE_ON_LIPS = (
 SILENT_MICROPHONE = "Too quiet: the microphone hears nothing at all. Is it muted?"
 NO_SENSOR = (
     "Without a sensor you can enroll from files: kinfolk enroll NAME PATH...\n"
-    "To see Kinfolk at work on a constructed household: scripts/test demo"
+    f"To see Kinfolk at work on a constructed household: {demo_command()}"
 )
 
 

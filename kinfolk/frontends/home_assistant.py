@@ -1,13 +1,18 @@
 """The services that Home Assistant talks to. Each is off, and not imported, until it is set up."""
 
 import asyncio
+import logging
+from collections.abc import Mapping
 from typing import Protocol
 
 from kinfolk.daemon.health import Component
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
-from kinfolk.errors import needs_extra
+from kinfolk.errors import UnavailableError, needs_extra
+from kinfolk.installation import in_app
 from kinfolk.settings import Settings
+
+log = logging.getLogger(__name__)
 
 ASK_EVERY_S = 60.0
 ASK_AGAIN_S = 5.0
@@ -37,12 +42,39 @@ def services(runner: Runner) -> list[Service]:
             from kinfolk.frontends.mqtt.service import MqttService
         mqtt = MqttService(runner)
     found: list[Service] = [mqtt] if mqtt else []
-    if rooms := [room for room in settings.rooms if room.wyoming_port]:
+    ports: dict[int, asyncio.Event] = {}
+    if rooms := {room.wyoming_port: room for room in settings.rooms if room.wyoming_port}:
         with needs_extra("home", "The speech-to-text proxy"):
             from kinfolk.frontends.wyoming.proxy import Proxy
         published = mqtt.delivered if mqtt else None
-        found += [Proxy(home, room, runner.health, published) for room in rooms]
-    return found
+        for port, room in rooms.items():
+            found.append(proxy := Proxy(home, room, runner.health, published))
+            ports[port] = proxy.listening
+    return found + _announcers(runner, ports)
+
+
+def _announcers(runner: Runner, ports: Mapping[int, asyncio.Event]) -> list[Service]:
+    """`ports` gives, for each proxy, the event that is set once it listens."""
+    host = runner.household.settings.wyoming.host
+    if _is_loopback(host):
+        ports = {}
+    if in_app():  # With no port too, since one from before may have to be withdrawn.
+        from kinfolk.frontends.app_discovery import AppDiscovery
+
+        return [AppDiscovery(runner.household.store, ports)]
+    if not ports:
+        return []
+    try:
+        with needs_extra("home", "Announcing the speech-to-text ports"):
+            from kinfolk.frontends.wyoming.mdns import MdnsAnnouncer
+    except UnavailableError as error:  # The ports work without it, and 0.1.0's extra lacked it.
+        log.warning("%s", error)
+        return []
+    return [MdnsAnnouncer(host, ports)]
+
+
+def _is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or host.startswith("127.")
 
 
 async def watch_recogniser(runner: Runner) -> None:

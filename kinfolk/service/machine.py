@@ -83,12 +83,12 @@ def remove(paths: Iterable[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_settings(home: Home) -> None:
+def write_settings(home: Home, before: str = "", after: str = "") -> None:
     """Give a home with no settings the annotated ones, private because passwords will go there."""
     if not os.path.lexists(home.settings_file):
         home.settings_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.settings_file.touch(mode=0o600)
-        write({home.settings_file: packaged("config.toml")})
+        write({home.settings_file: before + packaged("config.toml") + after})
 
 
 def link(command: Path, target: Path) -> None:

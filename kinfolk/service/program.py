@@ -60,7 +60,9 @@ def finish_program(folder: Path) -> None:
 def _files() -> dict[Path, Path]:
     """Return each file to copy by its place in site-packages."""
     own = Path(kinfolk.__file__).parent
-    files = {f.relative_to(own.parent): f for f in (*own.rglob("*"), *machine.PACKAGING.rglob("*"))}
+    # In a checkout some folders are links, which a search from the top does not follow.
+    tops = own, own / "blueprints", machine.PACKAGING
+    files = {file.relative_to(own.parent): file for top in tops for file in top.rglob("*")}
     return files | {
         Path(file): Path(file.locate())
         for name, library in _libraries().items()

@@ -10,6 +10,7 @@ import numpy as np
 from kinfolk import clock
 from kinfolk.app.doctor.findings import Finding, Result
 from kinfolk.errors import KinfolkError
+from kinfolk.installation import in_container
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, SensorState, Sound
 from kinfolk.settings import Room
 from kinfolk.sources.live import v4l2
@@ -24,6 +25,7 @@ TRY_S = 2.0
 _DARK = 25
 _DEAD_DB = -90
 """Below the last bit of 16. The quietest real room is far above it."""
+_NO_MICROPHONE = "A container has none of its own. Use a camera's sound or a voice satellite."
 
 
 def list_devices() -> Iterator[Finding]:
@@ -35,6 +37,9 @@ def list_devices() -> Iterator[Finding]:
         yield _listed("cameras", cameras)
     except KinfolkError as error:
         yield Finding("cameras", Result.NOTE, str(error))
+    if in_container():
+        yield Finding("microphones", Result.NOTE, _NO_MICROPHONE)
+        return
     try:
         yield _listed("microphones", [f"{index}  {name}" for index, name in list_microphones()])
     except KinfolkError as error:

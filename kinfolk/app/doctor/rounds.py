@@ -11,6 +11,7 @@ from kinfolk.app.doctor.findings import Finding, Result
 from kinfolk.app.doctor.learning import RoomFacts, can_learn
 from kinfolk.errors import KinfolkError, StoreError
 from kinfolk.home import Home
+from kinfolk.installation import how_to_forbid_swap, how_to_start
 from kinfolk.sensing.events import SensorState
 from kinfolk.service.machine import user_unit
 from kinfolk.service.system import Places
@@ -30,11 +31,7 @@ _RESULTS = {
     SensorState.BEHIND: Result.FAILED,
 }
 _NO_READING = "no reading. If that lasts after somebody walks in, check the topic's spelling."
-_SWAPPED = (
-    "The kernel may swap the daemon's memory to disk, visitors' pictures included. A service "
-    "forbids that only where the memory cgroup is on: on Raspberry Pi OS, add cgroup_enable=memory "
-    "to the line in /boot/firmware/cmdline.txt, and reboot. Or switch swap off, or encrypt it."
-)
+_SWAPPED = "The kernel may swap the daemon's memory to disk, visitors' pictures included."
 
 
 def check_all(
@@ -69,7 +66,7 @@ def check_all(
     yield bus.check_bus(facts["bus"], facts["running"])
     yield from _check_components(client)
     if facts["running"] and facts["can_be_swapped"]:
-        yield Finding("swap", Result.NOTE, _SWAPPED)
+        yield Finding("swap", Result.NOTE, f"{_SWAPPED} {how_to_forbid_swap()}")
     if camera is not None or microphone is not None:
         yield from _try_rooms([with_sensors(settings.room(room), camera, microphone)], facts)
     elif facts["running"]:
@@ -131,7 +128,7 @@ def _check_daemon(facts: Facts) -> Finding:
     if user_unit().exists():
         cure = "See why with: systemctl --user status kinfolk"
         return Finding("daemon", Result.NOTE, f"The service does not answer. {cure}")
-    return Finding("daemon", Result.NOTE, "Not running. Start it with: kinfolk run")
+    return Finding("daemon", Result.NOTE, f"Not running. {how_to_start()}")
 
 
 def _ask_about_rooms(facts: Facts) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from kinfolk.cli.commands.enroll import guided
 from kinfolk.cli.options import Camera, Microphone, ModelsFolder, RoomName
 from kinfolk.cli.output import say
 from kinfolk.errors import BadInputError, RefusedError
+from kinfolk.installation import demo_command, in_container, typed
 from kinfolk.names import clean_name
 
 app = typer.Typer()
@@ -37,6 +38,10 @@ def run(
     """
     from kinfolk.app.server import serve
 
+    if in_container():
+        from kinfolk.app.container import prepare
+
+        prepare(models)
     serve(camera, microphone, room, bus, models)
 
 
@@ -44,7 +49,7 @@ def run(
 def start(
     camera: Camera = None, microphone: Microphone = None, models: ModelsFolder = None
 ) -> None:
-    """Guide the first enrollments if nobody is enrolled, then run. `./run` does this.
+    """Guide the first enrollments if nobody is enrolled, then run.
 
     Example: kinfolk start
     """
@@ -59,9 +64,9 @@ def start(
         if not sys.stdin.isatty():
             raise RefusedError(
                 "Nobody is enrolled, and guided enrollment needs a terminal. Enroll from files "
-                "with `./run enroll NAME PATH...`, or try Kinfolk with `scripts/test demo`."
+                f"with `{typed('enroll NAME PATH...')}`, or try Kinfolk with `{demo_command()}`."
             )
-        note("Nobody is enrolled yet. (No camera or microphone? Try `scripts/test demo`.)")
+        note(f"Nobody is enrolled yet. (No camera or microphone? Try `{demo_command()}`.)")
         guided(_ask_name(), "", camera, microphone, models)
         while typer.confirm("Enroll somebody else?", err=True):
             try:
@@ -69,9 +74,9 @@ def start(
             except RefusedError as error:
                 note(str(error))
     if running:
-        say("Kinfolk is running. Ask it with `./run who`.")
+        say(f"Kinfolk is running. Ask it with `{typed('who')}`.")
     else:
-        note("In another terminal, ask with `./run who`. Ctrl-C stops Kinfolk.")
+        note(f"In another terminal, ask with `{typed('who')}`. Ctrl-C stops Kinfolk.")
         serve(camera, microphone, "", None, models)
 
 

@@ -11,8 +11,9 @@ import typer
 from kinfolk.app.notices import note
 from kinfolk.cli.options import ModelsFolder
 from kinfolk.cli.output import say
-from kinfolk.errors import DeniedError, needs_extra
+from kinfolk.errors import DeniedError, RefusedError, needs_extra
 from kinfolk.home import Home
+from kinfolk.installation import in_container
 
 service = typer.Typer(
     help="Run Kinfolk all day, from boot.\n\nExample: kinfolk service install", no_args_is_help=True
@@ -31,6 +32,8 @@ def install(system: System = False, models: ModelsFolder = None) -> None:
 
     Example: kinfolk service install --system
     """
+    if in_container():
+        raise RefusedError("A container needs no service: its restart policy starts it at boot.")
     with needs_extra("devices", "A service"):
         import systemd.daemon  # noqa: F401 - without it, systemd would wait in vain for the daemon
     if models is not None:

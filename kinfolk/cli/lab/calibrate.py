@@ -116,7 +116,7 @@ def _fit_and_check(
         if all(2 * result.figures.right < result.figures.members for result in results):
             note(
                 "This model recognises too few people for a home. If it is your own file, check "
-                "that it is fed as it expects (docs/own-models.md): for faces, its `pixels`."
+                "that it is fed as it expects: for faces, the `pixels` in its metadata."
             )
     else:
         note("There are too few people to check the thresholds on others. Trust them little.")

@@ -157,7 +157,12 @@ def _room(room: Room, runner: Runner) -> Iterator[Entity]:
             "binary_sensor",
             f"{room.name} {sensor.sensor}",
             {"device_class": "connectivity", "entity_category": "diagnostic"},
-            {"state": _switch(sensor.state.delivers), "status": sensor.state},
+            {
+                "state": _switch(sensor.state.delivers),
+                "status": sensor.state,
+                "room": room.name,
+                "sensor": sensor.sensor,
+            },
         )
 
 

@@ -12,14 +12,23 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from kinfolk.daemon.health import Component, Fault
-from kinfolk.errors import BadInputError
+from kinfolk.errors import BadInputError, UnavailableError
+from kinfolk.frontends import supervisor_api
 from kinfolk.frontends.mqtt.client import BrokerClient
+from kinfolk.frontends.supervisor_api import SupervisorRefusalError
+from kinfolk.installation import in_app
 from kinfolk.settings import Mqtt
 
 KEEPALIVE_S = 15
 MAX_PACKET_BYTES = 65_536
 """The broker drops what is larger. A snapshot on a mistaken topic fits, and so can be reported."""
 MAX_UNREAD = 1000
+SUPERVISOR = "supervisor"
+"""In an app, this host stands for whichever broker the Supervisor knows of."""
+_NO_BROKER = (
+    "Home Assistant has no MQTT broker yet, so it shows no entities from Kinfolk. "
+    "Install and start the Mosquitto broker app, and Kinfolk finds it by itself."
+)
 
 # The libraries log each failed attempt, and the service has one line for them all.
 _UNHEARD = logging.Logger("unheard", logging.CRITICAL)
@@ -27,6 +36,21 @@ _UNHEARD = logging.Logger("unheard", logging.CRITICAL)
 
 class Login:
     def __init__(self, settings: Mqtt) -> None:
+        self._asks_supervisor = settings.host == SUPERVISOR and in_app()
+        self._take(settings)
+
+    async def renew(self) -> None:
+        """Come before each attempt: a broker's app may be installed late, or change its login."""
+        if not self._asks_supervisor:
+            return
+        try:
+            given = await supervisor_api.ask("GET", "/services/mqtt")
+        except SupervisorRefusalError as error:
+            raise UnavailableError(_NO_BROKER) if "not enabled" in error.reason else error from None
+        login = {key: given.get(key) for key in ("host", "port", "username", "password")}
+        self._take(Mqtt(**dict(self._settings) | login | {"tls": given.get("ssl", False)}))
+
+    def _take(self, settings: Mqtt) -> None:
         self.where = "{}, port {}".format(*settings.address)
         self._settings = settings
         self._tls = _tls_context(settings) if settings.uses_tls else None
@@ -58,13 +82,14 @@ class Login:
     ) -> Fault | None:
         """Log in, try these topics with empty messages that are not retained, and log out."""
         try:
+            await self.renew()
             async with self.client(f"kinfolk_doctor_{secrets.token_hex(4)}", within_s) as client:
                 for topic in read:
                     await client.listen_to(topic)
                 for topic in written:
                     await client.send(topic, "", retain=False)
                 return self.refusal(client)
-        except (aiomqtt.MqttError, UnicodeError) as error:
+        except (aiomqtt.MqttError, UnicodeError, UnavailableError) as error:
             return self.fault(error)
 
     def refusal(self, client: BrokerClient) -> Fault | None:
@@ -80,8 +105,12 @@ class Login:
         return Fault(Component.BROKER, None, text, cure)
 
     def fault(self, error: Exception) -> Fault:
+        if isinstance(error, UnavailableError):
+            return Fault(Component.BROKER, None, error.plain)
         cause, cure = _explained(str(error) or type(error).__name__)
         text = f"The MQTT broker at {self.where} is unavailable ({cause})."
+        if self._asks_supervisor:
+            return Fault(Component.BROKER, None, text, "Check that the broker's app is running.")
         return Fault(Component.BROKER, None, text, f"Check {cure} in [mqtt].")
 
 

@@ -84,6 +84,7 @@ class MqttService:
         self._refused = fault is not None
 
     async def _connect(self) -> None:
+        await self._login.renew()
         device = await in_thread(lambda: Device(self._runner.household.store, self._settings))
         will = aiomqtt.Will(device.status_topic, OFFLINE, qos=1, retain=True)
         async with self._login.client(device.id, ANSWER_WITHIN_S, will) as client:

@@ -45,6 +45,7 @@ class Proxy:
         """`published` returns once the latest command's speaker has left the machine."""
         self.tried = asyncio.Event()
         """Set once the port is open, or the first attempt has failed."""
+        self.listening = asyncio.Event()
         self._room, self._health = room, health
         self._settings = home.household.settings.wyoming
         self._satellite = Satellite(home, room)
@@ -83,6 +84,7 @@ class Proxy:
             self._room.wyoming_port,
         )
         self.tried.set()
+        self.listening.set()
         try:
             await asyncio.Event().wait()
         finally:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kinfolk.installation import how_to_allow_camera
 from kinfolk.settings import DEFAULT_SENSOR
 from kinfolk.sources.live.children.link import CaptureError
 
@@ -24,10 +25,7 @@ _RAW_SENSOR = (
     "This machine's camera works only through libcamera, which Kinfolk cannot use. Plug in a USB "
     "webcam, or serve this one with go2rtc or MediaMTX and name its RTSP address as the camera."
 )
-_NO_ACCESS = (
-    "This account may not use it. Run this in a terminal, then log out and in again: "
-    "sudo usermod -aG video $USER"
-)
+_NO_ACCESS = f"This account may not use it. {how_to_allow_camera()}"
 _SEE_DOCTOR = "In a terminal, kinfolk doctor lists the cameras."
 
 

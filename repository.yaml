@@ -1,0 +1,2 @@
+# Makes this repository one that Home Assistant's app store can add.
+name: Kinfolk
