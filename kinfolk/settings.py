@@ -227,6 +227,8 @@ class PageSettings(Section):
     def _is_whole(self) -> Self:
         if self.key_file and not self.cert_file:
             raise ValueError("a key_file needs a cert_file")
+        if self.cert_file and not self.name:
+            raise ValueError('give the name that the certificate is for, as in name = "home.lan"')
         return self
 
 

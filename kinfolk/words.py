@@ -2,6 +2,11 @@
 
 from enum import StrEnum
 
+NO_CERTIFICATE = (
+    "The page has no certificate, so it is not encrypted. Whoever can listen on this network can "
+    "see what it shows, and take a paired device's place."
+)
+
 
 class Modality(StrEnum):
     FACE = "face"

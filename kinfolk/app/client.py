@@ -28,10 +28,9 @@ class Client:
         with self._reach(name) as target:
             if isinstance(target, Remote):
                 return target.call(name, arguments, files)
-            from kinfolk.frontends.operation import Blob, Right, find_operation
+            from kinfolk.frontends.operation import Right, find_operation
 
-            result = find_operation(name).run(target, Right.OWN, arguments, files or ())
-            return result.contents if isinstance(result, Blob) else result
+            return find_operation(name).call(target, Right.OWN, arguments, files or ())
 
     def stream(self, name: str, /, **arguments: Any) -> Generator[Any]:
         """Close the generator to end the operation. Calls may be made between its items."""

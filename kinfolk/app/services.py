@@ -12,6 +12,8 @@ from kinfolk.daemon.open_home import OpenHome
 from kinfolk.frontends import home_assistant
 from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.home_assistant import Service
+from kinfolk.frontends.web.service import PageService, certified, listen
+from kinfolk.installation import in_app
 from kinfolk.settings import Settings
 
 CONNECT_WITHIN_S = 1.0
@@ -64,17 +66,31 @@ def _downloads(home: OpenHome) -> list[Service]:
     return [_Chore(partial(keep_trying, network)) for network in wanted]
 
 
+def _ingress(home: OpenHome) -> list[Service]:
+    return [PageService.for_ingress(home)] if in_app() else []
+
+
+def _devices(home: OpenHome) -> list[Service]:
+    return [PageService.for_devices(home)] if home.household.settings.page.network else []
+
+
 _OF_PEERS = Component.BROKER, Component.RECOGNISER, Component.PROXY, Component.OCCUPANCY
 _FAMILIES = (
     _Family(lambda settings: settings.dbus, _bus, within_s=None),
     _Family(_peers_settings, _peers, (*_OF_PEERS, Component.SATELLITE)),
     _Family(_has_camera, _downloads),
+    _Family(lambda settings: None, _ingress),
+    _Family(lambda settings: settings.page, _devices, (Component.PAGE,)),
 )
 
 
-def require_usable(settings: Settings) -> None:
-    """Raise if a service could not start with these settings, while the old ones still run."""
-    home_assistant.require_libraries(settings)
+def require_usable(old: Settings, new: Settings) -> None:
+    """Raise if a service could not start with new settings, while the old ones still run."""
+    home_assistant.require_libraries(new)
+    if new.page.network and new.page != old.page:
+        certified(new.page)
+        if not (old.page.network and old.page.port == new.page.port):
+            listen(new.page).close()
 
 
 class Services:

@@ -105,7 +105,7 @@ class Following:
                     )
 
     def _check(self, filed: Settings) -> None:
-        require_usable(filed)
+        require_usable(self._filed, filed)
         if filed.models != self._filed.models:
             self._load(filed.models)
 

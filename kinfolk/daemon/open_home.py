@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kinfolk.daemon.pairing import Pairings
 from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.daemon.settings_keeper import SettingsKeeper
 from kinfolk.errors import NOT_RUNNING, UnavailableError
@@ -19,6 +20,9 @@ class OpenHome:
     runner: "Runner | None" = None
     keeper: SettingsKeeper | None = None
     """None if the settings come from no file."""
+
+    def __post_init__(self) -> None:
+        self.pairings = Pairings(self.household.store.database.path.parent / "paired-devices.json")
 
     @classmethod
     def of(cls, household: Household) -> "OpenHome":

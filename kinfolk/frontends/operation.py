@@ -75,6 +75,17 @@ class Operation:
         result = self.function(**checked, **{k: v for k, v in supplied if k in self._parameters})
         return _each_plain(result) if isinstance(result, Generator) else _plain(result)
 
+    def call(
+        self,
+        home: OpenHome,
+        caller: Right,
+        arguments: Mapping[str, object],
+        files: Iterable[MediaFile] = (),
+    ) -> Any:
+        """Return what a client of the control API would get, which for a Blob is its bytes."""
+        result = self.run(home, caller, arguments, files)
+        return result.contents if isinstance(result, Blob) else result
+
     @cached_property
     def _parameters(self) -> Mapping[str, inspect.Parameter]:
         return inspect.signature(self.function).parameters

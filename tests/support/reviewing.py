@@ -9,7 +9,7 @@ from kinfolk.daemon.review.group import Group, GroupKind
 from kinfolk.daemon.runner import Runner
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
-from kinfolk.frontends.operation import Blob, Right, find_operation
+from kinfolk.frontends.operation import Right, find_operation
 from kinfolk.household.household import Household
 from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.vision.face_quality import look_at
@@ -50,9 +50,7 @@ class Running:
         self.groups = self.runner.state.groups
 
     def call(self, name, arguments=None, files=None):
-        operation = find_operation(name)
-        result = operation.run(self.opened, Right.OWN, arguments or {}, files or ())
-        return result.contents if isinstance(result, Blob) else result
+        return find_operation(name).call(self.opened, Right.OWN, arguments or {}, files or ())
 
     def play(self, scene, ago_s=0, start_s=None):
         """As if the kitchen's sensors gave it, until so long ago or from a fixed time."""

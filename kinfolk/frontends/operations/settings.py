@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kinfolk.settings_edit import Draft
 
 
-class _Change(BaseModel):
+class _Offered(BaseModel):
     """A key that is left out is kept, and None takes it out. No path can be named."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=2000)
@@ -29,7 +29,7 @@ class _Change(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
-class RoomChange(_Change):
+class RoomChange(_Offered):
     was: str | None = None
     """Its present name, unless it is new."""
     name: str | None = None
@@ -43,7 +43,7 @@ class RoomChange(_Change):
     leave_after_s: int | float | None = None
 
 
-class MqttChange(_Change):
+class MqttChange(_Offered):
     host: str | None = None
     port: int | None = None
     username: str | None = None
@@ -52,21 +52,21 @@ class MqttChange(_Change):
     stranger_picture: bool | None = None
 
 
-class WyomingChange(_Change):
+class WyomingChange(_Offered):
     recogniser: str | None = None
     host: str | None = None
     prefix: bool | None = None
 
 
-class LearningChange(_Change):
+class LearningChange(_Offered):
     enabled: bool | None = None
 
 
-class PresenceChange(_Change):
+class PresenceChange(_Offered):
     leave_after_s: int | float | None = None
 
 
-class PageChange(_Change):
+class PageChange(_Offered):
     network: bool | None = None
     port: int | None = None
 
@@ -117,7 +117,7 @@ def change(
     return show(home)
 
 
-def _part(section: BaseModel, offered: type[_Change]) -> dict[str, Any]:
+def _part(section: BaseModel, offered: type[_Offered]) -> dict[str, Any]:
     return section.model_dump(include=offered.model_fields.keys() - {"password"})
 
 

@@ -1,60 +1,44 @@
-"""Who may have the page: a request with the token, to a loopback name, from the page itself."""
+"""What each way in to the page has: a gate that every request must pass."""
 
-import hmac
-import os
-import re
-import secrets
-import socket
-import sys
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
 from kinfolk.errors import DeniedError
 
-# Any port will do, because an SSH tunnel may end on another.
-_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
-_NO_TOKEN = "Open the whole address that “kinfolk ui” printed. It is new each time it starts."
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+TOKEN = "/{token}"
 
 
-class AccessGate:
-    """The token leads every path. A cookie would also go to the other ports of localhost."""
+class PageGate:
+    prefix = TOKEN
+    """What leads each of the page's paths."""
+    framed_by = "'none'"
 
-    def __init__(self) -> None:
-        self.token = secrets.token_urlsafe(24)
-        self.ticket = secrets.token_urlsafe(24)
-        """Stands in for the token on a browser's command line, which other accounts can read."""
-        self._ticket_is_spent = False
+    def routes(self) -> list[web.RouteDef]:
+        """Its own, beside the page's."""
+        return []
 
-    def check(self, request: web.Request) -> None:
-        host = request.headers.get("Host", "")
-        if not _LOOPBACK_HOST.fullmatch(host):
-            raise DeniedError("This page answers only as localhost. From elsewhere, use ssh -L.")
-        if request.headers.get("Origin", f"http://{host}").lower() != f"http://{host}".lower():
-            raise DeniedError("Only the page itself may ask.")
-        if not (_leads(request, self.token) or self._takes_ticket(request)):
-            raise DeniedError(_NO_TOKEN)
-
-    def _takes_ticket(self, request: web.Request) -> bool:
-        """It works once, only to open the page, and only for this account."""
-        if self._ticket_is_spent or not _leads(request, self.ticket):
-            return False
-        self._ticket_is_spent = request.path == f"/{self.ticket}" and _is_own_account(request)
-        return self._ticket_is_spent
+    async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Pass the request on, or raise."""
+        raise NotImplementedError
 
 
-def _leads(request: web.Request, secret: str) -> bool:
-    first = request.path.removeprefix("/").partition("/")[0]
-    return hmac.compare_digest(first.encode(errors="replace"), secret.encode())
+def first_segment(request: web.Request) -> str:
+    return request.path.removeprefix("/").partition("/")[0]
 
 
-def _is_own_account(request: web.Request) -> bool:
-    """The kernel lists the owner of each local socket."""
-    ends = [
-        f"{int.from_bytes(socket.inet_aton(address), sys.byteorder):08X}:{port:04X}"
-        for address, port in map(request.get_extra_info, ("peername", "sockname"))
-    ]
-    sockets = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
-    # A socket that has been closed is listed as root's.
-    established = (row for row in sockets if row[1:4] == [*ends, "01"])
-    return any(int(row[7]) == os.geteuid() for row in established)
+def require_own_origin(request: web.Request, *hosts: str) -> None:
+    """Refuse what another site has a browser send. A proxy in front may have changed the scheme."""
+    if (origin := request.headers.get("Origin")) is None:
+        return
+    if origin.lower() not in (f"{s}://{host}".lower() for s in ("http", "https") for host in hosts):
+        raise DeniedError("Only the page itself may ask.")
+
+
+def host_name(request: web.Request) -> str:
+    try:
+        return urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,104 +1,120 @@
-"""Serves the page on loopback, and passes its requests on to the household."""
+"""Serves the page behind a gate, on a socket that listens."""
 
-import errno
+import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+import ssl
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
-from kinfolk.errors import KinfolkError, UnavailableError
-from kinfolk.frontends.web.gate import AccessGate
+from kinfolk.errors import KinfolkError
+from kinfolk.frontends.web.gate import Handler, PageGate
 from kinfolk.frontends.web.page import Call, Page
 
 log = logging.getLogger(__name__)
 
-DEFAULT_PORT = 8546
+MAX_CONNECTIONS = 128
+"""A browser opens six. Raising it lets anybody on the network use up the daemon's descriptors."""
+_RETRY_S = 1.0
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors {}; require-trusted-types-for 'script'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'; require-trusted-types-for 'script'"
-    ),
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 
 
-@dataclass(frozen=True)
-class Address:
-    port: int
-    url: str
-    launch_url: str
-    """Safe on a browser's command line."""
-
-
 @asynccontextmanager
-async def serve_page(call: Call, port: int | None) -> AsyncIterator[Address]:
-    """Serve until the block ends. With no port, take the default one, or else any that is free."""
-    gate = AccessGate()
+async def serving(
+    call: Call, gate: PageGate, listener: socket.socket, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[None]:
+    """Serve until the block ends."""
     # A compressed body could grow past the limit that its stated length was checked against.
     runner = web.AppRunner(
-        _Guarded(call, gate).app, access_log=None, shutdown_timeout=0.1, auto_decompress=False
+        _application(call, gate),
+        access_log=None,
+        shutdown_timeout=0.1,
+        auto_decompress=False,
+        logger=_quiet(),
     )
-    with _listen(port) as listener:
-        await runner.setup()
-        try:
-            await web.SockSite(runner, listener).start()
-            bound = listener.getsockname()[1]
-            root = f"http://127.0.0.1:{bound}"
-            yield Address(bound, f"{root}/{gate.token}/", f"{root}/{gate.ticket}")
-        finally:
-            await runner.cleanup()
+    await runner.setup()
+    assert runner.server
+    accepting = asyncio.create_task(_accept(listener, runner.server, tls))
+    try:
+        yield
+    finally:
+        accepting.cancel()
+        await asyncio.wait([accepting])
+        await runner.cleanup()
 
 
-class _Guarded:
-    def __init__(self, call: Call, gate: AccessGate) -> None:
-        self._gate = gate
-        self.app = web.Application(middlewares=[self._guard])
-        self.app.on_response_prepare.append(_add_headers)
-        self.app.add_routes(
-            [
-                web.get("/{token}", self._enter),
-                *Page(call).routes("/{token}"),
-            ]
-        )
-
+def _application(call: Call, gate: PageGate) -> web.Application:
     @web.middleware
-    async def _guard(
-        self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
-    ) -> web.StreamResponse:
+    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            self._gate.check(request)
-            return await handler(request)
+            return await gate.admit(request, handler)
         except web.HTTPException:
             raise
-        except Exception as error:
-            if isinstance(error, KinfolkError):
-                kind = {"Kinfolk-Error": type(error).__name__}
-                return web.Response(text=error.plain, status=error.http_status, headers=kind)
+        except KinfolkError as error:
+            kind = {"Kinfolk-Error": type(error).__name__}
+            return web.Response(text=error.plain, status=error.http_status, headers=kind)
+        except ConnectionError:
+            raise web.HTTPBadRequest from None
+        except Exception:
             log.exception("A request failed")
-            message = "Something went wrong. The terminal that started this page says more."
-            return web.Response(text=message, status=500)
+            return web.Response(text="Something went wrong. Kinfolk's log says more.", status=500)
 
-    async def _enter(self, request: web.Request) -> web.Response:
-        raise web.HTTPSeeOther(f"/{self._gate.token}/")
+    async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(_HEADERS)
+        response.headers["Content-Security-Policy"] = _POLICY.format(gate.framed_by)
+        if request.secure or request.remote == "127.0.0.1":  # Elsewhere, browsers only complain.
+            response.headers["Cross-Origin-Opener-Policy"] = "same-origin"
+
+    app = web.Application(middlewares=[guard])
+    app.on_response_prepare.append(add_headers)
+    app.add_routes([*gate.routes(), *Page(call).routes(gate.prefix)])
+    return app
 
 
-async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(_HEADERS)
+def _quiet() -> logging.Logger:
+    """aiohttp logs each request that it cannot parse, with a traceback and the bytes."""
+    return logging.Logger("aiohttp", logging.CRITICAL)
 
 
-def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
-        raise UnavailableError(f"Port {port} {cause}.", "Choose another with --port.") from error
+async def _accept(
+    listener: socket.socket, protocol: Callable[[], asyncio.Protocol], tls: ssl.SSLContext | None
+) -> None:
+    """Past the limit, the address with the most connections loses its oldest."""
+    loop = asyncio.get_running_loop()
+    peers: dict[socket.socket, str] = {}
+    handshakes: set[asyncio.Task[None]] = set()
+
+    async def connect(connection: socket.socket) -> None:
+        with suppress(OSError):
+            await loop.connect_accepted_socket(protocol, connection, ssl=tls)
+
+    listener.setblocking(False)
+    while True:
+        try:
+            connection, (address, *_) = await loop.sock_accept(listener)
+        except OSError:
+            await asyncio.sleep(_RETRY_S)
+            continue
+        peers = {open: peer for open, peer in peers.items() if open.fileno() >= 0}
+        if len(peers) >= MAX_CONNECTIONS:
+            busiest = Counter(peers.values()).most_common(1)[0][0]
+            del peers[oldest := next(open for open, peer in peers.items() if peer == busiest)]
+            with suppress(OSError):
+                oldest.shutdown(socket.SHUT_RDWR)
+        peers[connection] = address
+        handshakes.add(handshake := asyncio.create_task(connect(connection)))
+        handshake.add_done_callback(handshakes.discard)
+        await asyncio.sleep(0)  # Accepting need not wait, and a flood would hold the event loop.

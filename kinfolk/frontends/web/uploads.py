@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from io import BytesIO
+from typing import cast
 from urllib.parse import unquote
 
 from aiohttp import BodyPartReader, web
@@ -27,12 +29,13 @@ class TooLargeError(RefusedError):
 
 @asynccontextmanager
 async def uploaded(request: web.Request, budget: UploadBudget) -> AsyncIterator[list[MediaFile]]:
-    if request.content_length is None or request.content_type != "multipart/form-data":
-        raise BadInputError("An upload is a form with files, and states its length.")
-    if request.content_length > MAX_UPLOAD_BYTES:
+    """Ingress passes on no length. Such an upload is given the most, and is refused past that."""
+    if request.content_type != "multipart/form-data":
+        raise BadInputError("An upload is a form with files.")
+    if (left_bytes := request.content_length or MAX_UPLOAD_BYTES) > MAX_UPLOAD_BYTES:
         raise TooLargeError
     files: list[MediaFile] = []
-    async with budget.holding(request.content_length, request), AsyncExitStack() as in_hand:
+    async with budget.holding(left_bytes, request), AsyncExitStack() as in_hand:
         with uploading():
             parts = await request.multipart()
             while isinstance(part := await parts.next(), BodyPartReader):
@@ -40,5 +43,9 @@ async def uploaded(request: web.Request, budget: UploadBudget) -> AsyncIterator[
                     raise TooLargeError
                 # The page encodes each name, since a browser's own escaping cannot be undone.
                 name = unquote(file_name(part))
-                files.append(await read_file(part, name, MAX_UPLOAD_BYTES, in_hand))
+                try:
+                    files.append(file := await read_file(part, name, left_bytes, in_hand))
+                except RefusedError:
+                    raise TooLargeError from None
+                left_bytes -= len(cast("BytesIO", file.contents).getvalue())
         yield files

@@ -1,10 +1,8 @@
-import http.client
 import os
 import re
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
@@ -12,13 +10,13 @@ from urllib.parse import urlsplit
 import pytest
 
 from kinfolk.frontends.operation import find_operation
-from kinfolk.frontends.web import page, server
+from kinfolk.frontends.web import loopback, page
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
-from tests.support.page import serving
+from tests.support.page import fetch, form, serving
 from tests.support.processes import peak_mb
 from tests.support.servers import wait_for
 
-STATIC = Path(server.__file__).with_name("static")
+STATIC = Path(page.__file__).with_name("static")
 EVERY_KIND = [
     ("GET", ""),
     ("GET", "main.js"),
@@ -26,22 +24,6 @@ EVERY_KIND = [
     ("POST", "api/people.everyone"),
     ("GET", "upload"),
 ]
-
-
-def fetch(url, method="GET", body=None, **headers):
-    parts = urlsplit(url)
-    with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
-        headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        connection.request(method, f"{parts.path}?{parts.query}", body, headers)
-        response = connection.getresponse()
-        response.body = response.read()
-    return response
-
-
-def form(*contents):
-    head = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
-    body = b"".join(head + part + b"\r\n" for part in contents) + b"--edge--\r\n"
-    return {"method": "POST", "body": body, "Content_Type": "multipart/form-data; boundary=edge"}
 
 
 @pytest.mark.parametrize(("method", "path"), EVERY_KIND)
@@ -158,5 +140,5 @@ def test_a_port_in_use_is_named_and_the_default_gives_way(kinfolk):
         port = taken.getsockname()[1]
         with kinfolk.spawn("ui", "--port", port, stderr=subprocess.PIPE) as process:
             assert f"Port {port} is in use" in process.stderr.read()
-        with mock.patch.object(server, "DEFAULT_PORT", port), serving(None, None) as address:
+        with mock.patch.object(loopback, "DEFAULT_PORT", port), serving(None, None) as address:
             assert address.port != port
