@@ -52,7 +52,7 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_links_lead_somewhere_and_settings_load(page, tmp_path):
+def test_links_lead_somewhere_and_settings_load(page, tmp_path, monkeypatch):
     text = page.read_text()
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)(?:#([^)]+))?\)", text):
         target = page.parent / file if file else page
@@ -62,6 +62,9 @@ def test_links_lead_somewhere_and_settings_load(page, tmp_path):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
     for settings in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         (path := tmp_path / "config.toml").write_text(settings)
+        for variable in re.findall(r'env = "(\w+)"', path.read_text()):
+            monkeypatch.setenv(variable, "secret")
+        path.write_text(re.sub(r"/run/secrets/\w+", "/dev/null", path.read_text()))
         load_settings(path)
 
 
