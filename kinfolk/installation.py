@@ -34,8 +34,11 @@ def typed(words: str) -> str:
 
 
 def demo_command() -> str:
-    """A checkout's needs no model hub."""
     return "scripts/test demo" if in_checkout() else "kinfolk demo"
+
+
+def demo_without_hub() -> str:
+    return "To try Kinfolk with no model hub, run `scripts/test demo`." if in_checkout() else ""
 
 
 def how_to_start() -> str:

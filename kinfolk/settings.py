@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from kinfolk.errors import BadInputError, NotFoundError
-from kinfolk.installation import in_container
+from kinfolk.installation import in_app, in_container
 from kinfolk.names import clean_name, name_key
 from kinfolk.words import Modality
 
@@ -189,6 +189,19 @@ class Mqtt(Section):
     @property
     def address(self) -> tuple[str, int]:
         return self.host, self.port or (8883 if self.uses_tls else 1883)
+
+    @property
+    def asks_supervisor(self) -> bool:
+        """In an app, the host "supervisor" stands for whichever broker the Supervisor knows of."""
+        return self.host == "supervisor" and in_app()
+
+    @property
+    def where(self) -> str:
+        return (
+            "Home Assistant's broker"
+            if self.asks_supervisor
+            else "{}, port {}".format(*self.address)
+        )
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -9,6 +9,7 @@ from kinfolk.errors import UnavailableError
 from kinfolk.home import Home
 from kinfolk.installation import in_app
 from kinfolk.service.machine import write_settings
+from kinfolk.settings_file import load_settings
 
 FIRST_RETRY_S, LAST_RETRY_S = 10, 600
 
@@ -30,7 +31,15 @@ host = "0.0.0.0"
 
 def prepare(models: Path | None) -> None:
     """Seed the settings, and wait for the models: an exit would only start the container again."""
-    write_settings(Home.find(), _NO_ROOM, _FOR_THE_APP if in_app() else "")
+    home = Home.find()
+    write_settings(home, _NO_ROOM, _FOR_THE_APP if in_app() else "")
+    _wait_for(models)
+    if not load_settings(home.settings_file).rooms:
+        way = "in the sidebar" if in_app() else "by running `kinfolk ui --pair` in the container"
+        note(f"There is no room yet. To add one, open Kinfolk's page {way}.")
+
+
+def _wait_for(models: Path | None) -> None:
     wait_s = FIRST_RETRY_S
     while True:
         try:

@@ -14,9 +14,7 @@ from kinfolk.embeddings import conversion
 from kinfolk.embeddings.downloads import Download
 from kinfolk.embeddings.runtime import Network, release_memory
 from kinfolk.errors import UnavailableError
-from kinfolk.installation import in_checkout
-
-_DEMO = "\nTo try Kinfolk with no model hub, run `scripts/test demo`." if in_checkout() else ""
+from kinfolk.installation import demo_without_hub
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ class ModelCache:
                 raise UnavailableError(
                     f"These models could not be downloaded:\n{_listed(failed)}\n"
                     f"Try again, or fetch them elsewhere and put them in {folder}.",
-                    f"Or name a folder of all the model files with --models.{_DEMO}",
+                    f"Or name a folder of all the model files with --models.\n{demo_without_hub()}",
                 )
         return folder
 
@@ -110,7 +108,7 @@ def _check_folder(folder: Path, downloads: Sequence[Download]) -> None:
             f"The folder of models, {folder}, needs these files:\n{_listed(faults)}\n"
             "Put them there.",
             "Without --models, KINFOLK_MODELS or the setting models.folder, "
-            f"Kinfolk downloads them itself.{_DEMO}",
+            f"Kinfolk downloads them itself.\n{demo_without_hub()}",
         )
 
 

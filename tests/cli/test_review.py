@@ -14,7 +14,7 @@ def kept(kinfolk, networks):
 
 
 def test_with_no_daemon_it_says_why_nobody_is_listed(kinfolk):
-    assert "while `kinfolk run` is running" in kinfolk("review").out
+    assert "while the daemon is running" in kinfolk("review").out
     assert "`kinfolk review` lists" in kinfolk("dismiss", "abc", status=1).err
 
 

@@ -1,107 +1,19 @@
 """Kinfolk and a real Home Assistant, in a network namespace that has only loopback."""
 
-import filecmp
 import json
-import os
-import shutil
-import subprocess
-import sys
-import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from tests.support import samples
 from tests.support.broker import Broker
-from tests.support.command import CACHE
-from tests.support.looping import nobody, playing
-from tests.support.mjpeg import Mjpeg
+from tests.support.home_assistant import HomeAssistant, add_broker, ran_in_a_namespace
 from tests.support.satellite import TEXT, Recogniser, pcm
 from tests.support.servers import wait_for
-from tests.support.whole_home import FIRST, SECOND, THIRD, VISITOR, proxied, room
+from tests.support.whole_home import FIRST, SECOND, THIRD, VISITOR, proxied
 
-HERE = Path(__file__).parent
-ENVIRONMENT = CACHE / "home-assistant"
-PYTHON = ENVIRONMENT / "bin" / "python"
-INSIDE = "KINFOLK_TEST_IN_NAMESPACE"
 SPEAKER = "sensor.kinfolk_kitchen_command_speaker"
 OCCUPIED = "binary_sensor.kinfolk_kitchen_occupied"
-PICTURE = "image.kinfolk_someone_unknown_picture"
-
-
-def install():
-    requirements, installed = HERE / "requirements.txt", ENVIRONMENT / "requirements.txt"
-    if PYTHON.exists() and installed.exists() and filecmp.cmp(installed, requirements):
-        return
-    if python := shutil.which("python3.14"):
-        subprocess.run([python, "-m", "venv", "--clear", ENVIRONMENT], check=True)
-    elif shutil.which("micromamba"):
-        packages = ["-c", "conda-forge", "python=3.14", "pip"]
-        subprocess.run(["micromamba", "create", "-qy", "-p", ENVIRONMENT, *packages], check=True)
-    else:
-        pytest.skip("Home Assistant needs python3.14, or micromamba to install it")
-    subprocess.run([PYTHON, "-m", "pip", "install", "-qr", requirements], check=True)
-    shutil.copy(requirements, installed)
-
-
-class HomeAssistant:
-    def __init__(self, folder):
-        self._folder, self.log = folder, folder / "log"
-        folder.mkdir()
-        (folder / "configuration.yaml").touch()
-
-    def __enter__(self):
-        with self.log.open("a") as log:
-            self._process = subprocess.Popen(
-                [PYTHON, "-I", HERE / "embedded.py", self._folder],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        self("states")
-        return self
-
-    def __exit__(self, *_):
-        self._process.communicate(timeout=120)
-
-    def __call__(self, *words):
-        print(json.dumps(words, default=str), file=self._process.stdin, flush=True)
-        line = self._process.stdout.readline()
-        assert line, self.log.read_text()
-        return json.loads(line)
-
-    def until(self, entity_id, state):
-        """Return the entity's attributes once it is in that state."""
-        now = lambda: self("states").get(entity_id, {})  # noqa: E731
-        wait_for(lambda: now().get("state") == state, f"{entity_id} to be {state}", 90)
-        return now()
-
-    def complaints(self):
-        parts = ("discovery", "entity", "models", "event", "image")
-        faults = (*(f"mqtt.{part}" for part in parts), "sensor", "template", "automation")
-        return [
-            line for line in self.log.read_text().splitlines() if any(f in line for f in faults)
-        ]
-
-    def until_gone(self, name):
-        def traces():
-            return [e for e in (*self("registered"), *self("states")) if f"_{name.lower()}" in e]
-
-        wait_for(lambda: not traces(), f"the entities of {name} to go", 90)
-
-
-def ran_in_a_namespace(request):
-    """Run the test again inside one, unless this is that run."""
-    if os.environ.get(INSIDE):
-        return False
-    install()
-    namespace = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && "$@"']
-    again = [sys.executable, "-m", "pytest", "-m", "slow", f"{__file__}::{request.node.name}"]
-    environment = os.environ | {INSIDE: "1", "PATH": f"{os.environ['PATH']}:/usr/sbin"}
-    subprocess.run([*namespace, "sh", *again], env=environment, check=True)
-    return True
 
 
 @pytest.mark.slow
@@ -150,73 +62,6 @@ def test_home_assistant_follows_the_household(kinfolk, enrolled, tmp_path, reque
         assert FIRST not in kept
         assert SECOND not in kept
     assert not ha.complaints()
-
-
-@pytest.mark.slow
-@pytest.mark.timeout(1800)
-def test_the_recipes_in_the_docs_run(kinfolk, enrolled, tmp_path, request):
-    member, stranger = (playing(name) for name in (FIRST, VISITOR))
-    if ran_in_a_namespace(request):
-        return
-    ha = HomeAssistant(tmp_path / "home-assistant")
-    with Broker(tmp_path / "broker") as broker, Mjpeg(nobody) as camera, broker.watch() as radar:
-        kitchen = room("kitchen", camera=camera.url, occupancy_topic="zigbee2mqtt/radar")
-        settings = f"{kitchen}leave_after_s = 3\n{broker.settings}"
-        kinfolk.configure(f"{settings}stranger_picture = true")
-        with ha:
-            with kinfolk.daemon():
-                add_broker(ha, broker)
-                assert ha.until(OCCUPIED, "off")["device_class"] == "occupancy"
-                lights_follow_occupancy(ha, kinfolk, camera, member, radar)
-                assert ha("notified") == []
-
-                camera.picture = stranger
-                [(message, picture)] = wait_for(lambda: ha("notified"), "the notice")
-                [question] = kinfolk.json("review")
-                card = f'Their card in "Who is this?" is {question["id"]}.'
-                assert message == f"Someone unknown is in the kitchen. {card}"
-                assert bytes.fromhex(picture).startswith(b"\xff\xd8")
-                kinfolk("pause")
-                wait_for(lambda: ha("picture", PICTURE) is None, "the picture to go")
-            ha.until("event.kinfolk_someone_unknown", "unavailable")
-            kinfolk.configure(settings)
-            with kinfolk.daemon():
-                ha.until("switch.kinfolk_pause", "on")
-                wait_for(lambda: PICTURE not in ha("registered"), "the image entity to go")
-                assert len(ha("notified")) == 1
-                kinfolk("resume")
-                assert wait_for(lambda: ha("notified")[1:], "the second notice")[0][1] is None
-    assert not ha.complaints()
-
-
-def lights_follow_occupancy(ha, kinfolk, camera, member, radar):
-    def stays_lit():
-        ha.until(OCCUPIED, "unavailable")
-        time.sleep(12)  # Longer than the recipe waits.
-        assert ha("states")["light.kitchen"]["state"] == "on"
-
-    camera.picture = member
-    ha.until("light.kitchen", "on")
-    kinfolk("pause")
-    stays_lit()
-    kinfolk("resume")
-    ha.until(f"binary_sensor.kinfolk_{FIRST.lower()}", "on")
-    camera.kill()
-    stays_lit()
-    camera.picture = nobody
-    camera.start()
-    ha.until("light.kitchen", "off")
-
-    radar.publish("zigbee2mqtt/radar", '{"presence": true}')
-    ha.until("light.kitchen", "on")
-    assert ha.until(OCCUPIED, "on")["held_by"] == "sensor"
-    radar.publish("zigbee2mqtt/radar", '{"presence": false}')
-    ha.until("light.kitchen", "off")
-
-
-def add_broker(ha, broker):
-    other = {"set_client_cert": False, "set_ca_cert": "off", "transport": "tcp"}
-    ha("add", "mqtt", {"broker": "127.0.0.1", "port": broker.port, "other_settings": other})
 
 
 def entities_appear(ha, broker):

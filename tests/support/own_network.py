@@ -26,6 +26,11 @@ def own_network(*addresses):
         os.close(before)
 
 
+def route_multicast(address):
+    """Let zeroconf work there, with this as the machine's main address."""
+    subprocess.run(f"ip route replace 224.0.0.0/4 dev lo src {address}".split(), check=True)
+
+
 def with_hosts(command, folder, **addresses):
     """Return the command so that it finds these names, without a change to the machine."""
     lines = [f"{address} {name}\n" for name, address in addresses.items()]

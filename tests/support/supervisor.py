@@ -20,6 +20,9 @@ class Supervisor:
         """What the broker's app provides: `host`, `port`, `ssl`, `username` and `password`."""
         self.announced = {}
         """By uuid."""
+        self.withdrawals = 0
+        self.blueprints = []
+        """The commands that saved one."""
         self.users = [
             user("admin", "system-admin"),
             user("child"),
@@ -36,6 +39,11 @@ class Supervisor:
 
     def __exit__(self, *_):
         self._running.close()
+
+    def offer(self, broker):
+        """Provide one of the tests' brokers, as its app would."""
+        login = {"username": "kinfolk", "password": broker.password} if broker.password else {}
+        self.broker = {"host": "127.0.0.1", "port": broker.port, "ssl": False} | login
 
     @asynccontextmanager
     async def _serving(self):
@@ -61,6 +69,7 @@ class Supervisor:
 
     async def _withdraw(self, request):
         gone = self.announced.pop(request.match_info["uuid"], None)
+        self.withdrawals += bool(gone)
         return _ok({}) if gone else _error("Discovery message not found", 404)
 
     async def _core(self, request):
@@ -70,8 +79,14 @@ class Supervisor:
         await app.send_json({"type": "auth_ok" if known else "auth_invalid"})
         async for message in app:
             asked = message.json()
-            success = known and asked["type"] == "config/auth/list"
-            result = {"result": self.users} if success else {"error": {"message": "Unknown."}}
+            answers = {"config/auth/list": self.users, "blueprint/save": {}}
+            if (success := known and asked["type"] in answers) and "yaml" in asked:
+                self.blueprints.append(asked)
+            result = (
+                {"result": answers[asked["type"]]}
+                if success
+                else {"error": {"message": "Unknown."}}
+            )
             await app.send_json({"id": asked["id"], "type": "result", "success": success} | result)
         return app
 

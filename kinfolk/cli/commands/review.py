@@ -110,7 +110,7 @@ def _say_nobody(client: Client) -> None:
     if client.call("presence.status")["running"]:
         say("Nobody is waiting for a name.")
     else:
-        say("Nobody was kept. The others are known only while `kinfolk run` is running.")
+        say("Nobody was kept. The others are known only while the daemon is running.")
 
 
 def _row(question: Mapping[str, Any]) -> tuple[object, ...]:

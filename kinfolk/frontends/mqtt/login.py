@@ -16,15 +16,12 @@ from kinfolk.errors import BadInputError, UnavailableError
 from kinfolk.frontends import supervisor_api
 from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.supervisor_api import SupervisorRefusalError
-from kinfolk.installation import in_app
 from kinfolk.settings import Mqtt
 
 KEEPALIVE_S = 15
 MAX_PACKET_BYTES = 65_536
 """The broker drops what is larger. A snapshot on a mistaken topic fits, and so can be reported."""
 MAX_UNREAD = 1000
-SUPERVISOR = "supervisor"
-"""In an app, this host stands for whichever broker the Supervisor knows of."""
 _NO_BROKER = (
     "Home Assistant has no MQTT broker yet, so it shows no entities from Kinfolk. "
     "Install and start the Mosquitto broker app, and Kinfolk finds it by itself."
@@ -36,7 +33,7 @@ _UNHEARD = logging.Logger("unheard", logging.CRITICAL)
 
 class Login:
     def __init__(self, settings: Mqtt) -> None:
-        self._asks_supervisor = settings.host == SUPERVISOR and in_app()
+        self._asks_supervisor = settings.asks_supervisor
         self._take(settings)
 
     async def renew(self) -> None:
@@ -51,7 +48,7 @@ class Login:
         self._take(Mqtt(**dict(self._settings) | login | {"tls": given.get("ssl", False)}))
 
     def _take(self, settings: Mqtt) -> None:
-        self.where = "{}, port {}".format(*settings.address)
+        self.where = settings.where
         self._settings = settings
         self._tls = _tls_context(settings) if settings.uses_tls else None
 
