@@ -1,7 +1,7 @@
 """One room in the running daemon: it steps the pipeline, and publishes the results."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 from typing import TypeVar
 
@@ -9,6 +9,8 @@ from kinfolk.arbiter.vectors import pooled
 from kinfolk.clock import calendar_time
 from kinfolk.daemon.sightings import Sighting
 from kinfolk.daemon.state import LiveState
+from kinfolk.daemon.status.meter import RoomMeter
+from kinfolk.daemon.status.report import Sensor
 from kinfolk.household.household import Household
 from kinfolk.household.lessons import lessons_in
 from kinfolk.household.offsets import perception_of, store_offset
@@ -32,15 +34,6 @@ LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 _NEW_FACE_S = 2.0
 """A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
-
-
-@dataclass(frozen=True)
-class Sensor:
-    room: str
-    sensor: str
-    source: str
-    state: SensorState
-    detail: str = ""
 
 
 class LiveRoom:
@@ -67,6 +60,9 @@ class LiveRoom:
             for modality, source in sources.items()
         }
         self.attention = Attention.WATCH
+        self.is_behind = False
+        """The runner's word that frames are being dropped."""
+        self.meter = RoomMeter()
         self.pipeline = Pipeline(
             perception_of(household, room),
             state.arbiter,
@@ -82,6 +78,7 @@ class LiveRoom:
         self._tallied: set[int] = set()
         self._face_seen_s = inf
         self._withdrawn = False
+        self._enrolled = _enrolled_in(household)
 
     def follow(self, room: Room) -> None:
         """Take up the settings in use, in which the room's sensors are the same. Stays go on."""
@@ -125,6 +122,8 @@ class LiveRoom:
             self.empty()
             return result
         self.hears_speech = result.speaking
+        is_full = self.attention is not Attention.REST and not self.is_behind
+        self.meter.note(event, result, self.pipeline.perception, is_full)
         if result.faces is not None:
             self._attend(result.faces, result.at_s)
             self._tallied &= {named.face.id for named in result.faces}
@@ -157,6 +156,9 @@ class LiveRoom:
         names = [name for id, name in self.pipeline.names.items() if id not in person_ids]
         self.last_speech = _without(self.last_speech, person_ids, names)
         self.last_command = _without(self.last_command, person_ids, names)
+        before, self._enrolled = self._enrolled, _enrolled_in(self._household)
+        if self._enrolled > before:
+            self.meter.start_afresh()
         self._publish(self.pipeline.drop(person_ids))
 
     def empty(self) -> None:
@@ -258,6 +260,10 @@ class LiveRoom:
                 self._sighting_ids[sighting.person_id] = id
         calibration = self._household.networks.voice_embedder.calibration
         self._state.groups.take_turn(turn, self.room, calibration, at_s)
+
+
+def _enrolled_in(household: Household) -> int:
+    return sum(person.faces + person.voices - person.learned for person in household.people)
 
 
 def _without(

@@ -14,10 +14,11 @@ from kinfolk.daemon.health import Component, Fault, Health
 from kinfolk.daemon.learning_worker import LearningWorker
 from kinfolk.daemon.pipeline_thread import STEP_WITHIN_S, PipelineThread
 from kinfolk.daemon.review.group import Group
-from kinfolk.daemon.room import LiveRoom, Sensor
+from kinfolk.daemon.room import LiveRoom
 from kinfolk.daemon.screen_keeper import ScreenKeeper
 from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.daemon.state import LiveState
+from kinfolk.daemon.status.report import Sensor
 from kinfolk.daemon.supervisor import RoomSupervisor
 from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import UnresponsiveError
@@ -226,6 +227,7 @@ class Runner:
             name, spent_s / _COMMAND_SHARES if urgent else spent_s, perception.sound_due_s
         )
         if feed := self._feeds.get(name):
+            room.is_behind = self._inbox.is_behind(name, Modality.FACE, now)
             # Thinning stops before the state is cleared, to find out whether it is still needed.
             thinned = self._inbox.is_behind(name, Modality.FACE, now + CAUGHT_UP_AFTER_S / 2)
             feed.attend(Attention.REST if thinned and not urgent else room.attention)

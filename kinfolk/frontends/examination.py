@@ -7,6 +7,7 @@ from kinfolk.daemon.health import Component, Fault, Health
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import KinfolkError, UnavailableError, needs_extra
 from kinfolk.household.household import Household
+from kinfolk.settings import Settings
 
 ANSWER_WITHIN_S = 4.0
 
@@ -22,21 +23,26 @@ class Examined:
 def examine(home: OpenHome) -> list[Examined]:
     settings, runner = home.household.settings, home.runner
     health = runner.health if runner else Health()
-    expected = {}
-    if settings.mqtt.host:
-        done = "is connected to" if runner else "can log in to"
-        expected[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
-    if settings.wyoming.recogniser:
-        address = settings.wyoming.recogniser_address
-        expected[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
     asyncio.run(_try_all(home, health))
     faults = health.faults()
     found = [Examined(f.component, f.room, False, f"{f.text} {f.cure}".strip()) for f in faults]
-    for component, detail in expected.items():
+    for component, detail in peers(settings, runner is not None).items():
         if all(fault.component is not component for fault in faults):
             works = health.was_tried(component)
             waiting = f"The daemon has had no answer from the {component} yet."
             found.append(Examined(component, None, works, detail if works else waiting))
+    return found
+
+
+def peers(settings: Settings, running: bool) -> dict[Component, str]:
+    """Return those that are set up, each with what to say of it if it works."""
+    found = {}
+    if settings.mqtt.host:
+        done = "is connected to" if running else "can log in to"
+        found[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
+    if settings.wyoming.recogniser:
+        address = settings.wyoming.recogniser_address
+        found[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
     return found
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinfolk import clock
 from kinfolk.app.doctor.findings import Finding, Result
+from kinfolk.daemon.status.meter import DARK_LEVEL, DEAD_DB
 from kinfolk.errors import KinfolkError
 from kinfolk.installation import in_container
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, SensorState, Sound
@@ -22,9 +23,6 @@ from kinfolk.words import Modality
 
 TRY_S = 2.0
 """Long enough for a webcam to find its exposure."""
-_DARK = 25
-_DEAD_DB = -90
-"""Below the last bit of 16. The quietest real room is far above it."""
 _NO_MICROPHONE = "A container has none of its own. Use a camera's sound or a voice satellite."
 
 
@@ -96,11 +94,11 @@ class Trial:
             grey = self.frame.pixels.grey()
             width, height = grey.shape if rotate % 180 else grey.shape[::-1]
             seen = f"{width}×{height}, {self.frames_per_s or 0:.0f} frames a second."
-            if grey.mean() < _DARK:
+            if grey.mean() < DARK_LEVEL:
                 return Result.NOTE, f"{seen} It is dark: open its shutter, or put a light on."
             return Result.OK, seen
         peak_db = 20 * np.log10(max(self.peak, 1e-9))
-        if peak_db < _DEAD_DB:
+        if peak_db < DEAD_DB:
             return Result.NOTE, "It gives pure silence. Check that it is not muted."
         return Result.OK, f"Its loudest sound was {peak_db:.0f} dB."
 

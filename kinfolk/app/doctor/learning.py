@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from kinfolk.app.doctor.findings import Finding, Result
-
-MIN_FRAMES_PER_S = 9
-"""Lips open and close about four times a second, which fewer frames than twice that cannot show."""
+from kinfolk.daemon.status.advice import MIN_FRAMES_PER_S, too_few_frames
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,5 @@ def _obstacle(facts: RoomFacts) -> str | None:
         return "its microphone is giving no sound that can be used."
     hears = facts.microphone or facts.satellite
     if hears and facts.frames_per_s is not None and facts.frames_per_s < MIN_FRAMES_PER_S:
-        return (
-            f"{facts.frames_per_s:.0f} frames a second are too few to see who is talking. "
-            "Set the camera to 15 or more."
-        )
+        return too_few_frames(facts.frames_per_s)
     return None

@@ -24,12 +24,7 @@ Facts: TypeAlias = Mapping[str, Any]
 """What the operation `checkup.facts` gives."""
 
 _LOW_DISK_BYTES = 50_000_000
-_RESULTS = {
-    SensorState.WORKING: Result.OK,
-    SensorState.UNAVAILABLE: Result.FAILED,
-    SensorState.FAILING: Result.FAILED,
-    SensorState.BEHIND: Result.FAILED,
-}
+_RESULTS = {SensorState.WORKING: Result.OK} | {s: Result.FAILED for s in SensorState if s.fails}
 _NO_READING = "no reading. If that lasts after somebody walks in, check the topic's spelling."
 _SWAPPED = "The kernel may swap the daemon's memory to disk, visitors' pictures included."
 

@@ -60,7 +60,8 @@ def who(
     if not json:
         if present and not occupancy:
             _say_unseen(room, {entry["room"] for entry in present}, status)
-        _note_faults(status)
+        for trouble in status["troubles"]:
+            note(trouble["text"])
 
 
 @app.command()
@@ -192,14 +193,6 @@ def _nobody_in(room: str, status: Mapping[str, Any]) -> str:
     if room in status["satellites"] and room not in deaf:
         return "People are noticed here only when they speak to the voice satellite."
     return "Kinfolk cannot tell who is here."
-
-
-def _note_faults(status: Mapping[str, Any]) -> None:
-    for sensor in status["sensors"]:
-        if sensor["state"] not in ("working", "paused"):
-            note("The {sensor} of {room} is {state}. {detail}".format(**sensor).strip())
-    for problem in status["problems"]:
-        note(problem["text"])
 
 
 def _paused(status: Mapping[str, Any]) -> str:

@@ -80,6 +80,10 @@ def as_state(name: str) -> str:
     return f"“{name}”" if name.casefold() in _RESERVED else name
 
 
+def room_key(name: str) -> str:
+    return f"room_{hashlib.sha256(name_key(name).encode()).hexdigest()[:12]}"
+
+
 def whereabouts(entries: Sequence[Presence]) -> Presence | None:
     """Return where a person is now.
 
@@ -113,7 +117,7 @@ def _person(person_id: str, name: str, entries: Sequence[Presence]) -> Iterator[
 
 
 def _room(room: Room, runner: Runner) -> Iterator[Entity]:
-    key = f"room_{hashlib.sha256(name_key(room.name).encode()).hexdigest()[:12]}"
+    key = room_key(room.name)
     held_by = runner.occupancy(room.name)[0].held_by
     available = held_by is not None or _can_tell_if_empty(room, runner)
     yield Entity(

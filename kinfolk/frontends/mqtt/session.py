@@ -11,15 +11,18 @@ from math import inf
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from kinfolk.clock import now_s
+from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
 from kinfolk.errors import KinfolkError
 from kinfolk.frontends.mqtt.client import BrokerClient
 from kinfolk.frontends.mqtt.device import Device
+from kinfolk.frontends.mqtt.diagnostics import Diagnostics
 from kinfolk.frontends.mqtt.entities import STRANGER, Entity, entities, event_for
 from kinfolk.frontends.mqtt.readings import OccupancySensors
 from kinfolk.frontends.mqtt.stranger_picture import StrangerPicture
+from kinfolk.frontends.status import gather
 from kinfolk.frontends.threads import in_thread
-from kinfolk.pipeline.events import Event
+from kinfolk.pipeline.events import Event, Topic
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +59,7 @@ class Session:
         self._runner, self._sensors = runner, sensors
         shows_strangers = runner.household.settings.mqtt.stranger_picture
         self._picture = StrangerPicture(runner, self._post) if shows_strangers else None
+        self._diagnostics = Diagnostics()
         self._sent: dict[str, object] = {}
         self._events: deque[tuple[str, Mapping[str, object] | bytes]] = deque(maxlen=MAX_EVENTS)
         self._strays: set[str] = set()
@@ -92,6 +96,8 @@ class Session:
             raise failures.exceptions[0] from None
 
     def tell(self, event: Event) -> None:
+        if event.topic is Topic.CHANGED:
+            self._diagnostics.due_s = -inf
         match event_for(event):
             case key, notice if key == STRANGER and self._picture:
                 self._picture.announce(notice)
@@ -135,7 +141,6 @@ class Session:
         events = [self._events.popleft() for _ in range(len(self._events))]
         shown = list(entities(self._runner))
         fleeting = {device.topic(e.key): e.state for e in shown if e.fleeting}
-        kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
         if now_s() >= self._repeat_s:
             self._repeat_s = inf
             self._send_again(fleeting)
@@ -143,6 +148,8 @@ class Session:
             await self._set(topic, state, retain=False)
         for done in waiting:
             done.set()
+        shown += self._diagnose()
+        kept = {device.topic(e.key): e.state for e in shown if e.state and not e.fleeting}
         for topic in kept.keys() & self._sent.keys():
             await self._set(topic, kept[topic])
         if await self._describe(shown, greet):
@@ -157,6 +164,13 @@ class Session:
                 await self._send(topic, "", retain=True)
         for key, message in events:
             await self._send(device.topic(key), message, retain=False)
+
+    def _diagnose(self) -> list[Entity]:
+        runner = self._runner
+        if now_s() >= self._diagnostics.due_s:
+            status = gather(OpenHome(runner.household, runner.control, runner))
+            self._diagnostics.update(status, runner.household.names(), now_s())
+        return self._diagnostics.entities
 
     async def _describe(self, shown: list[Entity], greet: bool) -> bool:
         """Return whether Home Assistant was sent a configuration."""

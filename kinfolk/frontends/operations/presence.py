@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 from kinfolk.clock import calendar_time, now_s
 from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.status.troubles import troubles
 from kinfolk.errors import RefusedError
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household.household import Household
@@ -117,6 +118,7 @@ def status(home: OpenHome) -> dict[str, object]:
             {"room": fault.room, "component": fault.component, "text": fault.text}
             for fault in (runner.health.faults() if runner else ())
         ],
+        "troubles": troubles(runner.sensors(), runner.health.faults()) if runner else [],
         "rooms": [
             {"room": name, "clock_offset_s": room.pipeline.perception.offset.offset_s}
             for name, room in (runner.rooms.items() if runner else ())

@@ -22,6 +22,7 @@ One that is `STREAMED` gives a generator at once.
 OFFERED = frozenset(
     {
         *("overview.now", "overview.portraits", "overview.confusions", "overview.recognition"),
+        "status.report",
         *("presence.pause", "presence.resume", "learning.history", "learning.undo"),
         *("cameras.preview", "cameras.ignore", "cameras.unignore"),
         *("cameras.dismiss_screen", "cameras.take_back_screen"),

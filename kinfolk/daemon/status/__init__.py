@@ -1,0 +1,1 @@
+"""How well each room works, and what would help: what `kinfolk status` says."""
