@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
@@ -19,10 +19,17 @@ class Home:
     settings_folder: Path
     data_folder: Path
     cache_folder: Path
+    is_apart: bool = False
+    """A program named it, so neither the environment nor the system service has a say."""
 
     @classmethod
     def at(cls, folder: Path) -> "Home":
         return cls(folder, folder, folder / "cache")
+
+    @classmethod
+    def apart(cls, folder: Path) -> "Home":
+        home, usual = cls.at(folder.expanduser().absolute()), cls.find()
+        return usual if home == usual else replace(home, is_apart=True)
 
     @classmethod
     def find(cls) -> "Home":
@@ -52,7 +59,8 @@ class Home:
     @property
     def socket(self) -> Path:
         """The system service names a place that other accounts can reach."""
-        return Path(os.environ.get("KINFOLK_SOCKET") or self.data_folder / "control.sock")
+        shared = None if self.is_apart else os.environ.get("KINFOLK_SOCKET")
+        return Path(shared or self.data_folder / "control.sock")
 
 
 def uses_system_service() -> bool:

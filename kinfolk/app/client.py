@@ -1,12 +1,13 @@
 """How a command reaches the household: through the daemon if one runs, or else by itself."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kinfolk.app.notices import note
 from kinfolk.app.remote import Remote
+from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.home import Home, uses_system_service
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 class Client:
     """Holds the home only while an operation runs. Results are plain JSON values, or bytes."""
 
-    def __init__(self, models: Path | None = None) -> None:
-        self._home = Home.find()
+    def __init__(self, models: Path | None = None, home: Home | None = None) -> None:
+        self._home = home or Home.find()
         self._models = models
         self._open: OpenHome | None = None
 
@@ -42,13 +43,27 @@ class Client:
 
                 yield from find_operation(name).run(target, Right.OWN, arguments)
 
-    def snapshot(self) -> "Snapshot":
-        """Return a copy of the gallery, for recognising in this process."""
+    def pause(self, seconds: float) -> Any:
+        if remote := Remote.dial(self._home):
+            return remote.call("presence.pause", {"seconds": seconds})
+        with ExitStack() as waiting:
+            # With no daemon, a sitting holds the home, and only this lock makes it give way.
+            with suppress(OSError):  # The call says what is wrong with such a home.
+                waiting.enter_context(holding_pause(self._home.pause_lock))
+            self.call("presence.pause", seconds=seconds)
+        return self.call("presence.status")
+
+    def snapshot(self, earlier: "Snapshot | None" = None) -> "Snapshot":
+        """Return a copy of the gallery, to recognise with here: `earlier`, if it is still true."""
         from kinfolk.app import wiring
         from kinfolk.offline.snapshot import Snapshot
 
-        networks = wiring.load(self._models)
-        snapshot = Snapshot.read(self.call("gallery.copy"), networks)
+        networks = wiring.load(self._models, self._home)
+        known = earlier.revision if earlier and earlier.networks is networks else ""
+        copy = self.call("gallery.copy", unless=known)
+        if earlier and copy is None:
+            return earlier
+        snapshot = Snapshot.read(copy, networks)
         if not snapshot.names:
             note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
         return snapshot
@@ -60,7 +75,7 @@ class Client:
         elif remote := Remote.dial(self._home):
             with closing(remote):
                 yield remote
-        elif uses_system_service():
+        elif uses_system_service() and not self._home.is_apart:
             # Its household is the real one: `forget` must not quietly act on another.
             raise UnavailableError(
                 "Kinfolk's system service is not running.", "Run: sudo systemctl start kinfolk"

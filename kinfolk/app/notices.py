@@ -5,11 +5,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from kinfolk.library_mode import is_library
+
 Item = TypeVar("Item")
 
 
 def note(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
+    if not is_library():
+        print(harmless(text), file=sys.stderr, flush=True)
 
 
 def harmless(text: str) -> str:
@@ -21,7 +24,7 @@ def harmless(text: str) -> str:
 
 def track(items: Sequence[Item], description: str) -> Iterator[Item]:
     """Pass the items through, with a progress bar on a terminal, or else one line."""
-    if not sys.stderr.isatty():
+    if is_library() or not sys.stderr.isatty():
         note(f"{description} ({len(items)})...")
         yield from items
         return

@@ -39,7 +39,8 @@ class Remote:
 
         Raises UnresponsiveError if it is frozen, as every later call does.
         """
-        for path in [home.socket, *([] if os.environ.get("KINFOLK_HOME") else [SYSTEM_SOCKET])]:
+        is_named = home.is_apart or os.environ.get("KINFOLK_HOME")
+        for path in [home.socket, *([] if is_named else [SYSTEM_SOCKET])]:
             try:
                 return cls(Connection(path))
             except OSError as error:

@@ -3,6 +3,7 @@
 import functools
 import os
 import resource
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +18,7 @@ from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
 from kinfolk.household.household import Household
 from kinfolk.household.lock import HomeLock
+from kinfolk.library_mode import is_library
 from kinfolk.settings import Models, Settings
 from kinfolk.settings_file import load_settings
 from kinfolk.store.store import Store
@@ -26,11 +28,12 @@ if TYPE_CHECKING:
 
 LOCK_WAIT_S = 60
 _LOCK_POLL_S = 0.1
+_loading = threading.Lock()
 
 
-def load(folder: Path | None = None) -> "Networks":
+def load(folder: Path | None = None, home: Home | None = None) -> "Networks":
     """Load the models that the home's settings name, from `folder` if one is given."""
-    home = Home.find()
+    home = home or Home.find()
     return networks(home, load_settings(home.settings_file).models, folder)
 
 
@@ -87,13 +90,15 @@ def with_folder(models: Models, folder: Path | None) -> Models:
 
 
 def networks(home: Home, models: Models, folder: Path | None) -> "Networks":
-    return _load_once(with_folder(models, folder), home.cache_folder.resolve())
+    if not is_library():
+        # A process with the networks sees faces and voices, which a core dump would put on disk.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with _loading:
+        return _load_once(with_folder(models, folder), home.cache_folder.resolve())
 
 
 @functools.cache
 def _load_once(models: Models, cache: Path) -> "Networks":
     from kinfolk.embeddings.registry import load_networks
 
-    # A process with the networks sees faces and voices, which a core dump would put on the disk.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     return load_networks(models, cache)

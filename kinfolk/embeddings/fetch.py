@@ -13,6 +13,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from urllib3.exceptions import ProtocolError
 
 from kinfolk.embeddings.downloads import Download
+from kinfolk.library_mode import is_library
 
 CONNECT_S = 8.0
 ANSWER_WITHIN_S = 60.0
@@ -29,11 +30,15 @@ _LENGTH_HEADERS = "Content-Length", "Transfer-Encoding"
 
 def fetch_all(downloads: Sequence[Download], folder: Path) -> dict[Download, str]:
     """Put the files in the folder, checked. Return those that failed, each with the reasons."""
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    console = Console(
+        stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=is_library()
+    )
     megabytes = sum(download.size_bytes or 0 for download in downloads) / 1e6
     console.print(f"Downloading models from their makers, once ({megabytes:.0f} MB)...")
     columns = "{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    bars = Progress(
+        *columns, console=console, transient=True, disable=console.quiet or not console.is_terminal
+    )
 
     def fetch(download: Download) -> str | None:
         bar = bars.add_task(download.name, total=download.size_bytes)

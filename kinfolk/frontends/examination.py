@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kinfolk.daemon.health import Component, Fault, Health
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.errors import KinfolkError, UnavailableError, needs_extra
+from kinfolk.frontends.status import peers
 from kinfolk.household.household import Household
-from kinfolk.settings import Settings
 
 ANSWER_WITHIN_S = 4.0
 
@@ -31,18 +31,6 @@ def examine(home: OpenHome) -> list[Examined]:
             works = health.was_tried(component)
             waiting = f"The daemon has had no answer from the {component} yet."
             found.append(Examined(component, None, works, detail if works else waiting))
-    return found
-
-
-def peers(settings: Settings, running: bool) -> dict[Component, str]:
-    """Return those that are set up, each with what to say of it if it works."""
-    found = {}
-    if settings.mqtt.host:
-        done = "is connected to" if running else "can log in to"
-        found[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
-    if settings.wyoming.recogniser:
-        address = settings.wyoming.recogniser_address
-        found[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
     return found
 
 

@@ -19,8 +19,7 @@ from kinfolk.daemon.status.report import (
 )
 from kinfolk.daemon.status.troubles import troubles
 from kinfolk.errors import NOT_RUNNING
-from kinfolk.frontends.examination import peers
-from kinfolk.settings import Room
+from kinfolk.settings import Room, Settings
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.words import Modality, SensorState
 
@@ -56,6 +55,18 @@ def gather(home: OpenHome) -> Status:
         states.get(Component.RECOGNISER),
         tuple(sorted(advice, key=lambda each: not each.failing)),
     )
+
+
+def peers(settings: Settings, running: bool) -> dict[Component, str]:
+    """Return those that are set up, each with what to say of it if it works."""
+    found = {}
+    if settings.mqtt.host:
+        done = "is connected to" if running else "can log in to"
+        found[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
+    if settings.wyoming.recogniser:
+        address = settings.wyoming.recogniser_address
+        found[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
+    return found
 
 
 def _stopped(room: Room) -> RoomStatus:

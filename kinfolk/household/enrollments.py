@@ -2,34 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from kinfolk.arbiter.recognition.likeness import speech_in
-from kinfolk.enrollment.files.importer import Problem, import_files
+from kinfolk.enrollment.files.importer import import_files
 from kinfolk.enrollment.needs import hint
 from kinfolk.enrollment.roster import Roster
 from kinfolk.errors import RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.household.household import Household
 from kinfolk.names import clean_name
+from kinfolk.results import Enrolled as Enrolled
+from kinfolk.results import Problem
 from kinfolk.values import Capture, Reference
 from kinfolk.words import Modality, Origin
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    """What one enrollment added. With nothing added and nobody of that name, `id` is None."""
-
-    person: str
-    id: str | None
-    faces: int
-    voices: int
-    speech_s: float
-    problems: Sequence[Problem]
-    notes: Sequence[str]
-    hint: str | None
-    recognised: Mapping[Modality, bool | None]
-    """A sitting's closing check. None where nothing came to check with."""
 
 
 def roster_for(household: Household, name: str, twin: bool = False) -> Roster:

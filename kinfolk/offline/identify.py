@@ -1,7 +1,6 @@
 """Names the faces and voices in one file."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from kinfolk.arbiter.recognition.fusion import main_person
@@ -12,6 +11,7 @@ from kinfolk.files import MediaFile
 from kinfolk.offline.diarization import cluster_voices
 from kinfolk.offline.observations import Observations, Turn, observe
 from kinfolk.offline.snapshot import Snapshot
+from kinfolk.results import Identification, IdentifiedFace, NamedVoice
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.values import Box, Picture, Track, Verdict
@@ -20,34 +20,6 @@ from kinfolk.words import Modality
 _SLIP_S = 0.2
 """An unknown face that is gone within this time is the tracker's slip, unless there is no other."""
 _MAX_POOLED_S = 8
-
-
-@dataclass(frozen=True)
-class IdentifiedFace:
-    person: str | None
-    confidence: float
-    sure: bool
-    box: tuple[int, int, int, int]
-
-
-@dataclass(frozen=True)
-class NamedVoice:
-    person: str | None
-    confidence: float
-    sure: bool
-    start: float
-    end: float
-
-
-@dataclass(frozen=True)
-class Identification:
-    file: str
-    person: str | None
-    confidence: float
-    sure: bool
-    faces: list[IdentifiedFace]
-    voices: list[NamedVoice]
-    error: str | None
 
 
 class _Face(NamedTuple):

@@ -24,6 +24,8 @@ class Snapshot:
     networks: Networks
     galleries: Galleries
     names: Mapping[str, str]
+    revision: str = ""
+    """Of the household that it is a copy of."""
 
     @classmethod
     def read(cls, copy: Mapping[str, Any], networks: Networks) -> "Snapshot":
@@ -49,7 +51,7 @@ class Snapshot:
             for r in copy["rejections"]
         ]
         galleries = Galleries.fit(references, rejections, networks.calibrations)
-        return cls(networks, galleries, copy["names"])
+        return cls(networks, galleries, copy["names"], copy["revision"])
 
     def pipeline(self) -> Pipeline:
         """Return a pipeline that knows nothing of earlier files."""

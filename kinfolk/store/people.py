@@ -4,22 +4,12 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from kinfolk.names import name_key
+from kinfolk.results import Person
 from kinfolk.store.database import Tables
 
 _NAMELESS_SOURCE = "a file"
-
-
-@dataclass(frozen=True)
-class Person:
-    id: str
-    person: str
-    faces: int
-    voices: int
-    speech_s: float
-    learned: int
 
 
 class People(Tables):

@@ -34,6 +34,7 @@ def test_home_assistant_follows_the_household(kinfolk, enrolled, tmp_path, reque
             entities_appear(ha, broker)
             an_area_changes_no_new_id(ha, kinfolk)
             a_recording_is_followed(ha)
+            the_status_is_shown(ha)
             speech_makes_the_round_trip(ha, port, tmp_path / "command.pcm")
             awkward_names_keep_their_entities(ha, kinfolk, tmp_path / "command.pcm")
 
@@ -53,7 +54,7 @@ def test_home_assistant_follows_the_household(kinfolk, enrolled, tmp_path, reque
         with ha:
             ha.until(f"binary_sensor.kinfolk_{THIRD.lower()}", "off")
             ha.until_gone(SECOND)
-            assert len(ha("registered")) == 12
+            assert len(ha("registered")) == 19
             assert ha("announced") == []
             daemon.close()
             ha.until("switch.kinfolk_pause", "unavailable")
@@ -76,6 +77,10 @@ def entities_appear(ha, broker):
         *(f"sensor.kinfolk_kitchen_{s}" for s in ("occupants", "last_speaker", "command_speaker")),
         *(f"event.kinfolk_{kind}" for kind in ("arrival", "speech", "someone_unknown")),
         "switch.kinfolk_pause",
+        "binary_sensor.kinfolk_problem",
+        "sensor.kinfolk_advice",
+        *(f"sensor.kinfolk_kitchen_{s}" for s in ("health", "frame_rate", "face_size")),
+        *(f"sensor.kinfolk_kitchen_{s}_named" for s in ("speech", "commands")),
     ]
     wait_for(lambda: len(ha("registered")) == len(expected), "the entities")
     assert ha("registered") == sorted(expected)
@@ -108,6 +113,16 @@ def a_recording_is_followed(ha):
     ha.until(f"sensor.kinfolk_{FIRST.lower()}_room", "not_home")
     ha.until("sensor.kinfolk_kitchen_occupants", "(nobody)")
     ha("call", "automation", "turn_off", "automation.greet_by_name")
+
+
+def the_status_is_shown(ha):
+    assert ha.until("binary_sensor.kinfolk_problem", "off")["device_class"] == "problem"
+    assert ha.until("sensor.kinfolk_kitchen_health", "working")["device_class"] == "enum"
+    assert ha.until("sensor.kinfolk_kitchen_speech_named", "100")["unit_of_measurement"] == "%"
+    ha.until("sensor.kinfolk_kitchen_commands_named", "unknown")
+    size = ha("states")["sensor.kinfolk_kitchen_face_size"]
+    assert (int(size["state"]) > 40, size["unit_of_measurement"]) == (True, "px")
+    assert "The camera of kitchen has ended." in ha.until("sensor.kinfolk_advice", "2")["advice"]
 
 
 def speech_makes_the_round_trip(ha, port, file):

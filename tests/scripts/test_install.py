@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -35,14 +36,45 @@ def assert_enrolls_and_identifies(program, kinfolk, folder, **env):
     assert [json.loads(line)["person"] for line in lines] == ["Ben", "Ben", None]
 
 
-def test_wheel_enrolls_and_identifies(kinfolk, tmp_path):
-    """It borrows this environment's libraries, to be quick."""
-    output(*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
-    site = tmp_path / "site"
-    output(*PIP, "install", "--no-deps", "--no-index", "--target", site, *tmp_path.glob("*.whl"))
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """An installed wheel. It borrows this environment's libraries, to be quick."""
+    folder = tmp_path_factory.mktemp("wheel")
+    output(*PIP, "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+    site = folder / "site"
+    output(*PIP, "install", "--no-deps", "--no-index", "--target", site, *folder.glob("*.whl"))
+    return site
+
+
+def python_examples():
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/python.md").read_text(), re.DOTALL)
+
+
+def test_wheel_enrolls_and_identifies_and_runs_the_example_of_the_docs(site, kinfolk, tmp_path):
     found = [sys.executable, "-c", "import kinfolk; print(kinfolk.__file__)"]
     assert Path(output(*found, cwd=tmp_path, env={"PYTHONPATH": str(site)})).is_relative_to(site)
     assert_enrolls_and_identifies(site / "bin/kinfolk", kinfolk, tmp_path, PYTHONPATH=str(site))
+
+    kinfolk.home.store_file.unlink()
+    (tmp_path / "ada").mkdir()
+    for file in samples.photo("Ada", 1), samples.recording("Ada", 1):
+        shutil.copy(file, tmp_path / "ada")
+    shutil.copy(samples.photo("Ada"), tmp_path / "door.jpg")
+    shutil.copy(samples.recording("Ada"), tmp_path / "hello.wav")
+    example, env = python_examples()[0], os.environ | kinfolk.env | {"PYTHONPATH": str(site)}
+    printed = output(sys.executable, "-c", example, cwd=tmp_path, env=env, stderr=subprocess.STDOUT)
+    assert printed.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
+
+
+@pytest.mark.slow
+def test_the_wheel_gives_a_strict_type_checker_the_interface(site, tmp_path):
+    mistakes = "from kinfolk import Kinfolk, Typo\nKinfolk().identify(3)\nKinfolk().who()[0].nam\n"
+    for number, script in enumerate([mistakes, *python_examples()]):
+        (tmp_path / f"script{number}.py").write_text(script)
+    check = [sys.executable, "-m", "mypy", "--strict", "--disable-error-code=import-untyped", "."]
+    env = os.environ | {"PYTHONPATH": str(site)}
+    told = subprocess.run(check, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
+    assert re.findall(r"(\S+): error", told) == [f"script0.py:{line}" for line in (1, 2, 3)], told
 
 
 @pytest.mark.slow

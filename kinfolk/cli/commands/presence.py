@@ -4,25 +4,24 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from typing import Annotated, Any
 
 import typer
 
 from kinfolk.app.client import Client
+from kinfolk.app.following import follow_daemon
 from kinfolk.app.notices import note
-from kinfolk.app.remote import DaemonGoneError, Remote
+from kinfolk.app.remote import Remote
 from kinfolk.cli.options import Json, RoomName
 from kinfolk.cli.output import emit, happening, listing, person, say, when
 from kinfolk.daemon.pause_lock import holding_pause
-from kinfolk.errors import UnresponsiveError
 from kinfolk.home import SYSTEM_PAUSE_LOCK, Home, uses_system_service
 from kinfolk.names import name_key
 
 app = typer.Typer()
 
-RETRY_S = 0.5
 _UNSEEN = {
     "body": "Somebody is here, whose face has not been recognised.",
     "sensor": "Somebody is here, by the occupancy sensor.",
@@ -47,7 +46,7 @@ def who(
     Example: kinfolk who --follow --json
     """
     if follow:
-        for event in _follow(room, occupancy):
+        for event in follow_daemon(Home.find(), room, occupancy):
             emit(event) if json else say(f"{time.strftime('%H:%M:%S')}  {happening(event)}")
         return
     present = Remote.require(Home.find()).call("presence.who", {"room": room})
@@ -85,7 +84,7 @@ def pause(
         raise typer.BadParameter(f"{command[0]!r} is no command. To pause for a time, use --for.")
     if command:
         raise typer.Exit(_lend(command))
-    status = _pause(0 if duration is None else _seconds(duration))
+    status = Client().pause(0 if duration is None else _seconds(duration))
     emit(status) if json else say(_paused(status))
 
 
@@ -100,44 +99,6 @@ def resume(json: Json = False) -> None:
         emit(status)
     else:
         say("Paused until the command given to `pause` ends." if status["paused"] else "Resumed.")
-
-
-def _follow(room: str, occupancy: bool) -> Iterator[dict[str, Any]]:
-    """Outlive the daemon. When it goes, so does everyone that it had reported."""
-    present: dict[tuple[str, str], dict[str, Any]] = {}
-    occupied: set[str] = set()
-    asked = {"room": room, "occupancy": occupancy}
-    waiting = False
-    while True:
-        try:
-            for event in Remote.require(Home.find()).stream("presence.follow", asked):
-                waiting = False
-                if event is None:
-                    continue
-                match event["event"]:
-                    case "present" | "arrived":
-                        present[event["id"], event["room"]] = event
-                    case "left":
-                        present.pop((event["id"], event["room"]), None)
-                    case "occupied":
-                        occupied.add(event["room"])
-                    case "vacated":
-                        occupied.discard(event["room"])
-                yield event
-        except (DaemonGoneError, UnresponsiveError) as error:
-            for event in present.values():
-                yield event | {"event": "left", "reason": "sensor_lost"}
-            for name in sorted(occupied):
-                yield {"event": "vacated", "room": name, "held_by": None, "reason": "sensor_lost"}
-            present.clear()
-            occupied.clear()
-            if not waiting:
-                frozen = isinstance(error, UnresponsiveError)
-                note(
-                    f"Kinfolk {'does not answer' if frozen else 'is not running'}. Waiting for it."
-                )
-            waiting = True
-            time.sleep(RETRY_S)
 
 
 def _row(entry: Mapping[str, Any]) -> tuple[str, ...]:
@@ -211,18 +172,6 @@ def _seconds(duration: str) -> float:
         if total > 0:
             return total
     raise typer.BadParameter("give a time with its unit, such as 30m or 1h", param_hint="--for")
-
-
-def _pause(seconds: float) -> Any:
-    home = Home.find()
-    if remote := Remote.dial(home):
-        return remote.call("presence.pause", {"seconds": seconds})
-    with ExitStack() as waiting:
-        # With no daemon, a sitting holds the home, and only this lock makes it give way.
-        with suppress(OSError):  # The call says what is wrong with such a home.
-            waiting.enter_context(holding_pause(home.pause_lock))
-        Client().call("presence.pause", seconds=seconds)
-    return Client().call("presence.status")
 
 
 def _lend(command: list[str]) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kinfolk.daemon.status.report import Advice, RoomStatus, SpeechFigures
+from kinfolk.results import Person
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import SourceKind, kind_of
-from kinfolk.store.people import Person
 from kinfolk.words import Modality
 
 MIN_FRAMES_PER_S = 9
@@ -30,7 +30,7 @@ class AdviceParameters:
     """The share from which a flaw is the room's, and not the moment's."""
     seldom: float = 0.2
     well_named: float = 0.8
-    """From this share, a flaw is doing no harm. Raising it advises rooms that work."""
+    """From this share, small faces are doing no harm. Raising it advises rooms that work."""
     poorly_named: float = 0.5
     tiny_face_px: int = 30
     """Narrower faces get advice even if members are named, since strangers are noticed late."""
@@ -96,8 +96,9 @@ def _on_faces(status: RoomStatus, room: Room) -> Iterator[tuple[str, str]]:
     faces, are = status.faces, f"Faces in {room.name} are"
     if faces.views < _RULES.least_faces or faces.width_px is None:
         return
-    does_harm = (status.people.named or 0) < _RULES.well_named
-    if _mostly(faces.small) and (does_harm or faces.width_px < _RULES.tiny_face_px):
+    named = status.people.named or 0
+    does_harm = named < _RULES.poorly_named
+    if _mostly(faces.small) and (named < _RULES.well_named or faces.width_px < _RULES.tiny_face_px):
         yield "small_faces", f"{are} {faces.width_px} px wide: {_for_larger(status, room)}."
     if _mostly(faces.dark) and does_harm:
         yield "dark", f"{are} too dark: put a light on, or point the camera away from the window."

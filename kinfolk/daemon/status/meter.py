@@ -176,7 +176,7 @@ class RoomMeter:
         listed = {person.face.id for person in people if person.face and person.is_listed}
         self._uncounted = (
             *(_uncounted(named) for named in faces if named.face.id not in listed),
-            *(Uncounted(_NO_FACE) for p in people if not (p.face or p.is_listed)),
+            *[Uncounted(_NO_FACE)] * any(not (p.face or p.is_listed) for p in people),
         )
         # The first count waits, since a name takes a moment.
         new = at_s, at_s + _NEW_EVERY_S

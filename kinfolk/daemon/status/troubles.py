@@ -16,4 +16,5 @@ def troubles(sensors: Iterable[Sensor], faults: Iterable[Fault]) -> list[Advice]
 
 
 def _worded(sensor: Sensor) -> str:
-    return f"The {sensor.sensor} of {sensor.room} is {sensor.state}. {sensor.detail}".strip()
+    verb = "has" if sensor.state is SensorState.ENDED else "is"
+    return f"The {sensor.sensor} of {sensor.room} {verb} {sensor.state}. {sensor.detail}".strip()

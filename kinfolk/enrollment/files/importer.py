@@ -13,19 +13,12 @@ from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
 from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.files import MediaFile
+from kinfolk.results import Problem
 from kinfolk.values import Capture
 from kinfolk.words import Modality
 
 MAX_FOUND = 2000
 """Faces and pieces of speech in one call. They wait in memory, at up to 250 kB each."""
-
-
-@dataclass(frozen=True)
-class Problem:
-    """A file that was left out, wholly or in part."""
-
-    file: str
-    error: str
 
 
 @dataclass

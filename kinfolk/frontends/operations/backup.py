@@ -7,8 +7,8 @@ from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.household.backup import restore as restore_household
 from kinfolk.household.household import Household
+from kinfolk.results import Person
 from kinfolk.store.backup import make_backup
-from kinfolk.store.people import Person
 
 
 @operation(Right.MANAGE, writes=False)

@@ -9,7 +9,7 @@ from kinfolk.errors import NotFoundError
 from kinfolk.frontends.operation import Blob, Right, operation
 from kinfolk.household import corrections, erasure
 from kinfolk.household.household import Household
-from kinfolk.store.people import Person
+from kinfolk.results import Person
 from kinfolk.store.samples import Sample
 from kinfolk.words import Modality
 

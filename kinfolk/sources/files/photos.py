@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import BadInputError
+from kinfolk.library_mode import is_library
 from kinfolk.values import Picture
 
 MAX_PHOTO_PIXELS = 110_000_000
@@ -43,8 +45,6 @@ _DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, RuntimeError
 
 pillow_heif.register_heif_opener()
 Image.init()
-warnings.filterwarnings("ignore", module="PIL")  # Damaged metadata is no concern of the user's.
-Image.MAX_IMAGE_PIXELS = None  # Pillow would warn below our own limit, which is checked here.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,8 @@ class Photo:
 
 def read_photo(contents: BinaryIO, name: str) -> Photo | None:
     """Return None if the contents are not a photo at all."""
+    if not is_library():
+        _go_by_own_limits()
     contents.seek(0)
     head = contents.read(12)
     if head.startswith(_JPEG_2000):
@@ -65,6 +67,8 @@ def read_photo(contents: BinaryIO, name: str) -> Photo | None:
             if not (head.startswith(_JPEG_START) and (ended := _with_end_marker(contents))):
                 raise
         return Photo(_decode(ended, name))
+    except Image.DecompressionBombError as error:
+        raise BadInputError(f"{name} has too many pixels. Save a smaller copy.") from error
     except _DECODING_ERRORS as error:
         if _RAW.match(head):
             raise _raw_file(name) from error
@@ -76,6 +80,31 @@ def read_photo(contents: BinaryIO, name: str) -> Photo | None:
         else:
             cause = "is a photo that is damaged or cut short. Copy it again."
         raise BadInputError(f"{name} {cause}") from error
+
+
+def picture_of(image: Image.Image, name: str) -> Picture:
+    """Take an image that a program holds, and leave it as it is."""
+    check_size(*image.size, name)
+    if not image.width * image.height:
+        raise BadInputError(f"{name} has no pixels.")
+    try:
+        return _upright(image, shrink=1)
+    except (*_DECODING_ERRORS, AssertionError) as error:  # Pillow asserts that its file is open.
+        raise BadInputError(f"{name} cannot be read. Is it damaged, or its file closed?") from error
+
+
+def check_size(width: int, height: int, name: str, limit: int = MAX_PHOTO_PIXELS) -> None:
+    if width * height > limit:
+        raise BadInputError(
+            f"{name} is {width} × {height} pixels, past the limit of "
+            f"{limit // 10**6} megapixels for its format. Save a smaller copy."
+        )
+
+
+@cache
+def _go_by_own_limits() -> None:
+    warnings.filterwarnings("ignore", module="PIL")  # Damaged metadata is no concern of the user's.
+    Image.MAX_IMAGE_PIXELS = None  # Pillow would warn below our own limit.
 
 
 def _raw_file(name: str) -> BadInputError:
@@ -103,11 +132,7 @@ def _decode(contents: BinaryIO, name: str) -> Picture:
     if isinstance(image, TiffImageFile):
         _pass_thumbnail(image, name)
     width, height = image.size
-    if width * height > (limit := _limit(image)):
-        raise BadInputError(
-            f"{name} is {width} × {height} pixels, past the limit of "
-            f"{limit // 10**6} megapixels for its format. Save a smaller copy."
-        )
+    check_size(width, height, name, _limit(image))
     release_memory()  # The search of an earlier photo leaves up to 170 MB of holes in the heap.
     if width * height <= _MAX_DETAILED_PIXELS:
         return _upright(image, shrink=1)
@@ -191,6 +216,8 @@ def _as_rgb(image: Image.Image, white: float | None) -> Image.Image:
     if white:
         deep = np.nan_to_num(np.asarray(image, np.float32))
         image = Image.fromarray((deep.clip(0) * (255 / white)).round().astype(np.uint8))
+    if image.mode == "La":  # Pillow converts it to nothing else.
+        image = image.convert("LA")
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, _BACKDROP)
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))

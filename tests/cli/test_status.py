@@ -1,0 +1,41 @@
+import pytest
+
+from tests.support import samples
+from tests.support.broker import Broker
+from tests.support.satellite import Recogniser
+from tests.support.servers import wait_for
+from tests.support.whole_home import proxied, room
+
+
+def test_with_no_daemon_it_fails_and_says_what_is_not_set_up(kinfolk):
+    kinfolk.configure("rooms = []")
+    told = kinfolk("status", status=1).out
+    assert all(w in told for w in ("not running", "There is no room", "Nobody is enrolled"))
+
+
+@pytest.mark.slow
+def test_it_follows_rooms_and_peers_and_fails_only_when_one_does(enrolled, tmp_path):
+    def until(holds):
+        return wait_for(lambda: holds(s := enrolled.json("status", status=None)[0]) and s, "it", 60)
+
+    video = samples.video("Ada", seconds=16)
+    kitchen, _ = proxied("kitchen", camera=video, microphone=video)
+    with Broker(tmp_path / "broker") as broker, Recogniser() as recogniser:
+        settings = kitchen + broker.settings + recogniser.settings
+        enrolled.configure(settings)
+        with enrolled.daemon():
+            status = until(lambda s: s["rooms"][0]["speech"]["heard"] and not s["failing"])
+            assert status["broker"]["health"] == status["recogniser"]["health"] == "working"
+            assert status["rooms"][0]["camera"]["frames_per_s"] > 5
+            assert "px wide" in enrolled("status").out
+            enrolled("pause")
+            assert "kitchen: paused" in enrolled("status").out
+            broker.kill()
+            until(lambda s: s["broker"]["health"] == "failing")
+            assert "Failing:" in enrolled("status", status=1).out
+    enrolled("resume")
+    enrolled.configure(kitchen + room("hall", camera=tmp_path / "no.mp4") + recogniser.settings)
+    with enrolled.daemon():
+        status = until(lambda s: [r["health"] for r in s["rooms"]] == ["failing", "failing"])
+        assert (status["broker"], status["recogniser"]["health"]) == (None, "failing")
+        assert "The camera of hall is unavailable." in enrolled("status", status=1).out

@@ -1,0 +1,109 @@
+"""The real pipeline's results, counted with no waiting for the clock."""
+
+from itertools import count, islice
+
+import cv2
+import pytest
+
+from kinfolk.clock import now_s
+from kinfolk.daemon.runner import Runner
+from kinfolk.daemon.status.meter import KEPT_S, MAX_VIEWS, RoomMeter
+from kinfolk.files import MediaFile
+from kinfolk.frontends.status import gather
+from kinfolk.household.enrollments import enroll_files
+from kinfolk.pipeline.person_tracks import PersonTrack
+from kinfolk.pipeline.pipeline import StepResult
+from kinfolk.sensing.events import Frame, SensorChange, Sound, Tick
+from kinfolk.sensing.vision.pixels import ArrayPixels
+from kinfolk.sources.files.media import open_media
+from kinfolk.values import Box, Verdict
+from kinfolk.words import Modality, SensorState
+from tests.support import samples
+from tests.support.whole_home import opened_home, room
+
+
+def test_views_are_bounded_and_one_sleeper_does_not_outweigh_the_rest():
+    meter, seconds = RoomMeter(), count()
+
+    def watch(visit, for_s):
+        people = (PersonTrack(visit, Box(0, 0, 60, 200), Verdict()),)
+        for at_s in islice(seconds, for_s):
+            meter.note(Tick(at_s), StepResult(at_s, faces=(), people=people), None, True)
+        return at_s
+
+    assert meter.figures(watch(0, 3600)).people.views < 100
+    for visit in range(1, 40):
+        at_s = watch(visit, 20)
+    assert meter.figures(at_s).people.views == MAX_VIEWS
+    assert meter.figures(at_s + KEPT_S).people.views == 0
+
+
+@pytest.fixture
+def hall(enrolled, networks):
+    settings = room("hall", camera="rtsp://127.0.0.1:1/", microphone="rtsp://127.0.0.1:1/")
+    with opened_home(enrolled.home.data_folder, settings, networks) as home:
+        home.runner = Runner(home.household, home.control)
+        yield home
+
+
+def play(home, files, picture=lambda bgr: bgr, sound=lambda audio: audio):
+    """Step the room as the runner does, a file after another, and give its status."""
+    live, zero_s = home.runner.rooms["hall"], now_s()
+    for modality in Modality:
+        live.step(SensorChange(zero_s, modality, SensorState.WORKING))
+    for file in files:
+        with open_media(MediaFile("", file)) as media:
+            for event in media.events():
+                at_s = zero_s + event.at_s
+                if isinstance(event, Sound):
+                    live.step(Sound(at_s, sound(event.audio)))
+                else:
+                    live.step(Frame(at_s, ArrayPixels(picture(event.pixels.bgr()))))
+        zero_s = at_s + 0.04
+    return gather(home)
+
+
+def shrunk(width_px):
+    return lambda bgr: cv2.resize(
+        bgr, (width_px, width_px * len(bgr) // bgr.shape[1]), interpolation=cv2.INTER_AREA
+    )
+
+
+def topics(status):
+    return {each.topic for each in status.advice}
+
+
+@pytest.mark.slow
+def test_a_good_room_gets_figures_and_no_advice_and_an_enrollment_starts_them_afresh(hall):
+    status = play(hall, [samples.video("Ada", seconds=8)] * 3)
+    [figures] = status.rooms
+    assert (topics(status), figures.health) == (set(), "working")
+    assert figures.faces.width_px > 80
+    assert min(figures.people.named, figures.speech.named) > 0.8
+    assert "Ada" not in repr(status)
+    enroll_files(hall.household, "Ada", [MediaFile("", samples.photo("Ada", 1))], False)
+    assert gather(hall).rooms[0].speech.heard == 0
+
+
+@pytest.mark.slow
+def test_small_faces_and_a_muted_microphone_are_told(hall):
+    def far(bgr):
+        return cv2.copyMakeBorder(shrunk(80)(bgr), 90, 90, 120, 120, cv2.BORDER_CONSTANT, value=99)
+
+    status = play(hall, [samples.video("Ada", seconds=8)] * 3, far, lambda audio: audio * 0)
+    assert topics(status) == {"small_faces", "silent"}
+    assert not status.failing
+
+
+@pytest.mark.slow
+def test_a_photograph_is_said_not_to_count(hall):
+    still = samples.picture("Ada")
+    [figures] = play(hall, [samples.video("Ada")], lambda _: still).rooms
+    assert ["may be a picture" in face.reason for face in figures.uncounted] == [True]
+    assert figures.faces.views == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("width_px", "topic"), [(256, "distant_people"), (768, "no_faces")])
+def test_real_people_who_show_no_face_are_told_from_those_too_far(hall, data, width_px, topic):
+    assert topics(play(hall, [data / "homes/one-by-one.mp4"], shrunk(width_px))) == {topic}
