@@ -62,7 +62,7 @@ def peers(settings: Settings, running: bool) -> dict[Component, str]:
     found = {}
     if settings.mqtt.host:
         done = "is connected to" if running else "can log in to"
-        found[Component.BROKER] = "Kinfolk {} {}, port {}.".format(done, *settings.mqtt.address)
+        found[Component.BROKER] = f"Kinfolk {done} {settings.mqtt.where}."
     if settings.wyoming.recogniser:
         address = settings.wyoming.recogniser_address
         found[Component.RECOGNISER] = "{}, port {}, offers speech-to-text.".format(*address)
