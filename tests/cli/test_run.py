@@ -95,14 +95,17 @@ def test_misuse_of_the_bus_gets_named_errors(kinfolk, bus):
 
 
 @pytest.fixture
-def watching_ada():
-    """A camera's address. Unlike a file, it never runs out on a slow machine."""
-    with Mjpeg(playing("Ada")) as camera:
+def watching_ben():
+    """A camera's address. Unlike a file, it never runs out on a slow machine.
+
+    A stranger needs frontal looks. Half of Ada's are not, and looks can fall in step with a loop.
+    """
+    with Mjpeg(playing("Ben")) as camera:
         yield camera.url
 
 
-def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, watching_ada):
-    words = ("--camera", watching_ada, "--microphone", "none")
+def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, watching_ben):
+    words = ("--camera", watching_ben, "--microphone", "none")
 
     def next_is(event, person, reason=None):
         told = wait_for(lambda: events and events.pop(0), event)
@@ -112,7 +115,7 @@ def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, watching_ada):
     with lines_of(follower) as events:
         with enrolled.daemon(*words):
             assert wait_for(lambda: events and events.pop(0))["event"] in ("present", "arrived")
-            enrolled("rename", "Ada", "Eve")
+            enrolled("rename", "Ben", "Eve")
             assert read(bus, "Present") == ["Eve"]
             ask(bus, "Pause", "d", 0)
             next_is("left", "Eve", "paused")
@@ -125,7 +128,7 @@ def test_changes_and_pauses_reach_those_who_follow(enrolled, bus, watching_ada):
             enrolled("reject", enrolled.json("sightings")[0]["id"])
             next_is("left", "Eve", "gone")
             next_is("arrived", None)
-            assert enrolled.json("identify", samples.photo("Ben"))[0]["person"] == "Ben"
+            assert enrolled.json("identify", samples.photo("Ada"))[0]["person"] == "Ada"
             enrolled("undo")
             wait_for(lambda: here(bus) == ["Eve"], "the name to return")
             enrolled("forget", "Eve", "--yes")
