@@ -4,7 +4,8 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -43,7 +44,7 @@ def read_settings(path: Path) -> str:
 def parse_settings(text: str, path: Path, *, named: bool = True) -> Settings:
     """A mistake's message begins with the path, if the file is to be `named` as its place."""
     try:
-        keys = {k: _resolved(v, path.parent, k) for k, v in tomllib.loads(text).items()}
+        keys = _resolved(tomllib.loads(text), partial(_secret, path.parent))
         return Settings.model_validate(keys, context=path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error
@@ -55,6 +56,8 @@ def parse_settings(text: str, path: Path, *, named: bool = True) -> Settings:
 
 def _read(path: Path) -> str:
     try:
+        if path.is_fifo():  # Opening it would wait for ever.
+            raise BadInputError(f"{path} is a pipe, not a file.")
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_SETTINGS_BYTES + 1)
     except OSError as error:
@@ -66,21 +69,33 @@ def _read(path: Path) -> str:
     return text
 
 
-def _resolved(value: object, folder: Path, key: str) -> object:
+def secrets_in(path: Path) -> list[tuple[str, str]]:
+    """Return where a file that loads keeps its secrets: `env` or `file`, and the name."""
+    found: list[tuple[str, str]] = []
+    _resolved(
+        tomllib.loads(read_settings(path)), lambda kind, name, key: found.append((kind, name))
+    )
+    return found
+
+
+def _resolved(value: object, fetch: Callable[[str, str, str], object], key: str = "") -> object:
     """Put in the secrets that are written as `{ env = "NAME" }` or `{ file = "PATH" }`."""
-    match value:
-        case list():
-            return [_resolved(item, folder, key) for item in value]
-        case {"env": str(name), **others} if "." in key and not others:
-            if name not in os.environ:
-                raise BadInputError(f"{key} names the variable {name}, which is not set.")
-            return os.environ[name]
-        case {"file": str(name), **others} if "." in key and not others:
-            file = folder / os.path.expanduser(name)  # noqa: PTH111 - never raises
-            return _read(file).rstrip("\n")
-        case dict():
-            return {k: _resolved(v, folder, f"{key}.{k}") for k, v in value.items()}
-    return value
+    if isinstance(value, list):
+        return [_resolved(item, fetch, key) for item in value]
+    if not isinstance(value, dict):
+        return value
+    match list(value.items()):
+        case [("env" | "file" as kind, str(name))] if "." in key:
+            return fetch(kind, name, key)
+    return {k: _resolved(v, fetch, f"{key}.{k}".lstrip(".")) for k, v in value.items()}
+
+
+def _secret(folder: Path, kind: str, name: str, key: str) -> str:
+    if kind == "file":
+        return _read(folder / os.path.expanduser(name)).rstrip("\n")  # noqa: PTH111 - never raises
+    if name not in os.environ:
+        raise BadInputError(f"{key} names the variable {name}, which is not set.")
+    return os.environ[name]
 
 
 def _hint(error: Exception, text: str) -> str:

@@ -13,6 +13,7 @@ from kinfolk.home import Home
 from kinfolk.service import machine
 from kinfolk.service.program import is_hidden
 from kinfolk.settings import Settings
+from kinfolk.settings_file import secrets_in
 from kinfolk.sources.live.addresses import SourceKind, describe, kind_of
 from kinfolk.store.store import Store
 from kinfolk.words import Modality
@@ -45,10 +46,16 @@ def _is_roots_own() -> bool:
 
 
 def require_reachable(settings: Settings, settings_file: Path) -> None:
-    mqtt = settings.mqtt
+    mqtt, page, secrets = settings.mqtt, settings.page, secrets_in(settings_file)
+    if variables := [name for kind, name in secrets if kind == "env"]:
+        raise BadInputError(
+            f"{settings_file} names the variable {variables[0]}, which the system service cannot "
+            'read. Keep that secret in a file, as in { file = "/etc/kinfolk/secret" }.'
+        )
+    keys = mqtt.ca_file, mqtt.cert_file, mqtt.key_file, page.cert_file, page.key_file
     sources = [source for room in settings.rooms for source in (room.camera, room.microphone)]
     played = [s for s in sources if s and kind_of(s, Modality.VOICE) is SourceKind.FILE]
-    for file in filter(None, (*played, mqtt.ca_file, mqtt.cert_file, mqtt.key_file)):
+    for file in filter(None, (*played, *keys, *(name for _, name in secrets))):
         if not Path(file).is_absolute() or is_hidden(Path(file)):
             raise BadInputError(
                 f"{settings_file} names {describe(str(file))}, which the system service cannot "

@@ -108,6 +108,9 @@ def test_a_damaged_store_is_left_in_place_and_does_not_stop_uninstalling(owner, 
     [
         '[mqtt]\nhost = "broker"\nca_file = "/home/ada/ca.pem"',
         '[[rooms]]\nname = "a"\ncamera = "a.mp4"',
+        '[page]\nname = "home"\ncert_file = "/home/ada/cert.pem"',
+        'mqtt = { host = "broker", username = { env = "PATH" } }',
+        'mqtt = { host = "broker", username = { file = "config.toml" } }',
     ],
 )
 def test_settings_that_name_a_file_out_of_the_services_reach_are_refused(owner, places, settings):
