@@ -27,14 +27,16 @@ from kinfolk.values import Capture
 _PROGRESS_EVERY_S = 0.125
 
 
-def guide(home: OpenHome, name: str, room: Room, twin: bool) -> Generator[Progress | Enrolled]:
+def guide(
+    home: OpenHome, name: str, room: Room, twin: bool, jpeg: bool
+) -> Generator[Progress | Enrolled]:
     """Yield progress several times a second, and last the result.
 
     Closing it stores nothing, and neither does a pause that begins before it has ended.
     """
     household, control, inbox = home.household, home.control, Inbox()
     if not room.sources:
-        raise UnavailableError(f"The room {room.name} has no sensors.\n{NO_SENSOR}")
+        raise UnavailableError(f"The room {room.name} has no sensors.", NO_SENSOR)
     sources = {modality: describe(source) for modality, source in room.sources.items()}
     with control.enrolling(room) as pause:
         roster, perception = roster_for(household, name, twin), perception_of(household, room)
@@ -42,8 +44,8 @@ def guide(home: OpenHome, name: str, room: Room, twin: bool) -> Generator[Progre
         sitting = Sitting(household.networks, perception, roster, sources, rehearse)
         with control.lend(room.name):
             with control.borrow(room, inbox, pause):
-                yield from _sit(sitting, inbox, control, pause)
-            yield sitting.progress()  # The last chance to notice that the client has gone.
+                yield from _sit(sitting, inbox, control, pause, jpeg)
+            yield sitting.progress(jpeg)  # The last chance to notice that the client has gone.
             with pause.storing():
                 enrolled = store_enrollment(
                     household, roster, sitting.kept, (), sitting.notes(), sitting.check.results
@@ -55,7 +57,7 @@ def guide(home: OpenHome, name: str, room: Room, twin: bool) -> Generator[Progre
 
 
 def _sit(
-    sitting: Sitting, inbox: Inbox, control: SensorControl, pause: PauseWatch
+    sitting: Sitting, inbox: Inbox, control: SensorControl, pause: PauseWatch, jpeg: bool
 ) -> Iterator[Progress]:
     shown_s = 0.0
     while sitting.step is not Stage.DONE:
@@ -67,7 +69,7 @@ def _sit(
             sitting.stop()
         if now_s() - shown_s >= _PROGRESS_EVERY_S:
             shown_s = now_s()
-            yield sitting.progress()
+            yield sitting.progress(jpeg)
 
 
 def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> Recogniser:

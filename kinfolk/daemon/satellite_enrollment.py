@@ -3,6 +3,7 @@
 import queue
 from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import replace
 
 from kinfolk.clock import now_s
 from kinfolk.daemon.open_home import OpenHome
@@ -70,7 +71,8 @@ def _listen(
                     arming.until_s = min(latest_s, now_s() + QUIET_S)
             if collector.mismatch and collector.left_out_s >= WANTED_SPEECH_S:
                 break
-        yield _progress(collector.speech_s, advice)  # To notice a client that has gone.
+        # The last chance to notice that the client has gone.
+        yield replace(_progress(collector.speech_s, advice), step=Stage.DONE)
     if not (clips := collector.clips()):
         if collector.mismatch:
             raise RefusedError(f"The voice {roster.explain(collector.mismatch)}")
@@ -78,8 +80,6 @@ def _listen(
     notes = []
     if left_out_s := round(collector.left_out_s):
         notes.append(f"Left out {left_out_s} s of speech that sounded like somebody else.")
-    if room.camera:
-        notes.append("To add a face with the room's camera, enroll again with --no-satellite.")
     with pause.storing():
         enrolled = store_enrollment(household, roster, clips, (), notes, {})
     yield enrolled

@@ -5,8 +5,8 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 MAX_PAUSE_S = 366 * 86_400
 _KEY = "pause"
+_TRIAL = ""
+"""Stands for a trial among the names of rooms, none of which is empty."""
 
 
 class SensorControl:
@@ -91,6 +93,29 @@ class SensorControl:
         with watch.holding(lambda: closing(_sensors(room, inbox))):
             yield
 
+    @contextmanager
+    def trying(
+        self, room: Room, inbox: "Inbox", sharers: Sequence[Room]
+    ) -> Iterator[Callable[[], None]]:
+        """Open sensors for a trial, and meanwhile close those of the rooms that share them.
+
+        Gives a function that raises once there is a pause.
+        """
+
+        def stop_if_paused() -> None:
+            self.poll()
+            if self.paused or watch.interrupted:
+                raise RefusedError("Kinfolk is paused, so it opens no sensor. Resume it first.")
+
+        with ExitStack() as held:
+            watch = held.enter_context(self._watching(_TRIAL, "Another sensor is being tried."))
+            stop_if_paused()
+            for sharer in sharers:
+                held.enter_context(self.enrolling(sharer))
+                held.enter_context(self.lend(sharer.name))
+            held.enter_context(self.borrow(room, inbox, watch))
+            yield stop_if_paused
+
     def shut(self) -> None:
         with self._flipping():
             self._is_shut = True
@@ -139,17 +164,18 @@ class SensorControl:
             with self._flipping():
                 pass
 
-    @contextmanager
-    def enrolling(self, room: Room) -> Iterator[PauseWatch]:
+    def enrolling(self, room: Room) -> AbstractContextManager[PauseWatch]:
         """Have the next pause interrupt the block. One that is already in force does not."""
-        if self._watches.setdefault(room.name, watch := PauseWatch()) is not watch:
-            raise RefusedError(
-                f"Somebody is being enrolled in {room.name}. Wait until they are done."
-            )
+        return self._watching(room.name, f"Somebody is being enrolled in {room.name}.")
+
+    @contextmanager
+    def _watching(self, key: str, busy: str) -> Iterator[PauseWatch]:
+        if self._watches.setdefault(key, watch := PauseWatch()) is not watch:
+            raise RefusedError(f"{busy} Wait until that is done.")
         try:
             yield watch
         finally:
-            del self._watches[room.name]
+            del self._watches[key]
 
     def end_enrollment(self, room: Room) -> None:
         """Have it end now and keep what it has."""

@@ -31,3 +31,6 @@ class Progress:
     level: float | None
     """From 0 to 1, or None with no microphone."""
     preview: list[str]
+    """For a terminal."""
+    jpeg: str | None = None
+    """For the page, in place of `preview`."""

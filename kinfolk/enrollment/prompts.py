@@ -53,7 +53,7 @@ READ_ON = "Read on, facing the camera, so that it sees your lips."
 NOT_ON_LIPS = "Your lips were not seen to say that. Face the camera, and turn off the television."
 NO_VOICE_ON_LIPS = (
     "No voice was stored, because your lips were not seen to say what was heard. Turn off the "
-    "television and try again. In a quiet room you can also enroll with --camera none."
+    "television and try again. In a quiet room you can also enroll with the microphone alone."
 )
 SILENT_MICROPHONE = "Too quiet: the microphone hears nothing at all. Is it muted?"
 NO_SENSOR = (

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from kinfolk.app.doctor import devices
 from kinfolk.app.doctor.findings import Result
 from kinfolk.app.doctor.learning import RoomFacts, can_learn
+from kinfolk.daemon import trial
 from kinfolk.store.store import Store
 from tests.support.bus import Bus
 from tests.support.mjpeg import Mjpeg
@@ -19,7 +19,7 @@ from tests.support.servers import free_port, wait_for
 @pytest.fixture
 def examine(kinfolk, monkeypatch):
     """Return a function that runs doctor, with a bus and a sound server."""
-    monkeypatch.setattr(devices, "TRY_S", 1.0)
+    monkeypatch.setattr(trial, "TRY_S", 1.0)
 
     def run(*words, status):
         findings = kinfolk.json("doctor", *words, status=status)
@@ -135,7 +135,7 @@ def test_a_room_that_cannot_learn_says_why(change, result, words):
 
 
 def test_a_turned_camera_is_given_the_size_that_kinfolk_sees(kinfolk, monkeypatch, tmp_path):
-    monkeypatch.setattr(devices, "TRY_S", 0.2)
+    monkeypatch.setattr(trial, "TRY_S", 0.2)
     Image.new("RGB", (320, 240), "grey").save(wall := tmp_path / "wall.png")
     kinfolk.configure(rooms(hall=(wall, "none")) + "rotate = 90\n")
     assert "240×320" in kinfolk("doctor", status=None).out

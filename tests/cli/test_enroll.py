@@ -18,7 +18,7 @@ from kinfolk.settings import Settings
 from tests.support import samples
 from tests.support.command import COMMAND
 from tests.support.pulse import Pulse
-from tests.support.scenes import Scene, empty_room, joined, read_scene
+from tests.support.scenes import Scene, empty_room, read_scene, real_talker
 from tests.support.servers import wait_for
 
 
@@ -147,9 +147,8 @@ def test_a_sitting_works_through_pipes(kinfolk):
 
 @pytest.fixture
 def talker(data, tmp_path):
-    """A real person talking for most of a minute: a video for the camera, and its sound."""
-    clips = sorted(data.glob("vidtimit/fadg0/*.mp4"))
-    scene = joined(*(read_scene(clip).sized(320, 240) for clip in clips))
+    """A video for the camera, and its sound."""
+    scene = real_talker(data)
     return Scene(scene.frames).write(tmp_path / "camera.mkv"), Scene(audio=scene.audio).write(
         tmp_path / "sound.wav"
     )

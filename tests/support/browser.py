@@ -6,6 +6,7 @@ import shutil
 import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
 from tests.support.servers import wait_for
@@ -86,6 +87,11 @@ class Browser:
             return True
 
         wait_for(clicked, f"a click on {name!r}")
+
+    def fill(self, **fields):
+        """Type over what each field of that name holds."""
+        for name, text in fields.items():
+            self.find(f"[name={name}]").send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
 
     def double_click(self, name, selector="button, a, label"):
         """As slowly as a hand, so that the page has answered the first click before the second."""

@@ -146,6 +146,12 @@ def read_scene(path):
     return Scene([pictures[i] for i in shown], np.concatenate([lead, *(s.audio for s in sounds)]))
 
 
+def real_talker(data):
+    """A real person, who talks for most of a minute."""
+    clips = sorted(data.glob("vidtimit/fadg0/*.mp4"))
+    return joined(*(read_scene(clip).sized(320, 240) for clip in clips))
+
+
 def still(picture, seconds):
     """A picture that never moves, in silence."""
     return Scene([picture]).lasting(seconds)

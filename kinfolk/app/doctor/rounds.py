@@ -156,7 +156,7 @@ def _try_rooms(rooms: Sequence[Room], facts: Facts) -> Iterator[Finding]:
         works = {}
         for modality, source in room.sources.items():
             trial = trials[room.name, modality]
-            result, detail = trial.judge(room.rotate)
+            result, detail = devices.judge(trial, room.rotate)
             works[modality.sensor] = trial.works
             yield Finding(modality.sensor, result, f"{describe(source)}: {detail}", room.name)
         yield _can_learn(facts, room.name, works, trials[room.name, Modality.FACE].frames_per_s)

@@ -19,6 +19,7 @@ from kinfolk.names import clean_name
 app = typer.Typer()
 
 _TAKEN = {"camera": "five small pictures of your face", "microphone": "about 25 s of your voice"}
+_FACE_TOO = "To add a face with the room's camera, enroll again with --no-satellite."
 
 
 @app.command()
@@ -82,7 +83,8 @@ def guided(
     client = Client(models)
     sensors = {"camera": _anchored(camera), "microphone": _anchored(microphone)}
     satellite = satellite and microphone is None and camera in (None, "none")
-    if satellite and client.call("satellites.enrolls", room=room):
+    satellite = satellite and client.call("satellites.enrolls", room=room)
+    if satellite:
         note(_consent(name, ["microphone"]))
         items = client.stream("satellites.enroll", name=name, room=room, twin=twin)
     else:
@@ -103,6 +105,8 @@ def guided(
     except KeyboardInterrupt:
         note("Stopped. Nothing was stored.")
         raise
+    if satellite and "camera" in client.call("presence.sensors_of", room=room):
+        enrolled["notes"].append(_FACE_TOO)
     _report(enrolled, json)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -98,10 +99,14 @@ async def _serve(port: int | None, browser: bool, json: bool, models: Path | Non
     from kinfolk.frontends.web.loopback import serve_page
     from kinfolk.frontends.web.page import STREAMED
 
+    own = threading.local()
+
     def call(name: str, arguments: Mapping[str, Any], files: Iterable[MediaFile] | None) -> Any:
+        # With no daemon, only the client that holds a sitting can ask it to end.
+        client = vars(own).setdefault("client", Client(models))
         if name in STREAMED:
-            return Client(models).stream(name, **arguments)
-        return Client(models).call(name, files, **arguments)
+            return client.stream(name, **arguments)
+        return client.call(name, files, **arguments)
 
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

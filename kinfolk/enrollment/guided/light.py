@@ -12,7 +12,7 @@ _FLAT_SPREAD = 6
 _FLASH_STEP = 20
 _FLASHES = 3
 _COLOUR_SPREAD = 3
-_INFRARED = "If this is an infrared camera, choose the colour one with --camera."
+_INFRARED = "If this is an infrared camera, choose the colour one."
 
 
 class Light:

@@ -20,6 +20,7 @@ from kinfolk.errors import RefusedError, UnavailableError
 from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound
 from kinfolk.sensing.perception import Perception
+from kinfolk.sensing.vision.jpeg import base64_jpeg
 from kinfolk.values import Capture, Encounter
 from kinfolk.words import Modality
 
@@ -32,6 +33,8 @@ _LONGEST_TICK_S = 1.0
 """A hold-up of the machine uses up nobody's patience."""
 _PIECE_S = 2.5
 """The speaker may change within an utterance, so it is judged in pieces of about this length."""
+_JPEG_SIDE_PX = 480
+"""A larger one takes a phone longer to fetch, so it shows fewer."""
 
 
 class Sitting:
@@ -94,7 +97,7 @@ class Sitting:
         self.check.end()
         self.step = Stage.DONE
 
-    def progress(self) -> Progress:
+    def progress(self, jpeg: bool = False) -> Progress:
         came, frame = self._sensors.came, self._perception.latest
         hearing = self._sensors.works(Modality.VOICE)
         return Progress(
@@ -107,7 +110,8 @@ class Sitting:
             speech_s=round(self._speech.speech_s, 1),
             wanted_speech_s=self._needs.speech_s if Modality.VOICE in came else 0.0,
             level=self._prompter.loudness.meter(self._now_s) if hearing else None,
-            preview=preview(frame) if frame else [],
+            preview=preview(frame) if frame and not jpeg else [],
+            jpeg=base64_jpeg(frame.pixels.bgr(), _JPEG_SIDE_PX) if frame and jpeg else None,
         )
 
     def notes(self) -> list[str]:
@@ -175,7 +179,7 @@ class Sitting:
         sensors = self._sensors
         if self.step is Stage.STARTING and sensors.is_settled(self._waited_s):
             if not sensors.came:
-                raise UnavailableError("\n".join((*sensors.absences(), prompts.NO_SENSOR)))
+                raise UnavailableError("\n".join(sensors.absences()), prompts.NO_SENSOR)
             self._needs = Needs.of(self._roster.own, sensors.came)
             self._begin(Stage.SPEECH)
         if self.step is Stage.SPEECH and (

@@ -29,6 +29,7 @@ def guide(
     camera: str | None = None,
     microphone: str | None = None,
     twin: bool = False,
+    jpeg: bool = False,
 ) -> Generator[Progress | enrollments.Enrolled]:
     own = home.household.settings.room(room)
     chosen = with_sensors(own, camera, microphone)
@@ -41,7 +42,7 @@ def guide(
         raise DeniedError(
             "Only root and the daemon's own account may name a sensor. Choose a room with --room."
         )
-    yield from guided_enrollment.guide(home, name, chosen, twin)
+    yield from guided_enrollment.guide(home, name, chosen, twin, jpeg)
 
 
 @operation(Right.MANAGE)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kinfolk.daemon import questions
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.frontends.operation import Right, operation
-from kinfolk.frontends.operations import cameras, presence
+from kinfolk.frontends.operations import cameras, presence, settings
 from kinfolk.household.household import Household
 from kinfolk.store.tallies import Day
 from kinfolk.words import Modality
@@ -26,6 +26,7 @@ def now(home: OpenHome, answering: Sequence[str] = ()) -> dict[str, object]:
         "present": runner.present() if runner else [],
         "spoken": [speech for speech in spoken if speech],
         "hears_speech": [name for name, room in rooms.items() if room.hears_speech],
+        "settings": settings.show(home),
         "regions": cameras.ignored(home.household),
         "screens": cameras.screens(home.household),
         "questions": questions.questions(home, answering),

@@ -11,6 +11,8 @@ from kinfolk.files import MediaFile
 from kinfolk.frontends.bodies import read_arguments
 from kinfolk.frontends.budget import UploadBudget
 from kinfolk.frontends.callers import while_wanted
+from kinfolk.frontends.threads import in_thread
+from kinfolk.frontends.web.sittings import Sittings
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, uploaded
 
 Call = Callable[[str, Mapping[str, Any], Iterable[MediaFile] | None], Any]
@@ -28,9 +30,10 @@ OFFERED = frozenset(
         *("cameras.dismiss_screen", "cameras.take_back_screen"),
         *("people.everyone", "people.samples", "people.confirm", "people.reject", "people.delete"),
         *("people.rename", "people.forget", "review.name", "review.dismiss", "review.keep"),
+        *("settings.change", "trials.devices", "trials.sensors"),
     }
 )
-"""The page gets no more than it uses: no backup, and no sensor of its own choosing."""
+"""The page gets no more than it uses: no backup, and no file of the daemon's as a sensor."""
 STREAMED = frozenset({"enrolling.guide", "satellites.enroll"})
 
 _STATIC = Path(__file__).with_name("static")
@@ -47,6 +50,7 @@ class Page:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._budget = UploadBudget(MAX_UPLOAD_BYTES)
+        self._sittings = Sittings(lambda name, arguments: call(name, arguments, None))
         self._files = {
             path.relative_to(_STATIC).as_posix(): path
             for path in _STATIC.rglob("*")
@@ -59,6 +63,10 @@ class Page:
             web.post(f"{prefix}/api/{{name}}", self._ask),
             web.get(f"{prefix}/upload", self._upload_limits),
             web.post(f"{prefix}/upload", self._upload),
+            web.post(f"{prefix}/sittings", self._begin_sitting),
+            web.get(f"{prefix}/sittings/{{id}}", self._sitting),
+            web.post(f"{prefix}/sittings/{{id}}/finish", self._finish_sitting),
+            web.post(f"{prefix}/sittings/{{id}}/cancel", self._cancel_sitting),
             web.get(f"{prefix}/samples/{{id}}", self._sample),
             web.get(f"{prefix}/snippets/{{id}}/{{number}}", self._snippet),
             web.get(f"{prefix}/{{file:.*}}", self._static),
@@ -84,6 +92,20 @@ class Page:
         arguments = {key: request.query[key] for key in ("name", "twin") if key in request.query}
         async with uploaded(request, self._budget) as files:
             return web.json_response(await self._run(request, "enrolling.enroll", arguments, files))
+
+    async def _begin_sitting(self, request: web.Request) -> web.Response:
+        arguments = await read_arguments(request.content.readany)
+        return web.json_response({"id": self._sittings.begin(arguments)})
+
+    async def _sitting(self, request: web.Request) -> web.Response:
+        return web.json_response(self._sittings.find(request.match_info["id"]).look())
+
+    async def _finish_sitting(self, request: web.Request) -> web.Response:
+        return web.json_response(self._sittings.find(request.match_info["id"]).finish())
+
+    async def _cancel_sitting(self, request: web.Request) -> web.Response:
+        sitting = self._sittings.find(request.match_info["id"])
+        return web.json_response(await in_thread(sitting.cancel))
 
     async def _sample(self, request: web.Request) -> web.Response:
         return await self._media("people.media", request)

@@ -206,7 +206,8 @@ def test_every_view_fits_a_phone_and_names_its_controls(browser, home, scheme):
     browser.look(340, 700, scheme)
     person = f"people/{home.household.require('W' * 100)}"
     views = {"now": "canvas", "people": ".people", person: ".clip", "history": ".changes"}
-    for view, content in (views | {"questions": ".question"}).items():
+    views |= {"questions": ".question", "settings": ".rows", "room/1": "form", "enroll": "form"}
+    for view, content in views.items():
         browser.open(f"{home.url}#{view}")
         browser.find(content)
         assert browser.run("return document.body.scrollWidth <= document.body.clientWidth"), view
@@ -219,8 +220,11 @@ def test_the_household_leaves_the_screen_when_the_server_ends(browser, home):
     with serving(home.call) as address:
         browser.open(f"{address.url}#people")
         browser.sees("Ada")
-    browser.sees("This page has been closed")
+    browser.sees("Kinfolk cannot be reached")
     assert "Ada" not in browser.find("body").text
+    with serving(home.call, address.port):
+        browser.find(".empty", "Open the whole address")
+        assert "Ada" not in browser.find("body").text
 
 
 @pytest.mark.slow

@@ -12,31 +12,58 @@ export class Failure extends Error {
     return this.kind === "LookalikeError";
   }
 
-  /** The server has ended, or has started again with another token. */
+  /** Kinfolk cannot be reached, or no longer lets this page in. */
   get isCutOff() {
     return this.status === 0 || this.status === 403;
   }
 }
 
+const lost = () => new Failure("This page has lost its connection to Kinfolk.", 0);
+
+/** A refusal with no `kind` may be a proxy's, such as Home Assistant's, whose words help nobody. */
+function refusal(text, status, kind) {
+  if (kind) return new Failure(text, status, kind);
+  if (status >= 502) return lost();
+  if (status === 401) return new Failure("The login has run out. Load this page again.", 403);
+  if (status === 413)
+    return new Failure("That is too large for a proxy on the way to Kinfolk.", 413);
+  return new Failure(text, status);
+}
+
 export async function request(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Failure("This page has lost its connection to Kinfolk.", 0);
+    throw lost();
   });
   if (response.ok) return response;
-  throw new Failure(await response.text(), response.status, response.headers.get("Kinfolk-Error"));
+  throw refusal(await response.text(), response.status, response.headers.get("Kinfolk-Error"));
 }
 
-export async function call(name, parameters = {}) {
-  const options = { method: "POST", body: JSON.stringify(parameters) };
-  return (await request(`api/${name}`, options)).json();
+/** Aborting `signal` hangs up, at which Kinfolk stops the work. */
+export async function post(address, parameters, signal) {
+  const options = { method: "POST", body: JSON.stringify(parameters), signal };
+  return (await request(address, options)).json();
 }
 
-/** Aborting `signal` hangs up, at which Kinfolk stops reading the files. */
-export async function upload(name, files, twin, signal) {
+export const call = (name, parameters = {}, signal) => post(`api/${name}`, parameters, signal);
+
+/** `onprogress(share)` tells how much has been sent, which `fetch` cannot. */
+export function upload(name, files, twin, signal, onprogress) {
   const body = new FormData();
   for (const file of files) body.append("file", file, encodeURIComponent(file.name));
-  const query = new URLSearchParams({ name, twin });
-  return (await request(`upload?${query}`, { method: "POST", body, signal })).json();
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) throw lost();
+    const sending = new XMLHttpRequest();
+    sending.open("POST", `upload?${new URLSearchParams({ name, twin })}`);
+    sending.upload.onprogress = ({ loaded, total }) => onprogress?.(loaded / total);
+    sending.onloadend = () => {
+      const { status, responseText } = sending;
+      if (status === 200) resolve(JSON.parse(responseText));
+      else if (!status) reject(lost());
+      else reject(refusal(responseText, status, sending.getResponseHeader("Kinfolk-Error")));
+    };
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(body);
+  });
 }
 
 /** Requests go by name, and a name may have passed to somebody else since it was shown. */

@@ -20,8 +20,7 @@ export const stateOf = (sensor) => `${capital(sensor.sensor)} ${SENSOR_STATES[se
 
 /** The ways in which Kinfolk can notice somebody in a room just now. */
 export function senses(room, { sensors, satellites, problems, paused, occupancy_sensors }) {
-  const works = (kind) =>
-    sensors.some((s) => s.room === room && s.sensor === kind && delivers(s));
+  const works = (kind) => sensors.some((s) => s.room === room && s.sensor === kind && delivers(s));
   const deaf = problems.some((p) => p.room === room && p.component !== "occupancy");
   const commands = satellites.includes(room) && !paused && !deaf;
   const detects = occupancy_sensors.some((s) => s.room === room && s.reading !== null);
@@ -66,6 +65,7 @@ export function overall({ now, fresh, failure }) {
   if (!fresh) return ["", "Checking…"];
   if (!now.running) return ["", "Not running"];
   if (now.paused) return ["wait", "Paused"];
+  if (!now.rooms.length) return ["wait", "No room yet"];
   const tones = troubles(now).map(({ tone }) => tone);
   if (tones.length) return [tones.includes("bad") ? "bad" : "wait", "Needs attention"];
   if (now.sensors.some(({ state }) => state !== "working")) return ["wait", "Starting"];

@@ -2,22 +2,30 @@
 
 import { h, render } from "./dom.js";
 import { overall, troubles } from "./health.js";
-import { command, empty, notice } from "./parts/blocks.js";
+import { empty, notice } from "./parts/blocks.js";
 import { icon } from "./parts/icons.js";
 import "./repeats.js";
 import { changes, show, state } from "./state.js";
+import * as enroll from "./views/enroll.js";
 import * as history from "./views/history.js";
 import * as now from "./views/now.js";
 import * as people from "./views/people.js";
 import * as person from "./views/person.js";
 import * as questions from "./views/questions.js";
+import * as room from "./views/room.js";
+import * as settings from "./views/settings.js";
+import { isUntouched } from "./views/welcome.js";
 
-const TABS = { now, people, history, questions };
+const TABS = { now, people, history, questions, settings };
+const VIEWS = { ...TABS, enroll, room };
+const RETRYING =
+  "Kinfolk may be restarting, or this device may be off the network. " +
+  "The page carries on by itself as soon as it can.";
 const app = document.getElementById("app");
 
 function route() {
   const [tab, parameter] = location.hash.slice(1).split("/");
-  const view = Object.hasOwn(TABS, tab) ? TABS[tab] : now;
+  const view = Object.hasOwn(VIEWS, tab) ? VIEWS[tab] : now;
   document.querySelector("dialog")?.close();
   show(view === people && parameter ? person : view, parameter);
 }
@@ -26,10 +34,18 @@ function draw() {
   const hadFocus = app.contains(document.activeElement);
   // A name in the title would end up in the browser's history, which `forget` cannot reach.
   document.title = `${state.view.title} · Kinfolk`;
-  render(app, sidebar(), h("main", { tabindex: -1 }, h(".page", { key: location.hash }, page())));
+  const isFilled = Boolean(state.view.fillsScreen?.()) && !isShutOut();
+  const content = h(
+    ".page",
+    { key: location.hash },
+    isFilled ? state.view.draw(state.data) : page(),
+  );
+  app.classList.toggle("filled", isFilled);
+  render(app, !isFilled && sidebar(), h("main", { tabindex: -1 }, content));
   if (hadFocus && !app.contains(document.activeElement)) focusMain();
 }
 
+const isShutOut = () => state.failure?.status === 403;
 const focusMain = () => app.querySelector("main").focus({ preventScroll: true });
 
 function sidebar() {
@@ -54,20 +70,24 @@ function tab([name, view]) {
 }
 
 function status() {
-  const [tone, words] = overall(state);
+  const [tone, words] = state.fresh && isUntouched() ? ["", "Not set up"] : overall(state);
   return h(".status", h("span.dot", { class: tone }), words);
 }
 
 function page() {
   const { now, fresh, failure, loadFailure, data, view } = state;
   const cause = failure ?? loadFailure;
-  if (failure?.isCutOff) {
-    const advice = "Start it again, and open the new address that it prints.";
-    return empty("unplugged", "This page has been closed", advice, command("kinfolk ui"));
+  if (isShutOut()) return empty("unplugged", "This page has been closed", failure.message);
+  // A form outlasts a lost connection, which a phone has whenever its camera or its lock comes up.
+  if (failure?.isCutOff && !(view.isForm && data)) {
+    return empty("unplugged", "Kinfolk cannot be reached", RETRYING);
   }
   return [
     cause && notice("bad", cause.message),
-    fresh && ["bad", "wait"].map((tone) => warning(tone, troubles(now))),
+    fresh &&
+      !view.isForm &&
+      !isUntouched() &&
+      ["bad", "wait"].map((tone) => warning(tone, troubles(now))),
     data ? view.draw(data) : !cause && h(".loading", { role: "status" }, "Loading…"),
   ];
 }

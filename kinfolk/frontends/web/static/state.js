@@ -8,6 +8,8 @@ const WATCHING_EVERY_MS = 250;
 const RUNNING_EVERY_MS = 700;
 const STOPPED_EVERY_MS = 2500;
 const ANSWER_WITHIN_MS = 3000;
+/** A request that was under way when the network changed may never be answered. */
+const GIVE_UP_AFTER_MS = 30_000;
 const SILENCE = new Failure(
   "Kinfolk does not answer, so this page may be out of date. If this lasts, restart Kinfolk.",
   503,
@@ -41,6 +43,8 @@ let latest = 0;
 let timer;
 
 export function show(view, parameter) {
+  state.view?.leave?.();
+  view.enter?.();
   Object.assign(state, { view, parameter, data: null, loadFailure: null });
   redraw();
   return reload();
@@ -71,7 +75,8 @@ async function poll() {
     redraw();
   };
   timer = setTimeout(() => learn({ failure: SILENCE }), ANSWER_WITHIN_MS);
-  const news = await call("overview.now", { answering: [...state.answering] }).then(
+  const asked = { answering: [...state.answering] };
+  const news = await call("overview.now", asked, AbortSignal.timeout(GIVE_UP_AFTER_MS)).then(
     (now) => ({ now, failure: null }),
     (failure) => ({ failure: failure.kind === SILENCE.kind ? SILENCE : failure }),
   );

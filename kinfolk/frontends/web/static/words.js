@@ -7,6 +7,7 @@ const format = (at, options) => new Date(at * 1000).toLocaleString(undefined, op
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
+export const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
 export const list = (items) => conjunction.format(items);
 /** Keeps a name that is written from right to left from reordering the words beside it. */
 export const isolated = (name) => `\u2068${name}\u2069`;

@@ -68,7 +68,7 @@ def capture(parent: Parent, source: str, pictures: bool, sound: bool, device: bo
         if url and url.login and isinstance(error, av.error.HTTPUnauthorizedError):
             anonymous = replace(url, login=None).for_ffmpeg()
             raise explain_login(lambda: _open(anonymous, wanted, device).close()) from None
-        raise explain(error, device) from None
+        raise explain(error, url, device) from None
     raise CaptureError("The stream ended. Check that the camera and its server are running.")
 
 

@@ -10,6 +10,8 @@ export const named = (name) => h("bdi", name);
 export const command = (text) => h("code.command", text);
 export const personAddress = (id) => `#people/${id}`;
 
+export const back = (href, label) => h("a.back", { href }, icon("back"), label);
+
 export function heading(title, summary, ...actions) {
   return h("header.heading", h("div", h("h1", title), h("p", summary)), h(".actions", actions));
 }
@@ -34,6 +36,20 @@ export function empty(symbol, title, text, ...actions) {
     h("p", text),
     h(".actions", actions),
   );
+}
+
+/** One subject of Settings: how it stands, the way to change it, and any list. */
+export function section(title, text, action, ...more) {
+  const words = h("div", h("h2", title), h("p.muted", text));
+  return h("section.card.padded.setting", { key: title }, h("header", words, action), more);
+}
+
+/** A bar that is filled to a share from 0 to 1. */
+export function meter(label, share, text) {
+  const filled = Math.round(100 * Math.min(share, 1));
+  const props = { role: "meter", "aria-label": label, "aria-valuenow": filled };
+  const bar = h("div", props, h("i", { style: { width: `${filled}%` } }));
+  return h(".meter", h("span", label), bar, h("small", text));
 }
 
 export function notice(tone, text, ...actions) {

@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { h, render } from "../dom.js";
+import { paint } from "./still-picture.js";
 
 const EVERY_MS = 200;
 /** Under a face that reaches lower than this there is no room for a name. */
@@ -47,12 +48,8 @@ class LivePicture extends HTMLElement {
   async #show(preview) {
     const canvas = this.querySelector("canvas");
     if (preview) {
-      const bytes = Uint8Array.from(atob(preview.jpeg), (letter) => letter.charCodeAt(0));
-      const picture = await createImageBitmap(new Blob([bytes]));
-      Object.assign(canvas, { width: picture.width, height: picture.height });
-      canvas.getContext("2d").drawImage(picture, 0, 0);
-      this.parentElement?.style.setProperty("--aspect", picture.width / picture.height);
-      picture.close();
+      await paint(canvas, preview.jpeg);
+      this.parentElement?.style.setProperty("--aspect", canvas.width / canvas.height);
     } else {
       canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
     }

@@ -2,19 +2,17 @@
 
 import { call, Failure, stillCalled, upload, uploadLimits } from "../api.js";
 import { h } from "../dom.js";
-import { button, iconButton, named, nameField } from "../parts/blocks.js";
+import { button, iconButton, named, nameField, personAddress } from "../parts/blocks.js";
 import { ask, openDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { toast } from "../parts/toast.js";
-import { count, samples } from "../words.js";
+import { count, megabytes, samples } from "../words.js";
 
 /** A hang-up takes a moment to reach the work. */
 const CANCELLED_WITHIN_MS = 500;
 
-const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
-
 /** Add to `member`, or with none, ask for a name. */
-export async function addFiles(member) {
+export async function addFiles(member, typedName) {
   const limits = await uploadLimits().catch((failure) => toast(failure.message, "bad"));
   if (!limits) return;
   const limit = `up to ${limits.files} files and ${megabytes(limits.bytes)} at a time`;
@@ -38,7 +36,7 @@ export async function addFiles(member) {
     }
     const accept = "image/*,audio/*,video/*,.heic";
     return [
-      !member && h("label.field", "Name", nameField()),
+      !member && h("label.field", "Name", nameField({ value: typedName })),
       h(
         "label.drop",
         h("input", { type: "file", multiple: true, accept, onchange }),
@@ -68,16 +66,32 @@ export async function addFiles(member) {
         throw new Failure(`That is too much: the page takes ${limit}. Remove some.`, 413);
       }
       const name = member ? await stillCalled(member) : form.get("name");
-      const before = await latestEnrollment();
-      try {
-        return report(await upload(name, picks.values(), form.has("twin"), signal));
-      } catch (failure) {
-        if (signal.aborted) return cancellation(before);
-        throw failure;
-      }
+      const enrolled = await enrollFiles(name, picks.values(), form.has("twin"), signal);
+      if (!enrolled) return "Cancelled. Nothing was stored.";
+      if (location.hash.startsWith("#enroll")) await leaveFor(personAddress(enrolled.id));
+      return report(enrolled);
     },
   });
 }
+
+/** A change of view closes any dialog, so the next one has to wait for it. */
+function leaveFor(address) {
+  location.replace(address);
+  return new Promise((resume) => addEventListener("hashchange", resume, { once: true }));
+}
+
+/** Return what was added, or null if it was cancelled in time. Adding nothing is a failure. */
+export async function enrollFiles(name, files, twin, signal, onprogress) {
+  const before = await latestEnrollment();
+  const enrolled = await upload(name, files, twin, signal, onprogress).catch((failure) => {
+    if (signal.aborted) return cancellation(before);
+    throw failure;
+  });
+  if (!enrolled || enrolled.faces || enrolled.voices) return enrolled;
+  throw new Failure(["Nothing was added.", ...remarksOn(enrolled)].join("\n"), 400);
+}
+
+export const remarksOn = ({ problems, notes }) => [...problems.map(({ error }) => error), ...notes];
 
 async function latestEnrollment() {
   const { changes } = await call("learning.history");
@@ -88,16 +102,13 @@ async function latestEnrollment() {
 async function cancellation(before) {
   await new Promise((resume) => setTimeout(resume, CANCELLED_WITHIN_MS));
   const latest = await latestEnrollment();
-  if (!latest || latest.id <= before?.id) return "Cancelled. Nothing was stored.";
+  if (!latest || latest.id <= before?.id) return null;
   throw new Failure(`It was too late to cancel. ${latest.text[0]}`, 409);
 }
 
 /** Return the message for a clean result, and show anything more in a dialog of its own. */
 function report(enrolled) {
-  const remarks = [...enrolled.problems.map(({ error }) => error), ...enrolled.notes];
-  if (!enrolled.faces && !enrolled.voices) {
-    throw new Failure(["Nothing was added.", ...remarks].join("\n"), 400);
-  }
+  const remarks = remarksOn(enrolled);
   const added = `Added ${samples(enrolled)} to ${enrolled.person}.`;
   if (!remarks.length) return added;
   openDialog("Added, but not all of it", ({ close }) =>

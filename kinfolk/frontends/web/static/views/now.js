@@ -20,6 +20,7 @@ import { act, state } from "../state.js";
 import { capital, count, dateAndTime, fromNow, isolated, list, percent } from "../words.js";
 import { camera } from "./camera.js";
 import { regionList, regionRows } from "./regions.js";
+import { isUntouched, welcome } from "./welcome.js";
 
 export const title = "Now";
 export const isLive = true;
@@ -42,6 +43,7 @@ export function draw() {
       empty("unplugged", "Kinfolk is not running", text, command("kinfolk run")),
     ];
   }
+  if (isUntouched()) return [heading(title, "Who is here, and who is speaking."), welcome()];
   const toggle = now.paused
     ? button("Resume", resume, {
         symbol: "play",
@@ -49,11 +51,18 @@ export function draw() {
         disabled: now.paused_for_command,
       })
     : button("Pause", pause, { symbol: "pause" });
-  const enroll = h("a.button", { href: "#people" }, "Add a person");
+  const addRoom = h("a.button.primary", { href: "#room" }, "Add a room");
   return [
     heading(title, summary(now), toggle),
     now.paused_for_command && notice("wait", HELD_BY_COMMAND),
-    !people.length && notice("wait", "Nobody is enrolled yet, so everyone is unknown.", enroll),
+    !people.length && welcome(),
+    !now.rooms.length &&
+      empty(
+        "now",
+        "There is no room yet",
+        "Kinfolk needs a camera, a microphone or a voice satellite.",
+        addRoom,
+      ),
     h(
       ".rooms",
       now.rooms.map(({ room }) => roomCard(room, now)),
@@ -76,7 +85,7 @@ function summary(now) {
   if (!names.length) {
     if (somebody) return somebody;
     const blind = now.rooms.map(({ room }) => room).filter((room) => !senses(room, now).any);
-    if (!blind.length) return "Nobody is seen or heard just now.";
+    if (!blind.length && now.rooms.length) return "Nobody is seen or heard just now.";
     if (blind.length === now.rooms.length) return "Kinfolk cannot tell who is here.";
     return `Kinfolk cannot tell who is in ${list(blind.map(isolated))}, and notices nobody elsewhere.`;
   }

@@ -3,6 +3,7 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { avatar, button, empty, heading, named, personAddress } from "../parts/blocks.js";
+import { icon } from "../parts/icons.js";
 import { redraw, state } from "../state.js";
 import { count, list } from "../words.js";
 import { addFiles } from "./adding.js";
@@ -21,16 +22,19 @@ export function load() {
 
 export function draw() {
   const { people } = state;
-  const add = (look) => button("Add a person", () => addFiles(), { symbol: "plus", look });
+  const ways = [
+    h("a.button.primary", { href: "#enroll" }, icon("plus"), "Enroll a person"),
+    button("Add a person from files", () => addFiles()),
+  ];
   if (!people.length) {
-    const text = "Start with a few photos, or a short video of them talking.";
+    const text = "It takes a minute in front of a camera, or a few photos.";
     return [
       heading(title, "Everyone whom Kinfolk knows by face or voice."),
-      empty("people", "Nobody is enrolled yet", text, add("primary")),
+      empty("people", "Nobody is enrolled yet", text, ways),
     ];
   }
   return [
-    heading(title, "Everyone whom Kinfolk knows by face or voice.", add("primary")),
+    heading(title, "Everyone whom Kinfolk knows by face or voice.", ways),
     h("ul.people", people.map(card)),
     people.length > 1 && h("section.card.padded", h("h2", "Easily confused"), confused()),
   ];

@@ -2,7 +2,7 @@
 
 import { call, stillCalled } from "../api.js";
 import { h } from "../dom.js";
-import { avatar, button, empty, named, nameField, notice } from "../parts/blocks.js";
+import { avatar, back, button, empty, named, nameField, notice } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { trend } from "../parts/trend.js";
@@ -35,22 +35,23 @@ export async function load(people, id) {
 }
 
 export function draw({ person, samples, days }) {
-  const back = h("a.back", { href: "#people" }, icon("back"), "People");
-  if (!person) return [back, empty("person", "No such person", "They may have been forgotten.")];
+  const way = back("#people", "People");
+  if (!person) return [way, empty("person", "No such person", "They may have been forgotten.")];
   const name = person.person;
   const drifts = state.now.questions.some((question) => question.person === name);
   const review = h("a.button", { href: "#questions" }, "Confirm");
   const of = (origin) => samples.filter((sample) => [sample.origin, "all"].includes(origin));
   const shown = (modality) => of(shownOrigin).filter((sample) => sample.modality === modality);
   return [
-    back,
+    way,
     h(
       "header.heading.profile",
       avatar(person.id, "large"),
       h("div", h("h1", named(name)), h("p", words.capital(words.samples(person)))),
       h(
         ".actions",
-        button("Add photos", () => addFiles(person), { symbol: "plus", look: "primary" }),
+        h("a.button.primary", { href: `#enroll/${person.id}` }, icon("camera"), "Enroll again"),
+        button("Add photos", () => addFiles(person), { symbol: "plus" }),
         button("Rename", () => rename(person), { symbol: "edit" }),
         button("Forget", () => forget(person), { symbol: "bin", look: "wary" }),
       ),
