@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.open_home import OpenHome
+from kinfolk.daemon.trial import Trial, run_trials
 from kinfolk.embeddings.interface import Networks
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sensing.vision.jpeg import base64_jpeg
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import SourceKind, kind_of, without_login
 from kinfolk.sources.live.inbox import Inbox
-from kinfolk.daemon.trial import Trial, run_trials
 from kinfolk.words import Flaw, Modality
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 
 from kinfolk.app.doctor.findings import Finding, Result
+from kinfolk.daemon.trial import Trial, run_trials
 from kinfolk.errors import KinfolkError
 from kinfolk.installation import in_container
 from kinfolk.sensing.events import SensorState
@@ -12,7 +13,6 @@ from kinfolk.sources.live import v4l2
 from kinfolk.sources.live.child import list_microphones
 from kinfolk.sources.live.inbox import Inbox
 from kinfolk.sources.live.sensors import Sensors
-from kinfolk.daemon.trial import Trial, run_trials
 from kinfolk.words import Modality
 
 _NO_MICROPHONE = "A container has none of its own. Use a camera's sound or a voice satellite."

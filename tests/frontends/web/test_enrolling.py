@@ -56,7 +56,7 @@ def test_a_sitting_outlasts_a_lost_connection_and_goes_on_to_the_satellite(brows
         with kinfolk.daemon():
             begin(browser, url, "<b>Eli")
             browser.run(NOTE_PROMPTS)
-            browser.click("Start")
+            browser.click("Start", "button")
             browser.find(".poses .good", "Straight")
             browser.sees("Turn your head")
             assert browser.shows_at_once(browser.find(".sitting canvas"))
@@ -74,7 +74,7 @@ def test_a_sitting_outlasts_a_lost_connection_and_goes_on_to_the_satellite(brows
 
             browser.run("said.length = 0")
             browser.click("Add the voice")
-            browser.click("Start")
+            browser.click("Start", "button")
             browser.sees("Say the wake word")
             assert [say(port, samples.speech("Eli", take, 18)) for take in range(2)] == ["", ""]
             browser.find(".outcome", "s of speech")
@@ -91,7 +91,7 @@ def test_cancelling_or_leaving_stores_nothing_and_a_twin_is_asked_about(browser,
     with kinfolk.daemon():
         for leave in (lambda: browser.click("Cancel"), browser.driver.back):
             begin(browser, url, "Eli")
-            browser.click("Start")
+            browser.click("Start", "button")
             browser.find(".poses .good")
             leave()
             browser.find(".toast", "Nothing was stored")
@@ -101,7 +101,7 @@ def test_cancelling_or_leaving_stores_nothing_and_a_twin_is_asked_about(browser,
 
         begin(browser, url, "Eve")
         browser.click("In Den")
-        browser.click("Start")
+        browser.click("Start", "button")
         assert "--" not in browser.find("[role=alert]", "enrolled already, as Ada").text
         browser.click("is somebody else")
         browser.find(".poses .good")

@@ -41,7 +41,7 @@ def test_a_phone_goes_from_an_empty_home_to_a_named_person(kinfolk, data, tmp_pa
 
             browser.find("label", "With its camera and microphone")
             browser.fill(name="Zoë")
-            browser.click("Start")
+            browser.click("Start", "button")
             browser.find(".large", "Good morning")
             for shown in ".sitting canvas", "[aria-label=Loudness]", ".sitting .actions":
                 assert browser.shows_at_once(browser.find(shown))

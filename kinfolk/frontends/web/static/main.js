@@ -14,10 +14,11 @@ import * as person from "./views/person.js";
 import * as questions from "./views/questions.js";
 import * as room from "./views/room.js";
 import * as settings from "./views/settings.js";
+import * as status from "./views/status.js";
 import { isUntouched } from "./views/welcome.js";
 
 const TABS = { now, people, history, questions, settings };
-const VIEWS = { ...TABS, enroll, room };
+const VIEWS = { ...TABS, enroll, room, status };
 const RETRYING =
   "Kinfolk may be restarting, or this device may be off the network. " +
   "The page carries on by itself as soon as it can.";
@@ -54,7 +55,7 @@ function sidebar() {
     h("button.skip.button", { onclick: focusMain }, "Skip to content"),
     h(".brand", h("img", { src: "logo.svg", alt: "" }), "Kinfolk"),
     h("nav", { "aria-label": "Views" }, Object.entries(TABS).map(tab)),
-    status(),
+    health(),
   );
 }
 
@@ -69,9 +70,9 @@ function tab([name, view]) {
   );
 }
 
-function status() {
+function health() {
   const [tone, words] = state.fresh && isUntouched() ? ["", "Not set up"] : overall(state);
-  return h(".status", h("span.dot", { class: tone }), words);
+  return h("a.status", { href: "#status" }, h("span.dot", { class: tone }), words, icon("forward"));
 }
 
 function page() {

@@ -18,7 +18,7 @@ const SUPERVISOR = "supervisor";
 export function draw() {
   const { settings } = state.now;
   return [
-    heading(title, "A change takes effect at once."),
+    heading(title, "A change takes effect at once.", h("a.button", { href: "#status" }, "Status")),
     rooms(settings),
     voiceCommands(settings),
     broker(settings),
