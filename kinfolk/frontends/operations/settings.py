@@ -14,7 +14,7 @@ from kinfolk.installation import in_app
 from kinfolk.names import clean_name, name_key
 from kinfolk.settings import Mqtt, Room, Settings
 from kinfolk.sources.live.addresses import describe, require_sensor
-from kinfolk.words import Modality
+from kinfolk.words import NO_CERTIFICATE, Modality
 
 if TYPE_CHECKING:
     from kinfolk.settings_edit import Draft
@@ -68,7 +68,6 @@ class PresenceChange(_Offered):
 
 class PageChange(_Offered):
     network: bool | None = None
-    port: int | None = None
 
 
 @operation(Right.MANAGE, writes=False)
@@ -81,7 +80,8 @@ def show(home: OpenHome) -> dict[str, object]:
         "wyoming": _part(now.wyoming, WyomingChange),
         "learning": _part(now.learning, LearningChange),
         "presence": _part(now.presence, PresenceChange),
-        "page": _part(now.page, PageChange),
+        "page": _part(now.page, PageChange)
+        | {"warning": not now.page.cert_file and NO_CERTIFICATE},
         "in_app": in_app(),
         "hostname": socket.gethostname(),
     }

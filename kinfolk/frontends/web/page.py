@@ -31,6 +31,7 @@ OFFERED = frozenset(
         *("people.everyone", "people.samples", "people.confirm", "people.reject", "people.delete"),
         *("people.rename", "people.forget", "review.name", "review.dismiss", "review.keep"),
         *("settings.change", "trials.devices", "trials.sensors"),
+        *("devices.paired", "devices.revoke"),
     }
 )
 """The page gets no more than it uses: no backup, and no file of the daemon's as a sensor."""

@@ -8,6 +8,7 @@ import { fieldsOf, numberOrNull, PASSWORD, PORT, textOrNull } from "../parts/for
 import { icon } from "../parts/icons.js";
 import { act, state } from "../state.js";
 import { capital, isolated, list } from "../words.js";
+import { devicesSection, loadDevices } from "./devices.js";
 import { voiceChange, voiceDraft, voiceFields } from "./voice.js";
 
 export const title = "Settings";
@@ -15,7 +16,9 @@ export const title = "Settings";
 /** As a broker's host, it means the one that Home Assistant names. */
 const SUPERVISOR = "supervisor";
 
-export function draw() {
+export const load = loadDevices;
+
+export function draw(devices) {
   const { settings } = state.now;
   return [
     heading(title, "A change takes effect at once.", h("a.button", { href: "#status" }, "Status")),
@@ -23,6 +26,7 @@ export function draw() {
     voiceCommands(settings),
     broker(settings),
     learning(settings),
+    devicesSection(settings, devices),
   ];
 }
 
