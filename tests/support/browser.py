@@ -12,6 +12,8 @@ from selenium.webdriver.common.by import By
 from tests.support.servers import wait_for
 
 SCREENS = {"desktop": (1280, 860), "phone": (390, 844)}
+PLAIN_HOST = "kinfolk.test"
+"""It leads to loopback, but a browser takes it for a host on the network, which is not secure."""
 _QUIET = (
     "--headless",
     "--disable-gpu",
@@ -22,7 +24,7 @@ _QUIET = (
     "--no-first-run",
     "--no-proxy-server",
     "--mute-audio",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 _FIND = """
 const [selector, name] = arguments;

@@ -26,7 +26,7 @@ _RAW_SENSOR = (
     "webcam, or serve this one with go2rtc or MediaMTX and name its RTSP address as the camera."
 )
 _NO_ACCESS = f"This account may not use it. {how_to_allow_camera()}"
-_SEE_DOCTOR = "In a terminal, kinfolk doctor lists the cameras."
+_SEE_DOCTOR = "A room's settings on the page list the cameras, and so does kinfolk doctor."
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES
 from kinfolk.values import SAMPLE_RATE_HZ
 from tests.frontends.web.test_adding import pick
 from tests.support import samples
+from tests.support.browser import PLAIN_HOST
 from tests.support.long_videos import long_video
 from tests.support.satellite import Recogniser, say
-from tests.support.scenes import FPS, read_scene
-from tests.support.servers import wait_for
+from tests.support.scenes import FPS, Scene, read_scene
+from tests.support.servers import free_port, wait_for
 from tests.support.whole_home import proxied, room
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("screen", ["phone"])]
@@ -107,6 +108,34 @@ def test_cancelling_or_leaving_stores_nothing_and_a_twin_is_asked_about(browser,
         browser.find(".poses .good")
         browser.click("Finish early")
         browser.find("h1", "Eve is enrolled")
+
+
+def test_a_paired_phone_holds_a_sitting_over_plain_http_until_it_is_revoked(
+    browser, kinfolk, tmp_path
+):
+    video = long_video("Eli", tmp_path / "eli.mkv")
+    page = f'[page]\nhost = "127.0.0.1"\nname = "{PLAIN_HOST}"\nport = {free_port()}\n'
+    # A silent microphone keeps the sitting waiting for longer than it may go unwatched.
+    silence = Scene().lasting(120).write(tmp_path / "silence.wav")
+    kinfolk.configure(room("Hall", camera=video, microphone=silence) + page)
+    browser.look(360, 600)
+    with kinfolk.daemon():
+        browser.driver.get(kinfolk.json("ui", "--pair")[0]["url"])
+        wait_for(browser.find("form").is_displayed)
+        browser.press("Phone")
+        browser.click("Pair", "button")
+        browser.click("Enroll a person")
+        assert not browser.run("return isSecureContext")
+        browser.fill(name="Eli")
+        browser.click("Start", "button")
+        browser.find(".advice", "hears nothing")
+        for shown in ".sitting canvas", ".sitting .actions":
+            assert browser.shows_at_once(browser.find(shown))
+        kinfolk("devices", "--revoke", "Phone")
+        browser.sees("not paired any more")
+        assert not browser.all("canvas")
+        wait_for(lambda: not kinfolk.call("presence.status")["sitting"], "the sitting's end")
+        assert counts(kinfolk) == {}
 
 
 def as_a_phone_records(scene, path):

@@ -1,10 +1,12 @@
 """The first visit, and Settings."""
 
 import tomllib
+from unittest import mock
 
 import pytest
 
 from tests.support.broker import Broker
+from tests.support.pulse import Pulse
 from tests.support.rtsp import BALL, Rtsp
 from tests.support.servers import accepts, free_port, wait_for
 from tests.support.whole_home import room
@@ -56,6 +58,30 @@ def test_a_default_room_that_works_need_not_be_added(browser, empty):
         browser.open(url)
         browser.find(".sensors li", "Camera working")
         assert "Enroll a person" in browser.text(".welcome .primary")
+
+
+def test_a_microphone_of_the_machine_is_offered_and_a_default_room_that_works_stays(browser, ui):
+    kinfolk, url = ui
+    with (
+        Pulse() as pulse,
+        Rtsp() as camera,
+        mock.patch.dict(kinfolk.env, pulse.env),
+        kinfolk.daemon("--camera", "none"),
+    ):
+        browser.open(url)
+        browser.find(".sensors li", "Microphone working")
+        browser.click("Change home")
+        browser.click("Try the microphone")
+        browser.sees("pure silence")
+        browser.click("Settings")
+        browser.click("Add a room")
+        browser.click("Microphone, satellite and more", "summary")
+        browser.find("label", "On Kinfolk’s machine")
+        browser.fill(name="Hall", camera_address=camera.url)
+        browser.click("Try the camera")
+        browser.click("Save the room")
+        browser.find(".rows", "Hall")
+        assert [room["name"] for room in filed(kinfolk)["rooms"]] == ["home", "Hall"]
 
 
 def test_a_room_is_changed_and_removed_and_its_password_stays_behind(browser, ui):

@@ -11,6 +11,8 @@ export const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
 export const list = (items) => conjunction.format(items);
 /** Keeps a name that is written from right to left from reordering the words beside it. */
 export const isolated = (name) => `\u2068${name}\u2069`;
+/** Whether two names are one to Kinfolk, near enough for a hint. */
+export const isSame = (one, other) => one.trim().toLowerCase() === other.trim().toLowerCase();
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const clock = (at) => format(at, { hour: "numeric", minute: "2-digit" });
 export const shortDate = (at) => format(at, { day: "numeric", month: "short" });

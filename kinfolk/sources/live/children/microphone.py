@@ -10,7 +10,7 @@ from kinfolk.sources.live.children.pace import SOUND_CHUNK_S
 
 _RATES_HZ = (16_000, 48_000, 44_100)
 _SAMPLE_BYTES = (2, 4, 3)
-_SEE_DOCTOR = "In a terminal, kinfolk doctor lists the microphones."
+_SEE_DOCTOR = "A room's settings on the page list the microphones, and so does kinfolk doctor."
 
 Device: TypeAlias = dict[str, Any]
 

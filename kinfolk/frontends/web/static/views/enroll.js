@@ -9,7 +9,7 @@ import { icon } from "../parts/icons.js";
 import { canSpeak } from "../parts/prompt-voice.js";
 import { toast } from "../parts/toast.js";
 import { redraw, reload, state } from "../state.js";
-import { count, isolated, list, megabytes } from "../words.js";
+import { count, isolated, isSame, list, megabytes } from "../words.js";
 import { addFiles, enrollFiles, remarksOn } from "./adding.js";
 import { Sitting } from "./sitting.js";
 import { setUpStep } from "./welcome.js";
@@ -18,7 +18,7 @@ export const title = "People";
 export const isForm = true;
 export const fillsScreen = () => Boolean(visit.work);
 
-const PHONE = { way: "video", value: "video", label: "With this phone", help: "A short video" };
+const PHONE = { way: "video", value: "video", label: "With a phone", help: "A short video" };
 const TIPS = {
   camera: [
     "Go to the room, and stand one or two steps from its camera, in good light.",
@@ -99,6 +99,7 @@ function form(member, limits) {
     if (key !== "aloud") visit.failure = null;
     redraw();
   });
+  const isTaken = state.people.some(({ person }) => isSame(person, draft.name));
   const isVideo = place.way === "video";
   const tips = TIPS[place.way] ?? place.uses.flatMap((sensor) => TIPS[sensor]);
   const stored = list(place.uses.map((sensor) => STORED[sensor]));
@@ -129,6 +130,7 @@ function form(member, limits) {
           maxlength: 100,
           pattern: ".*\\S.*",
           autocapitalize: "words",
+          help: isTaken && "Somebody has this name already, so this adds to them.",
         }),
       all.length > 1 && fields.choice("place", "Where", all),
       h(

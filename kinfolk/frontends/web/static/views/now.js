@@ -115,7 +115,7 @@ function roomCard(room, now) {
     eye && camera(room, delivers(eye) ? null : stateOf(eye), here(now.regions), here(now.screens)),
     h(
       ".room-side",
-      h("h2", named(room)),
+      h("header", h("h2", named(room)), settingsLink(room, now)),
       present.length > 0 && h("ul.present", present.map(presence)),
       !present.length && held_by && h("ul.present", somebodyUnseen(held_by)),
       speaks && h("p.speech", voiceBars(), "Somebody is speaking"),
@@ -127,6 +127,16 @@ function roomCard(room, now) {
         h("ul.sensors", devices.length ? devices : h("li", "No camera or microphone")),
       ),
     ),
+  );
+}
+
+function settingsLink(room, { settings }) {
+  const place = settings.rooms.findIndex(({ name }) => name === room) + 1;
+  const label = `Change ${room}`;
+  return h(
+    "a.icon-button",
+    { href: `#room/${place}`, "aria-label": label, title: label },
+    icon("settings"),
   );
 }
 

@@ -7,6 +7,7 @@ import { ask } from "../parts/dialog.js";
 import { fieldsOf, numberOrNull, PASSWORD, PORT, submitting, textOrNull } from "../parts/forms.js";
 import { toast } from "../parts/toast.js";
 import { redraw, reload, state } from "../state.js";
+import { isSame } from "../words.js";
 import { Trial } from "./trial.js";
 import {
   freePort,
@@ -78,7 +79,7 @@ export function draw({ place }) {
   }
   const { room, draft, trial, failure, isSaving } = visit;
   const fields = fieldsOf(draft, changed);
-  const isRenamed = room && draft.name.trim().toLowerCase() !== room.name.toLowerCase();
+  const isRenamed = room && !isSame(draft.name, room.name);
   return [
     room ? back("#settings", title) : setUpStep(1, "#settings", title),
     heading(room ? named(room.name) : "Add a room", "Where Kinfolk looks and listens."),
