@@ -75,7 +75,8 @@ def _application(call: Call, gate: PageGate) -> web.Application:
     async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(_HEADERS)
         response.headers["Content-Security-Policy"] = _POLICY.format(gate.framed_by)
-        if request.secure or request.remote == "127.0.0.1":  # Elsewhere, browsers only complain.
+        # Elsewhere, browsers only complain.
+        if request.secure or request.host.startswith(("127.0.0.1", "localhost", "[::1]")):
             response.headers["Cross-Origin-Opener-Policy"] = "same-origin"
 
     app = web.Application(middlewares=[guard])

@@ -75,13 +75,15 @@ def test_a_microphone_of_the_machine_is_offered_and_a_default_room_that_works_st
         browser.sees("pure silence")
         browser.click("Settings")
         browser.click("Add a room")
-        browser.click("Microphone, satellite and more", "summary")
-        browser.find("label", "On Kinfolk’s machine")
+        browser.click("No camera")
+        assert browser.find("label", "On Kinfolk’s machine").is_displayed()
+        browser.click("A network camera")
         browser.fill(name="Hall", camera_address=camera.url)
         browser.click("Try the camera")
         browser.click("Save the room")
         browser.find(".rows", "Hall")
         assert [room["name"] for room in filed(kinfolk)["rooms"]] == ["home", "Hall"]
+        assert filed(kinfolk)["rooms"][1]["microphone"] == camera.url
 
 
 def test_a_room_is_changed_and_removed_and_its_password_stays_behind(browser, ui):

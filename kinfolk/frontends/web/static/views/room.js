@@ -96,7 +96,7 @@ export function draw({ place }) {
       sensorFields(fields, "camera", "Camera", { value: NETWORK, label: "A network camera" }),
       h(
         "details",
-        { open: Boolean(room) || null },
+        { open: Boolean(room) || draft.camera !== NETWORK },
         h("summary", "Microphone, satellite and more"),
         h(".form", moreFields(fields, settings)),
       ),
@@ -112,6 +112,10 @@ export function draw({ place }) {
 }
 
 function changed(key) {
+  const { draft } = visit;
+  if (key === "camera" && draft.camera === NETWORK && draft.microphone === NONE) {
+    draft.microphone = BY_CAMERA;
+  }
   if (SENSOR_KEYS.test(key)) {
     visit.trial?.cancel();
     visit.trial = null;

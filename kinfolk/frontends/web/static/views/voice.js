@@ -48,7 +48,12 @@ export function wyomingAdvice({ hostname }) {
 export function voiceChange({ recogniser, isOpen, prefix }, { wyoming }) {
   const keepsHost = isOpen === (wyoming.host !== LOOPBACK);
   const host = keepsHost ? undefined : isOpen ? EVERYWHERE : LOOPBACK;
-  return { recogniser: recogniser.trim(), host, prefix: prefix || null };
+  const typed = recogniser.trim();
+  return {
+    recogniser: typed === wyoming.recogniser ? undefined : typed,
+    host,
+    prefix: prefix || null,
+  };
 }
 
 /** A recogniser that no room uses is a mistake, so it goes with the last satellite. */
