@@ -11,10 +11,14 @@ from kinfolk.daemon.pause_lock import holding_pause
 from kinfolk.errors import UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.home import Home, uses_system_service
+from kinfolk.library_mode import is_library
 
 if TYPE_CHECKING:
     from kinfolk.daemon.open_home import OpenHome
     from kinfolk.offline.snapshot import Snapshot
+
+_GLANCES = "people.everyone", "gallery.revision", "status.report"
+"""A program asks these often, and holding a home begins with a check of its whole store."""
 
 
 class Client:
@@ -59,11 +63,10 @@ class Client:
         from kinfolk.offline.snapshot import Snapshot
 
         networks = wiring.load(self._models, self._home)
-        known = earlier.revision if earlier and earlier.networks is networks else ""
-        copy = self.call("gallery.copy", unless=known)
-        if earlier and copy is None:
+        is_alike = earlier and earlier.networks is networks
+        if earlier and is_alike and earlier.revision == self.call("gallery.revision"):
             return earlier
-        snapshot = Snapshot.read(copy, networks)
+        snapshot = Snapshot.read(self.call("gallery.copy"), networks)
         if not snapshot.names:
             note("Nobody is enrolled, so everyone is unknown. Start with: kinfolk enroll NAME")
         return snapshot
@@ -85,7 +88,8 @@ class Client:
             from kinfolk.frontends.operation import find_operation
 
             writes = find_operation(name).writes
-            with wiring.open_home(self._home, self._models, writes=writes) as target:
+            glance = is_library() and name in _GLANCES
+            with wiring.open_home(self._home, self._models, writes=writes, glance=glance) as target:
                 self._open = None if isinstance(target, Remote) else target
                 try:
                     yield target

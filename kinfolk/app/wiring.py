@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from kinfolk.app.notices import note, track
 from kinfolk.app.remote import Remote
+from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.settings_keeper import SettingsKeeper
 from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
@@ -39,13 +40,24 @@ def load(folder: Path | None = None, home: Home | None = None) -> "Networks":
 
 @contextmanager
 def open_home(
-    home: Home, folder: Path | None, *, writes: bool = True, settings: Settings | None = None
+    home: Home,
+    folder: Path | None,
+    *,
+    writes: bool = True,
+    glance: bool = False,
+    settings: Settings | None = None,
 ) -> Iterator[OpenHome | Remote]:
-    """Give the household, or the daemon if it turns out that one holds the home."""
+    """Give the household, or the daemon if it turns out that one holds the home.
+
+    A `glance` only reads, and does not hold the home.
+    """
     settings = settings or load_settings(home.settings_file)
     with ExitStack() as opened:
         try:
-            reached = _reach(home, opened.enter_context(closing(HomeLock(home))), writes)
+            if glance:
+                reached: Store | Remote = Store(home.store_file, writable=False)
+            else:
+                reached = _reach(home, opened.enter_context(closing(HomeLock(home))), writes)
         except StoreError as error:
             # A home that cannot be written, as on a failing memory card, can still be read.
             if writes or isinstance(error, DamagedStoreError) or not home.store_file.exists():
@@ -79,6 +91,7 @@ def _reach(home: Home, lock: HomeLock, writes: bool) -> Store | Remote:
             note("Waiting for another kinfolk command to finish...")
         if polls * _LOCK_POLL_S > LOCK_WAIT_S:
             raise RefusedError(f"Another kinfolk command is still busy with {home.data_folder}.")
+        stop_if_cancelled()
         time.sleep(_LOCK_POLL_S)
     return Store(home.store_file, writable=held)
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import samples
 from tests.support.broker import Broker
-from tests.support.satellite import Recogniser
+from tests.support.satellite import Recogniser, say
 from tests.support.servers import wait_for
 from tests.support.whole_home import proxied, room
 
@@ -19,7 +19,7 @@ def test_it_follows_rooms_and_peers_and_fails_only_when_one_does(enrolled, tmp_p
         return wait_for(lambda: holds(s := enrolled.json("status", status=None)[0]) and s, "it", 60)
 
     video = samples.video("Ada", seconds=16)
-    kitchen, _ = proxied("kitchen", camera=video, microphone=video)
+    kitchen, port = proxied("kitchen", camera=video, microphone=video)
     with Broker(tmp_path / "broker") as broker, Recogniser() as recogniser:
         settings = kitchen + broker.settings + recogniser.settings
         enrolled.configure(settings)
@@ -28,6 +28,12 @@ def test_it_follows_rooms_and_peers_and_fails_only_when_one_does(enrolled, tmp_p
             assert status["broker"]["health"] == status["recogniser"]["health"] == "working"
             assert status["rooms"][0]["camera"]["frames_per_s"] > 5
             assert "px wide" in enrolled("status").out
+            for name in "Ben", "Finn":
+                say(port, samples.speech(name, seconds=2))
+            commands = until(lambda s: s["rooms"][0]["commands"]["heard"] == 2)["rooms"][0][
+                "commands"
+            ]
+            assert commands["named"] == 0.5
             enrolled("pause")
             assert "kitchen: paused" in enrolled("status").out
             broker.kill()

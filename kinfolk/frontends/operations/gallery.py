@@ -7,26 +7,26 @@ from kinfolk.household.household import Household
 
 
 @operation(Right.MANAGE, writes=False)
-def copy(household: Household, unless: str = "") -> dict[str, object] | None:
-    """Return None if the household is still at the revision `unless`."""
+def copy(household: Household) -> dict[str, object]:
     with household.lock:
-        models = [household.networks.face_embedder.key, household.networks.voice_embedder.key]
-        # Before the copy, so that a change by another process meanwhile makes it out of date.
-        revision = _revision(household, models)
-        if revision == unless:
-            return None
         return {
-            "revision": revision,
-            "models": models,
+            # First, so that a change by another process meanwhile makes the copy out of date.
+            "revision": revision(household),
+            "models": _models(household),
             "names": dict(household.names()),
             "references": household.references(),
             "rejections": household.rejections(),
         }
 
 
-def _revision(household: Household, models: list[str]) -> str:
+@operation(Right.MANAGE, writes=False)
+def revision(household: Household) -> str:
     """A digest of all that a gallery is made from. A sample's media never changes."""
     rows = household.store.database.rows
     samples = rows("SELECT id, person_id, origin, added_at FROM samples WHERE retired_at IS NULL")
-    made_from = models, household.names(), samples, rows("SELECT * FROM rejections")
+    made_from = _models(household), household.names(), samples, rows("SELECT * FROM rejections")
     return hashlib.sha256(repr(made_from).encode()).hexdigest()
+
+
+def _models(household: Household) -> list[str]:
+    return [household.networks.face_embedder.key, household.networks.voice_embedder.key]

@@ -107,3 +107,13 @@ def test_a_photograph_is_said_not_to_count(hall):
 @pytest.mark.parametrize(("width_px", "topic"), [(256, "distant_people"), (768, "no_faces")])
 def test_real_people_who_show_no_face_are_told_from_those_too_far(hall, data, width_px, topic):
     assert topics(play(hall, [data / "homes/one-by-one.mp4"], shrunk(width_px))) == {topic}
+
+
+@pytest.mark.slow
+def test_a_television_is_named_as_what_lowers_the_share(hall, data):
+    def on_the_wall(bgr):
+        return cv2.copyMakeBorder(cv2.resize(bgr, (320, 180)), 90, 90, 160, 160, 0, value=99)
+
+    hall.runner.rooms["hall"].ignore([(0.25, 0.25, 0.5, 0.5)])
+    programme = sorted(data.glob("sitcom/members/*/*.mp4"))[::5]
+    assert topics(play(hall, programme, on_the_wall)) == {"television"}
