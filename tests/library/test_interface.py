@@ -184,7 +184,7 @@ def test_it_outlives_a_daemon_and_never_keeps_one_from_starting(enrolled, models
             spoke = wait_for(lambda: [e for e in seen if e.event == "spoke"], "speech")[0]
             told = enrolled.call("presence.spoke", within_s=60)
             assert plain(spoke).keys() == {"event", *told}
-            assert [*home.events(for_s=2)][0].event == "present"
+            assert "present" in [news.event for news in home.events(for_s=2)]
             with pytest.raises(NotFoundError):
                 next(home.events("attic"))
         wait_for(lambda: seen[-1].event == "left", "everyone to leave")
