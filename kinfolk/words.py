@@ -41,28 +41,3 @@ class Flaw(StrEnum):
     SHORT = "too short"
     MIXED = "more than one speaker"
     BACKGROUND = "spoken over other speech"
-
-
-class SensorState(StrEnum):
-    STARTING = "starting"
-    WORKING = "working"
-    BEHIND = "behind"
-    """It delivers more than the machine can keep up with, so some is dropped."""
-    UNAVAILABLE = "unavailable"
-    FAILING = "failing"
-    """It delivers, but recognition raises errors."""
-    LENT = "lent"
-    """Another program has the device."""
-    ENDED = "ended"
-    """A file has played to its end."""
-    PAUSED = "paused"
-
-    @property
-    def delivers(self) -> bool:
-        """Whether people are noticed through it."""
-        return self in (SensorState.WORKING, SensorState.BEHIND)
-
-    @property
-    def fails(self) -> bool:
-        """Whether somebody has to do something about it."""
-        return self in (SensorState.UNAVAILABLE, SensorState.FAILING, SensorState.BEHIND)

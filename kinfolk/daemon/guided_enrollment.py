@@ -14,10 +14,11 @@ from kinfolk.enrollment.guided.session import Sitting
 from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.prompts import NO_SENSOR
 from kinfolk.errors import UnavailableError
-from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
+from kinfolk.household.enrollments import roster_for, store_enrollment
 from kinfolk.household.gallery_cache import as_if_enrolled
 from kinfolk.household.household import Household
 from kinfolk.household.offsets import perception_of, store_offset
+from kinfolk.results import Enrolled
 from kinfolk.sensing.events import Tick
 from kinfolk.settings import Room
 from kinfolk.sources.live.addresses import describe

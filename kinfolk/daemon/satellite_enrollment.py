@@ -12,7 +12,8 @@ from kinfolk.daemon.satellite import Arming, armed
 from kinfolk.enrollment.progress import Progress, Stage
 from kinfolk.enrollment.speech import WANTED_SPEECH_S, SpeechCollector
 from kinfolk.errors import RefusedError
-from kinfolk.household.enrollments import Enrolled, roster_for, store_enrollment
+from kinfolk.household.enrollments import roster_for, store_enrollment
+from kinfolk.results import Enrolled
 from kinfolk.settings import Room
 from kinfolk.values import Utterance
 

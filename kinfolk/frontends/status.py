@@ -19,9 +19,10 @@ from kinfolk.daemon.status.report import (
 )
 from kinfolk.daemon.status.troubles import troubles
 from kinfolk.errors import NOT_RUNNING
+from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room, Settings
 from kinfolk.sources.live.children.pace import Attention
-from kinfolk.words import Modality, SensorState
+from kinfolk.words import Modality
 
 if TYPE_CHECKING:
     from kinfolk.daemon.room import LiveRoom

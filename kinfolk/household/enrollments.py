@@ -11,8 +11,7 @@ from kinfolk.errors import RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.household.household import Household
 from kinfolk.names import clean_name
-from kinfolk.results import Enrolled as Enrolled
-from kinfolk.results import Problem
+from kinfolk.results import Enrolled, Problem
 from kinfolk.values import Capture, Reference
 from kinfolk.words import Modality, Origin
 

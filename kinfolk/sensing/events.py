@@ -1,6 +1,7 @@
 """What sensors and files deliver, stamped in seconds on one clock."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from kinfolk.values import Audio, Picture
 from kinfolk.words import Modality
-from kinfolk.words import SensorState as SensorState
 
 
 class Pixels(Protocol):
@@ -39,6 +39,31 @@ class Tick:
     """Time passed with nothing from the sensors."""
 
     at_s: float
+
+
+class SensorState(StrEnum):
+    STARTING = "starting"
+    WORKING = "working"
+    BEHIND = "behind"
+    """It delivers more than the machine can keep up with, so some is dropped."""
+    UNAVAILABLE = "unavailable"
+    FAILING = "failing"
+    """It delivers, but recognition raises errors."""
+    LENT = "lent"
+    """Another program has the device."""
+    ENDED = "ended"
+    """A file has played to its end."""
+    PAUSED = "paused"
+
+    @property
+    def delivers(self) -> bool:
+        """Whether people are noticed through it."""
+        return self in (SensorState.WORKING, SensorState.BEHIND)
+
+    @property
+    def fails(self) -> bool:
+        """Whether somebody has to do something about it."""
+        return self in (SensorState.UNAVAILABLE, SensorState.FAILING, SensorState.BEHIND)
 
 
 @dataclass(frozen=True)

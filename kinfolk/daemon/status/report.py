@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from kinfolk.words import SensorState
+from kinfolk.sensing.events import SensorState
 
 
 class Condition(StrEnum):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kinfolk.daemon.health import Fault
 from kinfolk.daemon.status.report import Advice, Sensor
-from kinfolk.words import SensorState
+from kinfolk.sensing.events import SensorState
 
 
 def troubles(sensors: Iterable[Sensor], faults: Iterable[Fault]) -> list[Advice]:

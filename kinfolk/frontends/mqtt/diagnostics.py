@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import inf
 
+from kinfolk.daemon.health import Component
 from kinfolk.daemon.status.report import Condition, RoomStatus, Status
 from kinfolk.frontends.mqtt.entities import Entity, room_key
 
@@ -30,13 +31,16 @@ class Diagnostics:
 
 def _entities(status: Status, names: object) -> Iterator[tuple[Entity, object]]:
     """Give each with its gist: what must change for it to be sent before its time."""
+    # Whoever reads this has a broker that works, though its last failure is not yet cleared.
+    advice = [each for each in status.advice if each.topic != Component.BROKER]
+    failing = any(each.failing for each in advice)
     options = {"device_class": "problem", **_DIAGNOSTIC}
-    state = {"state": "ON" if status.failing else "OFF"}
-    yield Entity("problem", "binary_sensor", "Problem", options, state), status.failing
-    texts = [each.text for each in status.advice]
+    state = {"state": "ON" if failing else "OFF"}
+    yield Entity("problem", "binary_sensor", "Problem", options, state), failing
+    texts = [each.text for each in advice]
     options = {"icon": "mdi:lightbulb-on-outline", **_DIAGNOSTIC}
     entity = Entity("advice", "sensor", "Advice", options, {"state": len(texts), "advice": texts})
-    gists = [(a.topic, a.room, a.failing and a.text, a.cure) for a in status.advice]
+    gists = [(a.topic, a.room, a.failing and a.text, a.cure) for a in advice]
     yield entity, (gists, names)
     for room in status.rooms:
         yield from _room(room)

@@ -10,13 +10,14 @@ from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household import enrollments
 from kinfolk.household.household import Household
+from kinfolk.results import Enrolled
 from kinfolk.settings import with_sensors
 
 
 @operation(Right.MANAGE)
 def enroll(
     household: Household, files: Iterable[MediaFile], name: str, twin: bool = False
-) -> enrollments.Enrolled:
+) -> Enrolled:
     return enrollments.enroll_files(household, name, files, twin)
 
 
@@ -30,7 +31,7 @@ def guide(
     microphone: str | None = None,
     twin: bool = False,
     jpeg: bool = False,
-) -> Generator[Progress | enrollments.Enrolled]:
+) -> Generator[Progress | Enrolled]:
     own = home.household.settings.room(room)
     chosen = with_sensors(own, camera, microphone)
     # A source is opened with the daemon's rights, and the preview would show what it holds.

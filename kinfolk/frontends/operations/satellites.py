@@ -10,8 +10,8 @@ from kinfolk.daemon.open_home import OpenHome
 from kinfolk.enrollment.progress import Progress
 from kinfolk.errors import RefusedError, needs_extra
 from kinfolk.frontends.operation import Right, operation
-from kinfolk.household.enrollments import Enrolled
 from kinfolk.household.household import Household
+from kinfolk.results import Enrolled
 from kinfolk.settings import Room
 
 

@@ -14,8 +14,8 @@ from kinfolk.daemon.status.report import (
     SpeechFigures,
 )
 from kinfolk.results import Person
+from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room
-from kinfolk.words import SensorState
 
 HALL = Room(name="hall", camera="rtsp://camera.lan/sub", microphone="rtsp://camera.lan/sub")
 ADA = Person("1", "Ada", faces=5, voices=6, speech_s=25, learned=0)

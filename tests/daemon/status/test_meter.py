@@ -13,11 +13,11 @@ from kinfolk.frontends.status import gather
 from kinfolk.household.enrollments import enroll_files
 from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import StepResult
-from kinfolk.sensing.events import Frame, SensorChange, Sound, Tick
+from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sources.files.media import open_media
 from kinfolk.values import Box, Verdict
-from kinfolk.words import Modality, SensorState
+from kinfolk.words import Modality
 from tests.support import samples
 from tests.support.whole_home import opened_home, room
 

@@ -6,7 +6,7 @@ import pytest
 from kinfolk.daemon.status.report import Advice, Condition, FaceFigures, RoomStatus, Sensor, Status
 from kinfolk.frontends.mqtt.diagnostics import FIGURES_EVERY_S, Diagnostics
 from kinfolk.frontends.mqtt.entities import room_key
-from kinfolk.words import SensorState
+from kinfolk.sensing.events import SensorState
 from tests.support import samples
 from tests.support.broker import Broker
 from tests.support.servers import wait_for
@@ -17,8 +17,12 @@ def status(width_px, health=Condition.WORKING):
     camera = Sensor("hall", "camera", "", SensorState.WORKING)
     hall = RoomStatus(room="hall", health=health, sensors=(camera,))
     hall = replace(hall, faces=FaceFigures(20, width_px))
-    advice = Advice("small_faces", "hall", f"{width_px} px")
-    return Status(True, False, health is Condition.FAILING, (hall,), None, None, (advice,))
+    advice = (
+        Advice("small_faces", "hall", f"{width_px} px"),
+        Advice("broker", None, "It was away.", failing=True),
+        *[Advice("camera", "hall", "Down.", failing=True)] * (health is Condition.FAILING),
+    )
+    return Status(True, False, True, (hall,), None, None, advice)
 
 
 def test_figures_are_rounded_and_held_but_trouble_and_a_change_of_names_show_at_once():
@@ -35,7 +39,7 @@ def test_figures_are_rounded_and_held_but_trouble_and_a_change_of_names_show_at_
 
     assert shown(status(None), 0) == (None, "OFF", "None px")
     assert shown(status(21), 5) == (20, "OFF", "None px")
-    assert shown(status(28, Condition.FAILING), 10) == (20, "ON", "None px")
+    assert shown(status(28, Condition.FAILING), 10) == (20, "ON", "28 px", "Down.")
     assert shown(status(28), 15, names="") == (20, "OFF", "28 px")
     assert shown(status(26), 15 + FIGURES_EVERY_S, names="") == (26, "OFF", "26 px")
 
