@@ -76,6 +76,8 @@ class Container:
     def __init__(self, image, volume, *options):
         self._name = buildah("from", "--pull-never", f"--add-host=supervisor:{SUPERVISOR}", image)
         self._config = json.loads(buildah("inspect", self._name))["Docker"]["config"]
+        assert list(self._config["Volumes"]) == ["/data"]
+        buildah("config", "--volume=/data-", self._name)  # Or buildah's own would hide the mount.
         self._run = ["buildah", "run", "--isolation=chroot", f"--volume={volume}:/data", *options]
         self.log = volume.with_name(f"{self._name}.log")
 
@@ -163,7 +165,7 @@ def test_a_person_is_named_onto_a_broker_and_outlasts_the_container(
             assert not first.is_healthy()
             shutil.copytree(models, volume / "cache/models", dirs_exist_ok=True)
             give(volume, USER)
-            wait_for(first.is_healthy, "the daemon", 300)
+            wait_for(first.is_healthy, "the daemon", 120)
             assert first.kinfolk("--version") == f"kinfolk {__version__}\n"
             print(first.kinfolk("doctor"))
             assert "\nrooms = []\n" in (volume / "config.toml").read_text()
@@ -220,7 +222,7 @@ def test_the_app_gives_up_root_and_finds_its_broker(app_image, volume, models, t
         Container(app_image, volume, f"--env=SUPERVISOR_TOKEN={TOKEN}") as app,
         app.started() as processes,
     ):
-        wait_for(app.is_healthy, "the daemon", 300)
+        wait_for(app.is_healthy, "the daemon", 120)
         assert "no MQTT broker yet" in app.log.read_text()
         supervisor.offer(broker)
         watcher.until_status("online")
