@@ -237,7 +237,15 @@ async def main(folder):
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth.auth_manager_from_config(hass, [{"type": "homeassistant"}], [])
     await core_config.async_process_ha_core_config(hass, {})
-    for domain in ("homeassistant", "http", "mqtt", "wyoming", "light", "automation"):
+    for domain in (
+        "homeassistant",
+        "http",
+        "websocket_api",
+        "mqtt",
+        "wyoming",
+        "light",
+        "automation",
+    ):
         assert await setup.async_setup_component(hass, domain, config), domain
     await hass.data[light.DATA_COMPONENT].async_add_entities([Lamp()])
     methods = Methods(hass)
