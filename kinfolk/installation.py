@@ -9,7 +9,7 @@ from pathlib import Path
 _ROOT = Path(__file__).parent.parent
 _SERVICE_COPY = Path("/opt/kinfolk")
 _HEADERS = (
-    "It needs a compiler and some headers, which Debian calls gcc, pkg-config, python3-dev, "
+    "That Python library is compiled, which takes what Debian calls gcc, pkg-config, python3-dev, "
     "portaudio19-dev and libsystemd-dev."
 )
 

@@ -11,15 +11,17 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
 from kinfolk import __version__
+from kinfolk.frontends.web.ingress import INGRESS_PORT
 from tests.support import samples
 from tests.support.broker import Broker
-from tests.support.ingress import SUPERVISOR
+from tests.support.ingress import PREFIX, SUPERVISOR
 from tests.support.own_network import own_network
 from tests.support.rtsp import Rtsp
 from tests.support.servers import wait_for
@@ -141,6 +143,13 @@ def owners(volume):
     return {path.lstat().st_uid for path in (volume, *volume.rglob("*"))}
 
 
+def page_for(user):
+    """Ask as the Supervisor's ingress does, and return the status."""
+    with closing(HTTPConnection(SUPERVISOR, INGRESS_PORT, 30, (SUPERVISOR, 0))) as ingress:
+        ingress.request("GET", "/", headers={"X-Remote-User-Id": user, "X-Ingress-Path": PREFIX})
+        return ingress.getresponse().status
+
+
 def give(volume, user):
     subprocess.run(["chown", "-R", str(user), volume], check=True)
 
@@ -178,11 +187,12 @@ def test_a_person_is_named_onto_a_broker_and_outlasts_the_container(
             watcher.until("Ben room", "hall")
             assert watcher.configs()[-1]["device"]["sw_version"] == __version__
             assert {status(pid, "Uid") for pid in processes()} == {str(USER)}
+            assert "#pair=" in first.kinfolk("ui", "--pair", "--json")
             first.kinfolk("backup", "household.kinfolk", options=["--user=0"])
             assert owners(volume) == {USER}
             household = first.kinfolk("samples", "--json")
         watcher.until_status("offline")
-        assert not {"s3cr3t", "hush", "Ben"} & set(first.log.read_text().replace(":", " ").split())
+        assert [word for word in ("s3cr3t", "hush", "Ben") if word in first.log.read_text()] == []
 
         watcher.messages.clear()
         with Container(image, volume, secret) as second, second.started():
@@ -196,7 +206,7 @@ def test_a_person_is_named_onto_a_broker_and_outlasts_the_container(
 
 def test_a_folder_of_another_user_is_explained_and_works_with_that_user(image, volume):
     give(volume, 1234)
-    with Container(image, volume) as container:
+    with own_network(), Container(image, volume) as container:
         refused = container.run("kinfolk", "people")
         assert refused.returncode == 1
         assert "Run it with --user 1234:0" in refused.stderr
@@ -209,6 +219,13 @@ def test_a_folder_of_another_user_is_explained_and_works_with_that_user(image, v
             in container.run("kinfolk", "service", "install", options=["--user=0"]).stderr
         )
         assert container.run("sh", "-c", "command -v cc gcc").stdout == ""
+
+
+def test_a_stop_is_clean_while_the_models_are_awaited(image, volume):
+    give(volume, USER)
+    with own_network(), Container(image, volume) as container, container.started():
+        wait_for(lambda: "tries again" in container.log.read_text(), "word of the network", 120)
+        assert "its log says what Kinfolk waits for" in container.run("kinfolk", "who").stderr
 
 
 def test_the_app_gives_up_root_and_finds_its_broker(app_image, volume, models, tmp_path):
@@ -227,5 +244,6 @@ def test_the_app_gives_up_root_and_finds_its_broker(app_image, volume, models, t
         supervisor.offer(broker)
         watcher.until_status("online")
         wait_for(lambda: len(supervisor.blueprints) == 4, "the blueprints")
+        assert (page_for("admin"), page_for("child")) == (200, 403)
         assert {status(pid, "Uid") for pid in processes()} == {str(USER)}
         assert owners(volume) == {USER}

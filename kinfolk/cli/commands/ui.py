@@ -16,7 +16,7 @@ from kinfolk.cli.options import Json, ModelsFolder
 from kinfolk.cli.output import emit, listing, say, when
 from kinfolk.errors import KinfolkError, UnavailableError
 from kinfolk.files import MediaFile
-from kinfolk.installation import how_to_start
+from kinfolk.installation import how_to_start, in_container
 
 app = typer.Typer()
 
@@ -116,6 +116,8 @@ async def _serve(port: int | None, browser: bool, json: bool, models: Path | Non
         note("Whoever has this address can see and change the household. Ctrl-C closes the page.")
         if browser:
             in_thread(lambda: webbrowser.open(address.launch_url))
+        elif in_container():  # Its account and its loopback may not be the machine's.
+            note("From another computer or a phone, use `kinfolk ui --pair` instead.")
         else:
             tunnel = f"{address.port}:127.0.0.1:{address.port}"
             login = f"{getpass.getuser()}@{socket.gethostname()}"

@@ -9,6 +9,7 @@ from kinfolk.app.notices import track
 from kinfolk.cli.lab._measuring import show
 from kinfolk.cli.options import Docs, Json, ModelsFolder
 from kinfolk.cli.output import emit
+from kinfolk.errors import BadInputError
 
 app = typer.Typer()
 
@@ -34,6 +35,8 @@ def bench_presence(
     from kinfolk.lab.scenarios.scenario import read_scenario
     from kinfolk.lab.tables import Table
 
+    if not (scenario or _SHIPPED.exists()):
+        raise BadInputError("Only a checkout has the usual scenario. Name a scenario's file.")
     scenes = read_scenario(scenario or _SHIPPED, data).scenes
     networks, rows = load(models), []
     for scene in track(scenes, "Timing the scenes"):

@@ -53,9 +53,8 @@ class MqttService:
                     self._runner.health.report(fault := self._login.fault(error))
                     if self._available is not False:
                         log.warning(
-                            "%s %s Everything else works, and Kinfolk keeps trying.",
-                            fault.text,
-                            fault.cure,
+                            "%s Everything else works, and Kinfolk keeps trying.",
+                            f"{fault.text} {fault.cure}".strip(),
                         )
                     self._available = False
                     self.tried.set()
