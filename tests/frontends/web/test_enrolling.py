@@ -174,3 +174,15 @@ def test_with_no_room_the_phone_records_a_video(browser, ui, tmp_path):
     browser.find("h1", "Eli is enrolled")
     assert all(counts(kinfolk)["Eli"])
     assert kinfolk.json("identify", samples.photo("Eli", 2))[0]["person"] == "Eli"
+
+
+def test_files_instead_keep_the_typed_name_and_lead_to_the_person(browser, ui, tmp_path):
+    (notes := tmp_path / "notes.jpg").write_text("not a photo")
+    begin(browser, ui[1], "Eli")
+    browser.click("Use photos or recordings")
+    browser.find("[type=file]").send_keys(f"{samples.photo('Eli')}\n{notes}")
+    browser.click("Add", "[type=submit]")
+    browser.find(".remarks", "notes.jpg")
+    browser.click("Done")
+    browser.click("Enroll again")
+    browser.find("h1", "Enroll Eli again")

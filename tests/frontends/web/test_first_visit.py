@@ -1,6 +1,7 @@
-"""As an app behind ingress, on a phone: from an empty home to a name on Now, with no terminal."""
+"""A first visit on a phone, to an app behind ingress, with no terminal."""
 
 import time
+import tomllib
 from contextlib import closing
 
 import pytest
@@ -58,3 +59,30 @@ def test_a_phone_goes_from_an_empty_home_to_a_named_person(kinfolk, data, tmp_pa
         with kinfolk.daemon():
             browser.find(".present li", "Zoë")
         assert browser.complaints() == []
+
+
+def test_an_app_offers_its_own_broker_and_whisper_for_a_room_with_only_a_satellite(
+    kinfolk, tmp_path
+):
+    kinfolk.configure('rooms = []\n[wyoming]\nhost = "0.0.0.0"\n')
+    with as_app(kinfolk, tmp_path), closing(Browser()) as browser, kinfolk.daemon():
+        browser.look(*SCREENS["phone"])
+        browser.driver.get(panel())
+        browser.driver.switch_to.frame(0)
+        browser.click("Add a room")
+        browser.fill(name="Study")
+        browser.click("No camera")
+        browser.click("It has a voice satellite")
+        assert "core-whisper" in browser.find("[name=recogniser]").get_property("value")
+        browser.fill(recogniser="tcp://127.0.0.1:10300")
+        browser.click("Save the room")
+        browser.find("label:has(:checked)", "In StudyWith its voice satellite")
+        browser.click("Settings")
+        browser.click("Change MQTT broker")
+        browser.click("own broker")
+        browser.click("Save", "[type=submit]")
+        browser.sees("through its own broker")
+        assert browser.complaints() == []
+    filed = tomllib.loads(kinfolk.home.settings_file.read_text())
+    assert filed["rooms"] == [{"name": "Study", "wyoming_port": 10_301}]
+    assert (filed["wyoming"]["host"], filed["mqtt"]) == ("0.0.0.0", {"host": "supervisor"})
