@@ -2,11 +2,12 @@
 
 import re
 import secrets
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT
+from tomlkit.container import Container
+from tomlkit.items import AoT, Item, Table
 
 Keys = Mapping[str, object]
 """New values. None takes a key out."""
@@ -17,15 +18,15 @@ class Draft:
     """Rooms are given by their places in the file, from 0."""
 
     def __init__(self, text: str) -> None:
-        self._comments = _COMMENT.findall(text)
         # Or a new key would be joined to a last line that has no end.
         self._document = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
+        self._comments = dict.fromkeys((*_COMMENT.findall(text), *_end_comments(self._document)))
 
     @property
     def text(self) -> str:
-        """A comment inside a value that has been replaced goes to the end."""
+        """A comment whose line or value has been taken out goes to the end."""
         text = self._document.as_string()
-        kept = set(_COMMENT.findall(text))
+        kept = {*_COMMENT.findall(text), *_end_comments(self._document)}
         return text + "".join(f"{line}\n" for line in self._comments if line not in kept)
 
     def written(self, place: int, key: str) -> object:
@@ -64,6 +65,19 @@ class Draft:
     @property
     def _rooms(self) -> Any:
         return self._document["rooms"]
+
+
+def _end_comments(item: object) -> Iterator[str]:
+    if isinstance(item, Container):
+        for inner in (inner for key, inner in item.body if key):
+            yield from _end_comments(inner)
+    elif isinstance(item, AoT):
+        for table in item.body:
+            yield from _end_comments(table)
+    elif isinstance(item, Item):
+        yield from filter(None, [item.trivia.comment])
+        if isinstance(item, Table):
+            yield from _end_comments(item.value)
 
 
 def _filled(keys: Keys) -> dict[str, object]:

@@ -37,7 +37,7 @@ LAYOUTS = [
     TYPED.replace("\n", "\r\n"),
     TEMPLATE,
     "",
-    "# None yet\nrooms = []\n# More\n[learning]\nenabled = true",
+    "# None yet\nrooms = []  # until May\n# More\n[learning]\nenabled = true",
     '# Short\nmqtt.host = "h"\nrooms = [\n  # first\n  {name = "hall"},\n  {name = "den"},\n]\n',
     '[[rooms]]\nname = "hall"\n[rooms.camera]\nenv = "CAMERA"\n# Last\n[presence]\n',
 ]
@@ -51,8 +51,8 @@ def ask(kinfolk, monkeypatch):
     return lambda **changes: Client().call("settings.change", **changes)
 
 
-def own_lines(text):
-    return [line.strip() for line in text.splitlines() if line.strip().startswith("#")]
+def comments(text):
+    return [comment.strip() for comment in re.findall("#.*", text)]
 
 
 @pytest.mark.parametrize("text", LAYOUTS, ids=range(len(LAYOUTS)))
@@ -61,7 +61,7 @@ def own_lines(text):
     st.lists(st.tuples(st.sampled_from("asrm"), st.integers(0, 9), st.text()), max_size=5),
 )
 def test_edits_mean_what_was_asked_and_keep_the_comments(text, edits):
-    expected, before = tomllib.loads(text), own_lines(text)
+    expected, before = tomllib.loads(text), comments(text)
     for kind, number, value in edits:
         draft, rooms = Draft(text.replace("\r\n", "\n")), expected.get("rooms", [])
         if kind == "a":
@@ -79,6 +79,16 @@ def test_edits_mean_what_was_asked_and_keep_the_comments(text, edits):
         text = draft.text
         assert tomllib.loads(text) == expected
         assert [line for line in before if line not in text] == []
+
+
+def test_the_comment_of_a_cleared_key_is_kept(kinfolk, ask):
+    ask(mqtt={"host": None, "username": None, "password": None})
+    assert sorted(comments(kinfolk.home.settings_file.read_text())) == sorted(comments(TYPED))
+
+
+def test_a_key_can_be_changed_under_its_other_spelling(kinfolk, ask):
+    kinfolk.configure('rooms = [{name = "a", wyoming_port = 1}]\n[wyoming]\nrecognizer = "h:2"')
+    assert ask(wyoming={"recogniser": "h:3"})["wyoming"]["recogniser"] == "h:3"
 
 
 def test_a_change_touches_its_own_line_alone(kinfolk, ask):
@@ -153,7 +163,7 @@ def test_secrets_come_from_the_environment_or_a_file_and_stay_there(kinfolk, ask
     with pytest.raises(BadInputError, match="broker cannot be read"):
         load_settings(path)
     path.with_name("broker").write_bytes(b"\xef\xbb\xbf hunter4\r\n")
-    ask(room={"was": "hall", "camera_sound": True})
+    ask(room={"was": "hall", "camera_sound": True}, mqtt={"host": "i", "password": " hunter4"})
     stored = load_settings(path)
     assert stored.room().microphone == CAMERA
     assert stored.mqtt.password.get_secret_value() == " hunter4"

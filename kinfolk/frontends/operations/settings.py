@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, ConfigDict
 
 from kinfolk.daemon.open_home import OpenHome
-from kinfolk.errors import BadInputError
+from kinfolk.errors import BadInputError, RefusedError
 from kinfolk.frontends.operation import Right, operation
 from kinfolk.household import screens, zones
 from kinfolk.household.household import Household
@@ -108,9 +108,11 @@ def change(
         if remove_room:
             draft.remove_room(filed.rooms.index(filed.room(remove_room)))
         if mqtt:
-            _guard_password(filed.mqtt, mqtt)
-        sections = {"mqtt": mqtt, "wyoming": wyoming, "learning": learning, "presence": presence}
-        for section, keys in (sections | {"page": page}).items():
+            draft.set("mqtt", _broker_keys(filed.mqtt, mqtt))
+        if wyoming and "recogniser" in wyoming.given():
+            draft.set("wyoming", {"recognizer": None})  # Its other spelling.
+        sections = {"wyoming": wyoming, "learning": learning, "presence": presence, "page": page}
+        for section, keys in sections.items():
             draft.set(section, keys.given() if keys else {})
         if room and room.was and room.name:
             _carry_over(household, filed, filed.room(room.was), clean_name(room.name))
@@ -143,13 +145,17 @@ def _change_room(draft: "Draft", filed: Settings, running: Settings, asked: Room
     place = filed.rooms.index(room := filed.room(was))
     # A sensor that the daemon's command line named is the one that the user was shown.
     shown = next((other for other in running.rooms if other.name == room.name), room)
-    for sensor in ("camera", "microphone"):
-        if getattr(shown, sensor) != getattr(room, sensor):
-            keys.setdefault(sensor, getattr(shown, sensor))
-    if by_camera or (by_camera is None and _hears_by_camera(shown) and "microphone" not in keys):
-        keys["microphone"] = keys.get("camera", draft.written(place, "camera"))
-    elif by_camera is False and _hears_by_camera(shown):
+    had_sound = _hears_by_camera(shown)
+    if by_camera is False and had_sound:
         keys.setdefault("microphone", None)
+    elif "camera" in keys and (by_camera or (had_sound and "microphone" not in keys)):
+        keys["microphone"] = keys["camera"]
+    elif by_camera and not had_sound:
+        is_filed = shown.camera == room.camera
+        keys["microphone"] = draft.written(place, "camera") if is_filed else shown.camera
+    for sensor in keys.keys() & {"camera", "microphone"}:
+        if keys[sensor] == getattr(room, sensor) != getattr(shown, sensor):
+            raise RefusedError(f"Kinfolk was started with --{sensor}. Start it without that.")
     draft.set_room(place, keys)
 
 
@@ -160,11 +166,18 @@ def _carry_over(household: Household, filed: Settings, room: Room, name: str) ->
         zones.copy(household, room, Room(name=name))
 
 
-def _guard_password(stored: Mqtt, asked: MqttChange) -> None:
+def _broker_keys(stored: Mqtt, asked: MqttChange) -> dict[str, Any]:
     """Whoever could point the stored password at a broker of their own could read it there."""
     keys = asked.given()
-    if not stored.password or "password" in keys or keys.get("host") == "":
-        return
-    new = stored.model_copy(update=keys)
-    if (new.address, new.uses_tls) != (stored.address, stored.uses_tls):
-        raise BadInputError("Type the broker's password again, since its address has changed.")
+    if not stored.password or keys.get("host") == "":
+        return keys
+    if keys.get("password") == stored.password.get_secret_value():
+        del keys["password"]  # One that is kept outside the file stays there.
+    elif "password" not in keys:
+        new = stored.model_copy(update=keys)
+        if (new.address, new.uses_tls) != (stored.address, stored.uses_tls):
+            raise BadInputError(
+                "Type the broker's password again. A stored one is never sent to a newly typed "
+                "address."
+            )
+    return keys

@@ -95,12 +95,11 @@ def _load(context: ssl.SSLContext, settings: PageSettings) -> None:
         ) from error
 
 
-def listen(settings: PageSettings) -> socket.socket:
+def listen(settings: PageSettings, any_port: bool = False) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server(
-            (settings.host, settings.port), family=family, dualstack_ipv6=settings.host == "::"
-        )
+        address = settings.host, 0 if any_port else settings.port
+        return socket.create_server(address, family=family, dualstack_ipv6=settings.host == "::")
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise UnavailableError(
