@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from kinfolk.errors import BadInputError
-from kinfolk.settings import Port, Section, Settings
+from kinfolk.settings import Models, Port, Section, Settings
 
 MAX_SETTINGS_BYTES = 1_000_000
 _OTHER_NAMES = {
@@ -36,15 +36,21 @@ def load_settings(path: Path) -> Settings:
     return parse_settings(read_settings(path), path)
 
 
+def load_models(path: Path) -> Models:
+    """Read `[models]` alone. The rest may name secrets that only the daemon is given."""
+    return parse_settings(read_settings(path), path, only="models").models
+
+
 def read_settings(path: Path) -> str:
     """Return the file's text, which is empty if there is no file."""
     return _read(path) if path.exists() else ""
 
 
-def parse_settings(text: str, path: Path, *, named: bool = True) -> Settings:
+def parse_settings(text: str, path: Path, *, named: bool = True, only: str = "") -> Settings:
     """A mistake's message begins with the path, if the file is to be `named` as its place."""
     try:
-        keys = _resolved(tomllib.loads(text), partial(_secret, path.parent))
+        written = {key: value for key, value in tomllib.loads(text).items() if only in ("", key)}
+        keys = _resolved(written, partial(_secret, path.parent))
         return Settings.model_validate(keys, context=path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error

@@ -61,8 +61,9 @@ class Client:
         """Return a copy of the gallery, to recognise with here: `earlier`, if it is still true."""
         from kinfolk.app import wiring
         from kinfolk.offline.snapshot import Snapshot
+        from kinfolk.settings_file import load_models
 
-        networks = wiring.load(self._models, self._home)
+        networks = wiring.networks(self._home, load_models(self._home.settings_file), self._models)
         is_alike = earlier and earlier.networks is networks
         if earlier and is_alike and earlier.revision == self.call("gallery.revision"):
             return earlier

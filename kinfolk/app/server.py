@@ -12,9 +12,10 @@ from pathlib import Path
 
 from kinfolk.app import wiring
 from kinfolk.app.notices import harmless
+from kinfolk.app.overrides import Overrides
 from kinfolk.app.remote import Remote
 from kinfolk.app.services import Services
-from kinfolk.app.settings_watch import Following, Overrides, stamp_of
+from kinfolk.app.settings_watch import Following, stamp_of
 from kinfolk.app.workers import Workers
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
@@ -60,19 +61,32 @@ def serve(
         # Threads may still be inside a network or a refit. Nothing that was acknowledged is lost:
         # it has been committed, and SQLite rolls back the rest.
         logging.shutdown()
+        if following.needs_fresh_start and not status:
+            _start_afresh(following.overrides, models)
         os._exit(status)
+
+
+def _start_afresh(overrides: Overrides, models: Path | None) -> None:
+    """The process keeps its id, and so its service."""
+    folder = [f"--models={models}"] if models else []
+    os.execv(sys.executable, [sys.executable, "-Pm", "kinfolk", "run", *overrides.options, *folder])
 
 
 async def _serve(home: Home, opened: OpenHome, following: Following) -> int:
     """Return the process's exit status."""
     workers, runner = Workers(), opened.require_runner()
+
+    def stop_for_good() -> None:
+        following.needs_fresh_start = False
+        workers.ended.set()
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, workers.ended.set)
+        asyncio.get_running_loop().add_signal_handler(number, stop_for_good)
     async with AsyncExitStack() as running:
         if sys.stderr.isatty():  # Names stay out of logs, which `forget` cannot reach.
             running.enter_context(runner.events.listening(_show))
         services = Services(opened, workers)
-        async with following.held(services):
+        async with following.held(services, workers.ended):
             await services.start()
             if workers.ended.is_set():
                 return int(workers.failed)

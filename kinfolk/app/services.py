@@ -89,8 +89,8 @@ def require_usable(old: Settings, new: Settings) -> None:
     home_assistant.require_libraries(new)
     if new.page.network and new.page != old.page:
         certified(new.page)
-        if not (old.page.network and old.page.port == new.page.port):
-            listen(new.page).close()
+        is_ours = old.page.network and old.page.port == new.page.port
+        listen(new.page, any_port=is_ours).close()
 
 
 class Services:

@@ -32,9 +32,9 @@ _LOCK_POLL_S = 0.1
 _loading = threading.Lock()
 
 
-def load(folder: Path | None = None, home: Home | None = None) -> "Networks":
+def load(folder: Path | None = None) -> "Networks":
     """Load the models that the home's settings name, from `folder` if one is given."""
-    home = home or Home.find()
+    home = Home.find()
     return networks(home, load_settings(home.settings_file).models, folder)
 
 

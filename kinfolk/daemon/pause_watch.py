@@ -1,4 +1,4 @@
-"""How a pause ends an enrollment that is under way, whatever its thread is doing."""
+"""How a pause, or a change to its room, ends an enrollment, whatever its thread is doing."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -12,6 +12,7 @@ class PauseWatch:
     def __init__(self) -> None:
         self.interrupted = self.asked_to_end = False
         self.holds_sensors = False
+        self._cause = ""
         self._lock = threading.Lock()
         self._held = ExitStack()
 
@@ -27,14 +28,14 @@ class PauseWatch:
         finally:
             self._release()
 
-    def interrupt(self) -> None:
+    def interrupt(self, cause: str = "Kinfolk was paused") -> None:
         """Return once the sensors are released."""
-        self.interrupted = True
+        self._cause, self.interrupted = cause, True
         self._release()
 
     def stop_if_interrupted(self) -> None:
         if self.interrupted:
-            raise RefusedError("The enrollment ended, as Kinfolk was paused. Nothing was stored.")
+            raise RefusedError(f"The enrollment ended, as {self._cause}. Nothing was stored.")
 
     @contextmanager
     def storing(self) -> Iterator[None]:

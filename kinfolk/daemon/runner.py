@@ -107,6 +107,7 @@ class Runner:
         with ExitStack() as closed:
             for name in self.rooms.keys() - self._unchanged(settings).keys():
                 closed.enter_context(self.control.lend(name))
+                self.control.abandon_enrollment(name)
             self.thread.call(partial(self._take_settings, settings))
         self._follow_control()
 

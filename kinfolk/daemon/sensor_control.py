@@ -182,6 +182,11 @@ class SensorControl:
         if watch := self._watches.get(room.name):
             watch.asked_to_end = True
 
+    def abandon_enrollment(self, room: str) -> None:
+        """Have it close the sensors that the room had, and store nothing."""
+        if watch := self._watches.get(room):
+            watch.interrupt(f"the settings of {room} were changed")
+
     @contextmanager
     def _flipping(self, pausing: bool = False) -> Iterator[None]:
         """Returns once the devices are released, which waits for no store and no pipeline."""

@@ -29,11 +29,7 @@ class SettingsKeeper:
     def follow(self) -> None:
         """Take up what the file says now. If this raises, nothing has changed."""
         with self._lock:
-            text = read_settings(self.path)
-            # As it is in the middle of a sync, which must not switch the default camera on.
-            if not text.strip() and self._household.settings.names_rooms:
-                raise BadInputError(f"{self.path} is missing or empty.")
-            self.check(settings := parse_settings(text, self.path))
+            self.check(settings := self._parse(read_settings(self.path)))
             self.apply(settings)
 
     @contextmanager
@@ -43,12 +39,25 @@ class SettingsKeeper:
 
         with self._lock:
             text = read_settings(self.path)
-            filed = parse_settings(text, self.path)
+            filed = self._parse(text)
             yield (draft := Draft(text)), filed
             self.check(settings := parse_settings(draft.text, self.path, named=False))
             if draft.text != text:
                 self._write(draft.text)
             self.apply(settings)
+
+    def _parse(self, text: str) -> Settings:
+        """A file that has lost its lines, as in the middle of a sync, must switch nothing on."""
+        running = self._household.settings
+        if not text.strip() and running.model_fields_set:
+            raise BadInputError(f"{self.path} is missing or empty.")
+        settings = parse_settings(text, self.path)
+        if running.names_rooms and not settings.names_rooms:
+            raise BadInputError(
+                f"{self.path} no longer names a room. For a home with none, write rooms = [] at "
+                'its top. For the default camera, write a room with camera = "default".'
+            )
+        return settings
 
     def _write(self, text: str) -> None:
         try:

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from kinfolk.errors import RefusedError
+from tests.support import samples
 from tests.support.broker import Broker
 from tests.support.bus import Bus
 from tests.support.clients import lines_of, read
@@ -20,6 +22,10 @@ def room(name, camera):
 
 def here(kinfolk):
     return sorted((entry["room"], entry["person"]) for entry in kinfolk.call("presence.who"))
+
+
+def states(kinfolk):
+    return [sensor["state"] for sensor in kinfolk.call("presence.status")["sensors"]]
 
 
 def problems(kinfolk):
@@ -76,7 +82,7 @@ def test_a_room_that_is_added_in_a_pause_stays_closed(enrolled):
     with camera_on("Ada") as ada, enrolled.daemon() as daemon:
         enrolled("pause")
         enrolled.call("settings.change", room={"name": "hall", "camera": ada.url})
-        assert [s["state"] for s in enrolled.call("presence.status")["sensors"]] == ["paused"]
+        assert states(enrolled) == ["paused"]
         assert not children(daemon)
         enrolled("resume")
         wait_for(lambda: here(enrolled) == [("hall", "Ada")], "Ada")
@@ -114,7 +120,7 @@ def test_the_broker_the_bus_and_the_ports_follow(enrolled, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_sensor_from_the_command_line_holds_until_its_room_is_given_another(enrolled):
+def test_a_sensor_from_the_command_line_holds_until_its_room_is_given_another(enrolled, models):
     enrolled.configure(NO_BUS)
     with (
         camera_on("Ada") as ada,
@@ -124,9 +130,20 @@ def test_a_sensor_from_the_command_line_holds_until_its_room_is_given_another(en
         shown = enrolled.call("settings.change", learning={"enabled": False})
         assert (shown["default_room"], shown["rooms"][0]["microphone"]) == (True, None)
         wait_for(lambda: here(enrolled) == [("home", "Ada")], "Ada")
-        shown = enrolled.call("settings.change", room={"was": "home", "camera": ben.url})
+        enrolled.call("settings.change", room={"was": "home", "name": "hall"})
+        assert ada.url not in enrolled.home.settings_file.read_text()
+        wait_for(lambda: here(enrolled) == [("hall", "Ada")], "the new name")
+        with pytest.raises(RefusedError, match="started with --microphone"):
+            enrolled.call("settings.change", room={"was": "hall", "microphone": "default"})
+        shown = enrolled.call("settings.change", room={"was": "hall", "camera": ben.url})
         assert (shown["default_room"], shown["rooms"][0]["microphone"]) == (False, None)
-        wait_for(lambda: here(enrolled) == [("home", "Ben")], "Ben")
+        wait_for(lambda: here(enrolled) == [("hall", "Ben")], "Ben")
+
+        text = enrolled.home.settings_file.read_text()
+        enrolled.configure(f'{text}[models]\nfolder = "{models}"\n')
+        wait_for(lambda: enrolled.log.read_text().count("is running") == 2, "a fresh start")
+        wait_for(lambda: here(enrolled) == [("hall", "Ben")], "Ben again")
+        assert enrolled.call("settings.show")["rooms"][0]["microphone"] is None
 
 
 @pytest.mark.slow
@@ -142,3 +159,26 @@ def test_other_models_are_tried_first_and_then_taken_up(enrolled, models):
             wait_for(lambda: enrolled.log.read_text().count("is running") == 2, "a fresh start")
             wait_for(lambda: here(enrolled) == [("hall", "Ada")], "Ada again")
             assert (daemon.poll(), problems(enrolled)) == (None, [])
+
+
+@pytest.mark.slow
+def test_a_sitting_ends_and_closes_the_camera_when_its_room_goes(enrolled):
+    with camera_on("Ben") as ben:
+        enrolled.configure(NO_BUS + room("hall", ben))
+        with enrolled.daemon() as daemon:
+            before = enrolled.json("samples")
+            sitting = enrolled.spawn("enroll", "Ben", stderr=subprocess.PIPE)
+            wait_for(lambda: states(enrolled) == ["lent"] and children(daemon), "the sitting")
+            enrolled.call("settings.change", remove_room="hall")
+            assert not children(daemon)
+            assert "the settings of hall were changed" in str(sitting.communicate(timeout=30)[1])
+            assert enrolled.json("samples") == before
+
+
+@pytest.mark.slow
+def test_identify_needs_none_of_the_daemons_secrets(enrolled):
+    enrolled.configure(f'{NO_BUS}[[rooms]]\nname = "hall"\ncamera = {{ env = "HALL" }}\n')
+    enrolled.env["HALL"] = "none"
+    with enrolled.daemon():
+        del enrolled.env["HALL"]
+        assert "Ada" in enrolled("identify", samples.video("Ada")).out
