@@ -24,6 +24,10 @@ class PageGate:
         """Pass the request on, or raise."""
         raise NotImplementedError
 
+    def has_shut_out(self, request: web.Request) -> bool:
+        """Whether an admitted request's sender has since lost the right. For any thread."""
+        return False
+
 
 def first_segment(request: web.Request) -> str:
     return request.path.removeprefix("/").partition("/")[0]

@@ -16,6 +16,7 @@ TRUSTED_FOR_S = 30.0
 """How long somebody who is no longer an administrator may go on."""
 ASK_AGAIN_S = 2.0
 """For a user who was none."""
+_USER = "X-Remote-User-Id"
 
 
 class IngressGate(PageGate):
@@ -39,9 +40,12 @@ class IngressGate(PageGate):
         if request.headers.get("Sec-Fetch-Site") != "same-origin":
             hosts = (request.headers.get(name, "") for name in ("Host", "X-Forwarded-Host"))
             require_own_origin(request, *hosts)
-        if not await self._is_administrator(request.headers.get("X-Remote-User-Id", "")):
+        if not await self._is_administrator(request.headers.get(_USER, "")):
             raise DeniedError("Only Home Assistant's administrators may open Kinfolk.")
         return await handler(request)
+
+    def has_shut_out(self, request: web.Request) -> bool:
+        return request.headers[_USER] not in self._administrators
 
     async def _is_administrator(self, user: str) -> bool:
         async with self._asking:

@@ -81,6 +81,9 @@ class NetworkGate(PageGate):
             _give_cookie(request, response, device, secret)
         return response
 
+    def has_shut_out(self, request: web.Request) -> bool:
+        return self._pairings.holder_of(request.cookies[_COOKIE]) is None
+
     def _is_own(self, name: str) -> bool:
         """Another site can point a name of its own at this machine, but not an address."""
         with suppress(ValueError):

@@ -6,12 +6,14 @@ from typing import Any
 
 from aiohttp import web
 
+from kinfolk.cancellation import cancellable
 from kinfolk.errors import BadInputError, NotFoundError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.bodies import read_arguments
 from kinfolk.frontends.budget import UploadBudget
 from kinfolk.frontends.callers import while_wanted
 from kinfolk.frontends.threads import in_thread
+from kinfolk.frontends.web.gate import PageGate
 from kinfolk.frontends.web.sittings import Sittings
 from kinfolk.frontends.web.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, uploaded
 
@@ -48,8 +50,8 @@ _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg", b"RI": "audio/
 
 
 class Page:
-    def __init__(self, call: Call) -> None:
-        self._call = call
+    def __init__(self, call: Call, gate: PageGate) -> None:
+        self._call, self._gate = call, gate
         self._budget = UploadBudget(MAX_UPLOAD_BYTES)
         self._sittings = Sittings(lambda name, arguments: call(name, arguments, None))
         self._files = {
@@ -96,7 +98,8 @@ class Page:
 
     async def _begin_sitting(self, request: web.Request) -> web.Response:
         arguments = await read_arguments(request.content.readany)
-        return web.json_response({"id": self._sittings.begin(arguments)})
+        id = self._sittings.begin(arguments, lambda: self._is_shut_out(request))
+        return web.json_response({"id": id})
 
     async def _sitting(self, request: web.Request) -> web.Response:
         return web.json_response(self._sittings.find(request.match_info["id"]).look())
@@ -126,4 +129,12 @@ class Page:
         arguments: Mapping[str, Any],
         files: Iterable[MediaFile] | None = None,
     ) -> Any:
-        return await while_wanted(request, lambda: self._call(name, arguments, files))
+        def work() -> Any:
+            with cancellable(lambda: self._is_shut_out(request)):
+                return self._call(name, arguments, files)
+
+        return await while_wanted(request, work)
+
+    def _is_shut_out(self, request: web.Request) -> bool:
+        """The gate saw only the head of a request, whose body and work can take minutes."""
+        return self._gate.has_shut_out(request)

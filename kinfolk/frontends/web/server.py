@@ -81,7 +81,7 @@ def _application(call: Call, gate: PageGate) -> web.Application:
 
     app = web.Application(middlewares=[guard])
     app.on_response_prepare.append(add_headers)
-    app.add_routes([*gate.routes(), *Page(call).routes(gate.prefix)])
+    app.add_routes([*gate.routes(), *Page(call, gate).routes(gate.prefix)])
     return app
 
 

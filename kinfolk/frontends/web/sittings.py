@@ -53,8 +53,15 @@ class SittingRequest(BaseModel):
 
 
 class HeldSitting:
-    def __init__(self, ask: Ask, request: SittingRequest, clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        ask: Ask,
+        request: SittingRequest,
+        clock: Callable[[], float],
+        is_shut_out: Callable[[], bool],
+    ) -> None:
         self._ask, self._request, self._clock = ask, request, clock
+        self._is_shut_out = is_shut_out
         self._state: dict[str, Any] = {"progress": None}
         self._watched_s = clock()
         self._is_cancelled = self._is_unwatched = self._should_finish = False
@@ -83,7 +90,7 @@ class HeldSitting:
 
     def _is_unwanted(self) -> bool:
         self._is_unwatched |= self._clock() - self._watched_s > UNWATCHED_S
-        return self._is_cancelled or self._is_unwatched
+        return self._is_cancelled or self._is_unwatched or self._is_shut_out()
 
     def _hold(self) -> None:
         try:
@@ -118,8 +125,11 @@ class Sittings:
         self._ask, self._clock = ask, clock
         self._held: dict[str, HeldSitting] = {}
 
-    def begin(self, arguments: object) -> str:
-        """Return its id. Whatever refuses it from here on is told as its `failure`."""
+    def begin(self, arguments: object, is_shut_out: Callable[[], bool] = lambda: False) -> str:
+        """Return its id. Whatever refuses it from here on is told as its `failure`.
+
+        It ends, and stores nothing, once whoever began it `is_shut_out`.
+        """
         try:
             request = SittingRequest.model_validate(arguments)
         except ValidationError:
@@ -129,7 +139,8 @@ class Sittings:
             if oldest is None:
                 raise RefusedError("Too many people are being enrolled. Wait until one is done.")
             del self._held[oldest]
-        self._held[id := secrets.token_hex(16)] = HeldSitting(self._ask, request, self._clock)
+        sitting = HeldSitting(self._ask, request, self._clock, is_shut_out)
+        self._held[id := secrets.token_hex(16)] = sitting
         return id
 
     def find(self, id: str) -> HeldSitting:

@@ -170,6 +170,27 @@ def test_a_revoked_device_stays_out_even_after_a_restore(home, tmp_path):
     assert home.ways["network"].statuses() == {200}
 
 
+@pytest.mark.parametrize(
+    ("path", "sent"),
+    [
+        ("api/people.forget", {"method": "POST", "body": b'{"name": "Ben"}'}),
+        ("upload?name=Ben", None),
+    ],
+)
+def test_a_request_does_nothing_if_its_device_is_revoked_while_it_is_sent(home, path, sent):
+    sent = sent or form(samples.photo("Ben", 3).read_bytes())
+    lost, before = paired(home), home.call("people.everyone")
+
+    def slowly():
+        yield sent["body"][:5]
+        assert lost.ask("upload").status == 200  # By now the gate has let the other one in.
+        home.call("devices.revoke", id=home.call("devices.paired")[-1]["id"])
+        yield sent["body"][5:]
+
+    assert b"Nothing was stored" in lost.ask(path, **sent | {"body": slowly()}).body
+    assert home.call("people.everyone") == before
+
+
 def test_the_address_of_a_page_that_has_ended_is_revoked(home):
     with ExitStack() as running:
         later = loopback(home, running)

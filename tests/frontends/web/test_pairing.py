@@ -10,8 +10,11 @@ import pytest
 
 from kinfolk.daemon.pairing import CODE_LASTS_S, MAX_DEVICES, Pairings
 from kinfolk.errors import BadInputError, DeniedError, RefusedError, StoreError
+from kinfolk.frontends.web.sittings import UNWATCHED_S
+from tests.support import samples
 from tests.support.page import fetch
 from tests.support.servers import accepts, free_port, wait_for
+from tests.support.whole_home import room
 
 
 @pytest.fixture
@@ -102,6 +105,27 @@ def test_a_phone_is_paired_by_the_code_and_revoked(enrolled, port, browser):
 
         enrolled.call("settings.change", page={"network": False})
         assert not accepts(port)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["revoked"])
+def test_a_sitting_ends_when_its_device_is_shut_out(kinfolk, how):
+    page = f'[page]\nnetwork = true\nhost = "127.0.0.1"\nport = {(port := free_port())}\n'
+    kinfolk.configure(page + room("Hall", camera=samples.photo("Eli")))
+    with kinfolk.daemon():
+        body = json.dumps({"code": kinfolk.call("devices.invite")["code"], "name": "Phone"})
+        answer = fetch(f"http://127.0.0.1:{port}/pair", "POST", body)
+        url = f"http://127.0.0.1:{port}{json.loads(answer.body)['path']}sittings"
+        login = {"Cookie": answer.headers["Set-Cookie"].partition(";")[0]}
+        begun = fetch(url, "POST", json.dumps({"name": "Eli", "room": "Hall"}), **login)
+        url += f"/{json.loads(begun.body)['id']}"
+        wait_for(lambda: b'"straight": true' in fetch(url, **login).body, "the first pose")
+        if how == "revoked":
+            kinfolk.call("devices.revoke", id="Phone")
+        else:
+            kinfolk.call("settings.change", page={"network": False})
+        wait_for(lambda: not kinfolk.call("presence.status")["sitting"], "its end", UNWATCHED_S / 4)
+        assert kinfolk.call("people.everyone") == []
 
 
 @pytest.mark.slow
