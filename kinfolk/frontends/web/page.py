@@ -1,5 +1,6 @@
 """The page's files, and its requests to the household. It is the same behind every gate."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from aiohttp import web
 
 from kinfolk.cancellation import cancellable
-from kinfolk.errors import BadInputError, NotFoundError
+from kinfolk.errors import BadInputError, NotFoundError, UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.bodies import read_arguments
 from kinfolk.frontends.budget import UploadBudget
@@ -49,9 +50,14 @@ _TYPES = {
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg", b"RI": "audio/wav"}
 
 
+class ClosedError(UnavailableError):
+    """The way in was closed before the answer was ready, perhaps by that very request."""
+
+
 class Page:
     def __init__(self, call: Call, gate: PageGate) -> None:
         self._call, self._gate = call, gate
+        self._closed: asyncio.Future[None] = asyncio.Future()
         self._budget = UploadBudget(MAX_UPLOAD_BYTES)
         self._sittings = Sittings(lambda name, arguments: call(name, arguments, None))
         self._files = {
@@ -74,6 +80,10 @@ class Page:
             web.get(f"{prefix}/snippets/{{id}}/{{number}}", self._snippet),
             web.get(f"{prefix}/{{file:.*}}", self._static),
         ]
+
+    async def close(self, application: web.Application) -> None:
+        """End the work that is under way, and tell those who wait for it."""
+        self._closed.set_result(None)
 
     async def _static(self, request: web.Request) -> web.Response:
         if (path := self._files.get(request.match_info["file"] or "index.html")) is None:
@@ -133,8 +143,15 @@ class Page:
             with cancellable(lambda: self._is_shut_out(request)):
                 return self._call(name, arguments, files)
 
-        return await while_wanted(request, work)
+        answer = while_wanted(request, work)
+        try:
+            await asyncio.wait([answer, self._closed], return_when=asyncio.FIRST_COMPLETED)
+            if not answer.done():
+                raise ClosedError("Kinfolk has closed this page.")
+            return answer.result()
+        finally:
+            answer.cancel()
 
     def _is_shut_out(self, request: web.Request) -> bool:
         """The gate saw only the head of a request, whose body and work can take minutes."""
-        return self._gate.has_shut_out(request)
+        return self._closed.done() or self._gate.has_shut_out(request)

@@ -81,7 +81,8 @@ def _application(call: Call, gate: PageGate) -> web.Application:
 
     app = web.Application(middlewares=[guard])
     app.on_response_prepare.append(add_headers)
-    app.add_routes([*gate.routes(), *Page(call, gate).routes(gate.prefix)])
+    app.on_shutdown.append((page := Page(call, gate)).close)
+    app.add_routes([*gate.routes(), *page.routes(gate.prefix)])
     return app
 
 

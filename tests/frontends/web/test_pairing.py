@@ -108,7 +108,32 @@ def test_a_phone_is_paired_by_the_code_and_revoked(enrolled, port, browser):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", ["revoked"])
+@pytest.mark.parametrize("screen", ["phone"])
+def test_a_phone_says_that_the_page_is_off_only_if_it_is(kinfolk, port, browser):
+    def block(*urls):
+        browser.driver.execute_cdp_cmd("Network.enable", {})
+        browser.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": urls})
+
+    with kinfolk.daemon():
+        browser.driver.get(kinfolk.json("ui", "--pair")[0]["url"])
+        browser.fill(device="Phone")
+        browser.click("Pair", "button")
+        browser.click("Settings")
+        browser.click("Turn off paired devices")
+        block("*settings.change")
+        browser.click("Turn off", "[type=submit]")
+        browser.find("[role=alert]", "lost its connection")
+        block()
+        browser.click("Turn off", "[type=submit]")
+        browser.find(".empty", "The page is off the network")
+        assert "kinfolk ui --pair" in browser.text("main")
+        wait_for(lambda: not accepts(port), "the port to close")
+        kinfolk("ui", "--pair")
+        browser.find("button", "Turn off paired devices")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["revoked", "turned off"])
 def test_a_sitting_ends_when_its_device_is_shut_out(kinfolk, how):
     page = f'[page]\nnetwork = true\nhost = "127.0.0.1"\nport = {(port := free_port())}\n'
     kinfolk.configure(page + room("Hall", camera=samples.photo("Eli")))

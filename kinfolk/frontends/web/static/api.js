@@ -12,16 +12,22 @@ export class Failure extends Error {
     return this.kind === "LookalikeError";
   }
 
+  /** Kinfolk closed this way in while it worked on the request. */
+  get wasClosed() {
+    return this.kind === "ClosedError";
+  }
+
   /** Kinfolk cannot be reached, or no longer lets this page in. */
   get isCutOff() {
     return this.status === 0 || this.status === 403;
   }
 }
 
-const lost = () => new Failure("This page has lost its connection to Kinfolk.", 0);
+const lost = (kind) => new Failure("This page has lost its connection to Kinfolk.", 0, kind);
 
 /** A refusal with no `kind` may be a proxy's, such as Home Assistant's, whose words help nobody. */
 function refusal(text, status, kind) {
+  if (kind === "ClosedError") return lost(kind);
   if (kind) return new Failure(text, status, kind);
   if (status >= 502) return lost();
   if (status === 401) return new Failure("The login has run out. Load this page again.", 403);

@@ -2,7 +2,7 @@
 
 import { h, render } from "./dom.js";
 import { overall, troubles } from "./health.js";
-import { empty, notice } from "./parts/blocks.js";
+import { command, empty, notice } from "./parts/blocks.js";
 import { icon } from "./parts/icons.js";
 import "./repeats.js";
 import { changes, show, state } from "./state.js";
@@ -79,6 +79,10 @@ function page() {
   const { now, fresh, failure, loadFailure, data, view } = state;
   const cause = failure ?? loadFailure;
   if (isShutOut()) return empty("unplugged", "This page has been closed", failure.message);
+  if (state.isTurnedOff) {
+    const text = "To turn it on again, run this on Kinfolk’s machine. Paired devices stay paired.";
+    return empty("unplugged", "The page is off the network", text, command("kinfolk ui --pair"));
+  }
   // A form outlasts a lost connection, which a phone has whenever its camera or its lock comes up.
   if (failure?.isCutOff && !(view.isForm && data)) {
     return empty("unplugged", "Kinfolk cannot be reached", RETRYING);

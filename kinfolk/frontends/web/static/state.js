@@ -23,6 +23,8 @@ export const state = {
   fresh: false,
   /** Why `now` could not be had. */
   failure: null,
+  /** The user has taken this very page off the network, and it has not answered since. */
+  isTurnedOff: false,
   /** The ids of the questions that the user has begun to answer. */
   answering: new Set(),
   people: [],
@@ -77,7 +79,7 @@ async function poll() {
   timer = setTimeout(() => learn({ failure: SILENCE }), ANSWER_WITHIN_MS);
   const asked = { answering: [...state.answering] };
   const news = await call("overview.now", asked, AbortSignal.timeout(GIVE_UP_AFTER_MS)).then(
-    (now) => ({ now, failure: null }),
+    (now) => ({ now, failure: null, isTurnedOff: false }),
     (failure) => ({ failure: failure.kind === SILENCE.kind ? SILENCE : failure }),
   );
   if (turn !== latest) return;

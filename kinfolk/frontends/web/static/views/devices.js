@@ -4,6 +4,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { button, named, notice, section } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
+import { state } from "../state.js";
 import { dateAndTime, day, isolated } from "../words.js";
 
 export const loadDevices = () => call("devices.paired");
@@ -58,7 +59,8 @@ function turnOff() {
     danger: true,
     async run() {
       await call("settings.change", { page: { network: false } }).catch((failure) => {
-        if (failure.status !== 0) throw failure; // The answer's own way here has been closed.
+        if (!failure.wasClosed) throw failure;
+        state.isTurnedOff = true;
       });
       return "The page is off the network.";
     },
