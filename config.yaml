@@ -16,6 +16,8 @@ panel_icon: mdi:account-group
 panel_admin: true
 # To ask whether the page's user is an administrator, and to install the blueprints.
 homeassistant_api: true
+# Kinfolk needs the token that comes with this, and the Supervisor's default is to become false.
+supervisor_api_tcp: true
 services:
   - mqtt:want
 discovery:

@@ -33,6 +33,7 @@ class App(BaseModel):
     panel_icon: str = "mdi:puzzle"
     panel_admin: bool = True
     homeassistant_api: bool = False
+    supervisor_api_tcp: bool
     services: list[Annotated[str, Field(pattern=r"^(mqtt|mysql):(provide|want|need)$")]]
     discovery: list[str]
     backup: Literal["hot", "cold"] = "hot"
@@ -48,7 +49,8 @@ def test_the_app_agrees_with_the_schema_and_with_the_daemon():
     assert app.version == kinfolk.__version__
     assert sorted(app.arch) == ["aarch64", "amd64"]
     assert (app.ingress, app.ingress_stream, app.panel_admin) == (True, True, True)
-    assert (app.ingress_port, app.homeassistant_api) == (INGRESS_PORT, True)
+    assert app.ingress_port == INGRESS_PORT
+    assert (app.homeassistant_api, app.supervisor_api_tcp) == (True, True)
     assert (app.services, app.discovery) == (["mqtt:want"], ["wyoming"])
 
 
