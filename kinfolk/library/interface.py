@@ -11,7 +11,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from kinfolk.app.client import Client
 from kinfolk.app.following import follow_daemon
@@ -19,7 +19,7 @@ from kinfolk.app.remote import DaemonGoneError, Remote
 from kinfolk.cancellation import cancellable
 from kinfolk.clock import now_s
 from kinfolk.daemon.status.report import Status
-from kinfolk.errors import BadInputError, RefusedError
+from kinfolk.errors import BadInputError, LookalikeError, RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.home import Home
 from kinfolk.library.media import Media, as_files
@@ -74,10 +74,18 @@ class Kinfolk:
         """
         if not (isinstance(name, str) and media):
             raise BadInputError("Give a name, and then at least one photo, recording or video.")
+        twin = _argument(bool, "twin", twin)
         with self._client() as client:
-            answer = client.call("enrolling.enroll", as_files(media), name=name, twin=twin)
+            files = as_files(media)
+            try:
+                answer = client.call("enrolling.enroll", files, name=name, twin=twin)
+            except LookalikeError as error:
+                hint = error.terminal_hint.replace("--twin", "twin=True")
+                raise LookalikeError(error.plain, hint) from None
         enrolled = _as(Enrolled, answer)
-        if enrolled.problems and not (enrolled.faces or enrolled.voices):
+        # A good file adds nothing if it was enrolled before.
+        has_good_file = enrolled.id is not None and len(enrolled.problems) < len(files)
+        if enrolled.problems and not (enrolled.faces or enrolled.voices or has_good_file):
             raise BadInputError("\n".join(problem.error for problem in enrolled.problems))
         return enrolled
 
@@ -110,7 +118,7 @@ class Kinfolk:
     def forget(self, name: str) -> Person:
         """Erase a person for good, and return what was held of them."""
         with self._client() as client:
-            person = _as(Person, client.call("people.one", name=name))
+            person = _as(Person, client.call("people.one", name=_argument(str, "name", name)))
             client.call("people.forget", name=person.person)
         with self._fitting:
             self._snapshot = None
@@ -118,6 +126,7 @@ class Kinfolk:
 
     def who(self, room: str = "") -> list[Presence]:
         """Who is here. With no daemon nobody can tell, so it raises UnavailableError."""
+        room = _argument(str, "room", room)
         with self._client():
             present = Remote.require(self._home).call("presence.who", {"room": room})
         return _as(list[Presence], present)
@@ -129,7 +138,7 @@ class Kinfolk:
 
         While no daemon runs it waits for one. When the daemon stops, everyone leaves.
         """
-        until_s = now_s() + for_s
+        room, until_s = _argument(str, "room", room), now_s() + _argument(float, "for_s", for_s)
 
         def is_over() -> bool:
             return self._is_closed or now_s() >= until_s
@@ -148,7 +157,7 @@ class Kinfolk:
     def pause(self, seconds: float = 0) -> PauseState:
         """Close the sensors for a time or, with 0, until `resume`. It outlasts a restart."""
         with self._client() as client:
-            return _as(PauseState, client.pause(seconds))
+            return _as(PauseState, client.pause(_argument(float, "seconds", seconds)))
 
     def resume(self) -> PauseState:
         """End a pause."""
@@ -206,6 +215,14 @@ def _still_enrolled(found: list[Identification], people: list[Person]) -> list[I
         )
         for each in found
     ]
+
+
+def _argument(kind: type[Shape], name: str, given: object) -> Shape:
+    """Only plain values can be sent to a daemon, and a NumPy number is not one."""
+    try:
+        return _as(kind, given)
+    except ValidationError as error:
+        raise BadInputError(f"{name} must be a {kind.__name__}, not {given!r:.60}.") from error
 
 
 def _as(kind: type[Shape], plain: object) -> Shape:

@@ -32,7 +32,9 @@ def as_files(media: Iterable[Media]) -> list[MediaFile]:
 
 def _files_of(given: Any, number: int) -> list[MediaFile]:
     if isinstance(given, str | os.PathLike):
-        if "\0" in (path := os.fsdecode(given)):
+        if not (path := os.fsdecode(given)):
+            raise BadInputError("The path is empty. Name a file or a folder.")
+        if "\0" in path:
             raise BadInputError("A path cannot hold a NUL. Give a file's contents as bytes.")
         return find_files([path])
     if isinstance(given, bytes | bytearray | memoryview):
@@ -75,6 +77,8 @@ def _encoded(given: Any, number: int) -> tuple[str, bytes]:
         return (name := f"array {number}"), arrays.picture_file(given, name)
     if isinstance(given, tuple) and len(given) == 2 and arrays.is_array(given[0]):
         return (name := f"sound {number}"), arrays.sound_file(given[0], given[1], name)
+    if isinstance(given, tuple) and len(given) == 2 and arrays.is_array(given[1]):
+        raise BadInputError(f"sound {number} has its rate first. Give it as (samples, rate).")
     raise BadInputError(
         f"A {type(given).__name__} is not media. Give a path, bytes, a binary file, a Pillow "
         "image, a NumPy array of pixels, or sound as (samples, rate). Give several one by one."

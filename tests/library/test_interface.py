@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import FrozenInstanceError, asdict, fields
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -120,6 +121,8 @@ def test_what_is_ambiguous_or_wrong_is_refused_and_changes_nothing(home, tmp_pat
         (closed, "closed"),
         (["a.jpg"], "not media"),
         ("a\0", "NUL"),
+        ("", "path is empty"),
+        ((16_000, noise), "rate first"),
         (b"", "empty"),
         (tmp_path / "missing.jpg", "No such file"),
     ):
@@ -129,11 +132,32 @@ def test_what_is_ambiguous_or_wrong_is_refused_and_changes_nothing(home, tmp_pat
             home.enroll("Zoe", media)
     with pytest.raises(BadInputError, match="at least one"):
         home.enroll("Zoe")
-    with pytest.raises(LookalikeError):
+    with pytest.raises(LookalikeError, match="pass twin=True"):
         home.enroll("Zoe", samples.photo("Ada"))
     with pytest.raises(NotFoundError):
         home.forget("Zoe")
     assert home.people() == before
+
+
+def test_numpy_values_are_taken_and_other_types_are_refused(home):
+    assert home.pause(np.int64(60)).paused_until
+    assert home.enroll("Finn", samples.photo("Finn"), twin=np.False_).faces == 1
+    for call, given in (
+        (home.pause, timedelta(minutes=1)),
+        (home.forget, home.people()[0]),
+        (home.who, None),
+        (lambda room: next(home.events(room)), None),
+    ):
+        with pytest.raises(BadInputError, match="must be a"):
+            call(given)
+
+
+@slow
+def test_files_that_were_enrolled_once_can_be_enrolled_again_with_the_same_problems(home):
+    first, again = (home.enroll("Finn", samples.photo("Finn"), b"") for _ in range(2))
+    assert (first.faces, again.faces, len(again.problems)) == (1, 0, 1)
+    with pytest.raises(BadInputError, match="empty"):
+        home.enroll("Finn", b"")
 
 
 @slow
