@@ -64,9 +64,15 @@ def how_to_finish_upgrade() -> str:
 
 
 def how_to_allow_camera() -> str:
+    """The page shows this too, to somebody who may be far from the machine."""
+    if in_app():
+        return "The app takes only network cameras. Serve this one with go2rtc, and give its URL."
     if in_container():
         return "Give the container the device's group, with group_add."
-    return "Run this in a terminal, then log out and in again: sudo usermod -aG video $USER"
+    return (
+        "Whoever looks after Kinfolk's machine can allow it: run `sudo usermod -aG video $USER` "
+        "there, then log out and in again."
+    )
 
 
 def how_to_forbid_swap() -> str:

@@ -104,3 +104,4 @@ def test_a_container_is_told_of_no_systemd_sudo_or_pip(advice, app):
     told = advice(KINFOLK_CONTAINER="1", **app)
     assert [line for line in told if OF_A_MACHINE.search(line)] == []
     assert f"That is, restart the {'app' if app else 'container'}." in told
+    assert any("group_add" in line for line in told) != bool(app)
