@@ -52,6 +52,21 @@ def test_a_first_visit_adds_a_camera_once_it_has_been_tried(browser, empty):
         browser.find(".sensors li", "Camera working")
 
 
+def test_a_first_visit_tells_of_a_bad_edit_and_of_a_broker_where_it_is_set(browser, empty):
+    kinfolk, url = empty
+    kinfolk.configure("rooms = []\n")
+    with kinfolk.daemon():
+        browser.open(f"{url}#settings")
+        browser.click("Change MQTT broker")
+        browser.fill(host="127.0.0.1", port=free_port())
+        browser.click("Save", "[type=submit]")
+        browser.find(".setting .notice", "Connection refused")
+        browser.click("Now")
+        kinfolk.configure("rooms = [\n")
+        browser.find(".notice", "goes on with the settings from before")
+        assert browser.all(".welcome")
+
+
 def test_a_default_room_that_works_need_not_be_added(browser, empty):
     kinfolk, url = empty
     with Rtsp() as camera, kinfolk.daemon("--camera", camera.url):

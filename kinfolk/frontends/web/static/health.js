@@ -28,7 +28,17 @@ export function senses(room, { sensors, satellites, problems, paused, occupancy_
   return { sees, hears, commands, detects, any: sees || hears || commands || detects };
 }
 
-/** All that the user should be told at the top of every view. */
+/** What is wrong beyond the sensors, in Kinfolk's own words. */
+export const faults = ({ problems }) =>
+  problems.map(({ room, text }) => ({
+    tone: "bad",
+    text: room && !text.includes(room) ? `${isolated(room)}: ${text}` : text,
+  }));
+
+/**
+ * All that the user should be told at the top of every view. Of a sensor it gives the loss, and
+ * leaves the long cause to Now and Status, since a network that fails takes every sensor along.
+ */
 export function troubles({ running, rooms, sensors, satellites, problems, occupancy_sensors }) {
   if (!running) return [];
   const down = sensors.filter(({ state }) => !["working", "starting", "paused"].includes(state));
@@ -43,10 +53,7 @@ export function troubles({ running, rooms, sensors, satellites, problems, occupa
     return satellites.includes(room) ? "Only voice commands are heard." : "Nobody is heard there.";
   }
   return [
-    ...problems.map(({ room, text }) => ({
-      tone: "bad",
-      text: room && !text.includes(room) ? `${isolated(room)}: ${text}` : text,
-    })),
+    ...faults({ problems }),
     ...down.map((sensor) => ({
       tone: toneOf(sensor),
       text: `${stateOf(sensor)} in ${isolated(sensor.room)}. ${loss(sensor)}`,

@@ -1,7 +1,7 @@
 // The frame round every view: navigation, the daemon's state, and what to say when cut off.
 
 import { h, render } from "./dom.js";
-import { overall, troubles } from "./health.js";
+import { faults, overall, troubles } from "./health.js";
 import { command, empty, notice } from "./parts/blocks.js";
 import { icon } from "./parts/icons.js";
 import "./repeats.js";
@@ -89,13 +89,12 @@ function page() {
   }
   return [
     cause && notice("bad", cause.message),
-    fresh &&
-      !view.isForm &&
-      !isUntouched() &&
-      ["bad", "wait"].map((tone) => warning(tone, troubles(now))),
+    fresh && !view.isForm && ["bad", "wait"].map((tone) => warning(tone, toBeTold(now))),
     data ? view.draw(data) : !cause && h(".loading", { role: "status" }, "Loading…"),
   ];
 }
+
+const toBeTold = (now) => (isUntouched() ? faults(now) : troubles(now));
 
 /** One notice holds all that is equally grave, since a network that fails takes every room along. */
 function warning(tone, all) {

@@ -2,7 +2,7 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { button, heading, named, section } from "../parts/blocks.js";
+import { button, heading, named, notice, section } from "../parts/blocks.js";
 import { ask } from "../parts/dialog.js";
 import { fieldsOf, numberOrNull, PASSWORD, PORT, textOrNull } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
@@ -77,6 +77,12 @@ function edit({ title, text, draft, fields, changeOf }) {
   return button("Change", open, { "aria-label": `Change ${title}` });
 }
 
+/** On a phone, the notices at the top are out of sight of whoever has just changed this. */
+const faultsOf = (...components) =>
+  state.now.problems
+    .filter(({ component }) => components.includes(component))
+    .map(({ text }) => notice("bad", text));
+
 function voiceCommands(settings) {
   const title = "Voice commands";
   const ports = settings.rooms
@@ -99,6 +105,7 @@ function voiceCommands(settings) {
     title,
     `${list(ports)}. Commands go on to ${settings.wyoming.recogniser}.`,
     change,
+    faultsOf("recogniser", "proxy"),
   );
 }
 
@@ -137,7 +144,7 @@ function broker({ mqtt, in_app }) {
   const text = mqtt.host
     ? `Home Assistant is told who is here through ${isOwn ? "its own broker" : mqtt.host}.`
     : "Off. A broker tells Home Assistant who is here.";
-  return section(title, text, change);
+  return section(title, text, change, faultsOf("broker"));
 }
 
 /** Only what differs is sent, so that a setting which comes from the environment stays that way. */
