@@ -1,11 +1,15 @@
 """What the page says of a daemon that is unwell, and of rooms that it cannot watch."""
 
+import re
 import subprocess
+from pathlib import Path
 from unittest import mock
 
 import cv2
 import pytest
 
+from kinfolk.frontends import web
+from kinfolk.sensing.events import SensorState
 from kinfolk.sensing.perception import Perception
 from tests.support import samples
 from tests.support.broker import Broker
@@ -36,6 +40,12 @@ def ada(tmp_path):
 
 def is_green(browser):
     return bool(browser.all(".status .good"))
+
+
+def test_the_page_knows_each_state_of_a_sensor_and_which_of_them_fail():
+    script = Path(web.__file__).with_name("static").joinpath("health.js").read_text()
+    tones = re.findall(r'^  (\w+): \["(\w+)", ', script, re.MULTILINE)
+    assert {name: tone == "bad" for name, tone in tones} == {s: s.fails for s in SensorState}
 
 
 def test_a_frozen_daemon_is_told_in_time_and_nothing_stays_as_if_live(browser, ui, ada):

@@ -5,7 +5,7 @@ import { capital, isolated } from "./words.js";
 /** Each state's tone, and how it is said. */
 const SENSOR_STATES = {
   working: ["good", "working"],
-  behind: ["wait", "behind"],
+  behind: ["bad", "behind"],
   starting: ["wait", "starting"],
   unavailable: ["bad", "unavailable"],
   failing: ["bad", "failing"],
