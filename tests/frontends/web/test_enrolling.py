@@ -170,7 +170,13 @@ def test_with_no_room_the_phone_records_a_video(browser, ui, tmp_path):
     for file, refusal in (huge.name, "Record a shorter one"), (broken, "Nothing was added"):
         pick(browser, file)
         browser.find("[role=alert]", refusal)
-    pick(browser, as_a_phone_records(scene, tmp_path / "IMG_0001.MOV"))
+    go_offline(browser, True)
+    try:
+        pick(browser, as_a_phone_records(scene, tmp_path / "IMG_0001.MOV"))
+        browser.find("button", "Send the video again")
+    finally:
+        go_offline(browser, False)
+    browser.click("Send the video again")
     browser.find("h1", "Eli is enrolled")
     assert all(counts(kinfolk)["Eli"])
     assert kinfolk.json("identify", samples.photo("Eli", 2))[0]["person"] == "Eli"

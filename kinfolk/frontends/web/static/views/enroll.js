@@ -155,6 +155,8 @@ function form(member, limits) {
       h(
         ".actions",
         failure?.mayBeTwin && button(twin, () => begin(true)),
+        // A phone keeps no copy of what it records for a page.
+        isVideo && failure?.status === 0 && button("Send the video again", () => begin(visit.twin)),
         button(isVideo ? "Record a video" : "Start", null, {
           type: "submit",
           look: "primary",
@@ -188,6 +190,7 @@ function sendVideo(member, video, twin) {
   const name = member?.person ?? visit.draft.name;
   const stop = new AbortController();
   let sent = 0;
+  visit.twin = twin;
   const onprogress = (share) => {
     sent = share;
     redraw();
