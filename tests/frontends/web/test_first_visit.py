@@ -44,8 +44,11 @@ def test_a_phone_goes_from_an_empty_home_to_a_named_person(kinfolk, data, tmp_pa
             browser.fill(name="Zoë")
             browser.click("Start", "button")
             browser.find(".large", "Good morning")
-            for shown in ".sitting canvas", "[aria-label=Loudness]", ".sitting .actions":
-                assert browser.shows_at_once(browser.find(shown))
+            for size in SCREENS["phone"][::-1], SCREENS["phone"]:
+                browser.look(*size)
+                wait_for(lambda size=size: browser.run("return innerHeight") == size[1])
+                for shown in ".sitting canvas", "[aria-label=Loudness]", ".sitting .actions":
+                    assert browser.shows_at_once(browser.find(shown))
             wait_for(lambda: "Turn your head" in browser.text(), "the poses", 120)
             wait_for(lambda: "Zoë is enrolled" in browser.text(), "the result", 120)
             assert browser.text(".findings") == "Recognised by faceRecognised by voice"
