@@ -67,6 +67,16 @@ def test_a_first_visit_tells_of_a_bad_edit_and_of_a_broker_where_it_is_set(brows
         assert browser.all(".welcome")
 
 
+def test_a_field_that_is_lacking_is_pointed_at_even_if_it_is_folded_away(browser, ui):
+    browser.open(f"{ui[1]}#room")
+    browser.fill(name="Study")
+    browser.click("No camera")
+    browser.click("It has a voice satellite")
+    browser.click("satellite and more", "summary")
+    browser.click("Save the room")
+    assert browser.focused.get_dom_attribute("name") == "recogniser"
+
+
 def test_a_default_room_that_works_need_not_be_added(browser, empty):
     kinfolk, url = empty
     with Rtsp() as camera, kinfolk.daemon("--camera", camera.url):

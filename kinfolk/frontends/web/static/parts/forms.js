@@ -7,6 +7,9 @@ import { redraw } from "../state.js";
 /** Browsers would otherwise save what is typed, send it to be spelled, and give it a capital. */
 const VERBATIM = { autocomplete: "off", spellcheck: "false", autocapitalize: "none" };
 
+/** A browser refuses a form without a word if the field at fault is folded away. */
+const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
+
 /** `changed(key)` is called after each change. */
 export function fieldsOf(draft, changed = redraw) {
   const set = (name, value) => {
@@ -16,7 +19,8 @@ export function fieldsOf(draft, changed = redraw) {
   return {
     text(name, label, { help, ...props } = {}) {
       const oninput = ({ target }) => set(name, target.value);
-      const input = h("input", { name, value: draft[name], oninput, ...VERBATIM, ...props });
+      const own = { name, value: draft[name], oninput, oninvalid: unfold };
+      const input = h("input", { ...own, ...VERBATIM, ...props });
       return h("label.field", { key: name }, label, input, help && h("small", help));
     },
 

@@ -89,6 +89,7 @@ export function draw({ place }) {
       fields.text("name", "Name of the room", {
         required: true,
         maxlength: 100,
+        pattern: ".*\\S.*",
         placeholder: "Kitchen",
         autocapitalize: "sentences",
       }),
@@ -208,10 +209,12 @@ function moreFields(fields, settings) {
     fields.text("leave_after_s", "Seconds until somebody unseen has left", {
       type: "number",
       step: "any",
+      min: 1,
       placeholder: settings.presence.leave_after_s,
     }),
     fields.text("occupancy_topic", "MQTT topic of an occupancy sensor", {
       placeholder: "zigbee2mqtt/hall radar",
+      help: !settings.mqtt.host && "It needs an MQTT broker. Set one first, under Settings.",
     }),
   ];
 }

@@ -22,6 +22,7 @@ export function voiceDraft({ wyoming: { recogniser, host, prefix }, in_app }) {
 export function voiceFields(fields, { in_app }) {
   return [
     fields.text("recogniser", "Speech-to-text service", {
+      required: true,
       inputmode: "url",
       placeholder: in_app ? WHISPER_APP : "tcp://homeassistant.local:10300",
       help: "Kinfolk passes each command on to this Wyoming service, such as Whisper.",
