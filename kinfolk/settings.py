@@ -26,6 +26,8 @@ DEFAULT_ROOM = "home"
 DEFAULT_SENSOR = "default"
 NO_SENSOR = "none"
 MAX_TOPIC_LENGTH = 500
+INGRESS_PORT = 8099
+"""Where an app serves the page."""
 _ROUNDING = 0.002
 """Two fractions that were each rounded to three places can add up to a little over 1."""
 
@@ -279,6 +281,14 @@ class Settings(Section):
             ports.append(port)
         if len(set(ports)) < len(ports):
             raise ValueError("each wyoming_port must differ from the others and the recogniser's")
+        return self
+
+    @model_validator(mode="after")
+    def _page_keeps_its_port(self) -> Self:
+        taken = [INGRESS_PORT] * in_app() + [self.page.port] * self.page.network
+        for room in self.rooms:
+            if room.wyoming_port in taken:
+                raise ValueError(f"the page uses port {room.wyoming_port}, so {room.name} cannot")
         return self
 
     @model_validator(mode="after")

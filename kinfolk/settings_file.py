@@ -47,7 +47,7 @@ def read_settings(path: Path) -> str:
 
 
 def parse_settings(text: str, path: Path, *, named: bool = True, only: str = "") -> Settings:
-    """A mistake's message begins with the path, if the file is to be `named` as its place."""
+    """A mistake's message gives its place in the file, if the file is to be `named`."""
     try:
         written = {key: value for key, value in tomllib.loads(text).items() if only in ("", key)}
         keys = _resolved(written, partial(_secret, path.parent))
@@ -56,8 +56,13 @@ def parse_settings(text: str, path: Path, *, named: bool = True, only: str = "")
         raise BadInputError(f"{path} is not valid TOML: {error}.{_hint(error, text)}") from error
     except ValidationError as error:
         # Values stay out of the message, because one may be a password.
-        mistakes = (_explain(e["loc"], e["type"], e["msg"]) for e in error.errors()[:5])
-        raise BadInputError(f"{path}: " * named + " ".join(dict.fromkeys(mistakes))) from None
+        found = [
+            (e["loc"] if named else e["loc"][-1:], e["type"], e["msg"]) for e in error.errors()
+        ]
+        mistakes = dict.fromkeys(_explain(*mistake) for mistake in found[:5])
+        if named:
+            raise BadInputError(f"{path}: {' '.join(mistakes)}") from None
+        raise BadInputError(" ".join(m[0].upper() + m[1:] for m in mistakes)) from None
 
 
 def _read(path: Path) -> str:

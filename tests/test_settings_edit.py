@@ -123,7 +123,16 @@ def test_a_cameras_own_sound_follows_it(kinfolk, ask):
         ({"room": {"name": "x", "camera": "/home/ada/private.mp4"}}, "whole address"),
         ({"room": {"name": "x", "camera": "/dev/../home/ada/private.mp4"}}, "whole address"),
         ({"room": {"name": "x", "microphone": "file:///home/ada/a.wav"}}, "whole address"),
-        ({"room": {"was": "den", "name": "Hall"}}, "same name"),
+        ({"room": {"was": "den", "name": "Hall"}}, "^Two rooms have the same name"),
+        ({"room": {"name": " "}}, "^Name: A name cannot be empty"),
+        (
+            {
+                "room": {"was": "den", "wyoming_port": 8547},
+                "wyoming": {"recogniser": "tcp://h:1"},
+                "page": {"network": True},
+            },
+            "page uses port 8547",
+        ),
         ({"room": {"was": "den", "wyoming_port": 10301}}, "needs a recogniser"),
     ],
 )

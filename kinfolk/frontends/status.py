@@ -85,6 +85,8 @@ def _running(
         figures = replace(figures, camera=CameraFigures(), uncounted=())
     states = {sensor.state for sensor in sensors}
     shared = {Component.PIPELINE, *[Component.RECOGNISER] * bool(room.wyoming_port)}
+    if room.occupancy_topic:
+        shared.add(Component.BROKER)
     if any(t.failing and (t.room == room.name or t.topic in shared) for t in trouble):
         health = Condition.FAILING
     elif runner.control.paused:

@@ -10,8 +10,8 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field
 
 import kinfolk
-from kinfolk.frontends.web.ingress import INGRESS_PORT
 from kinfolk.home import Home
+from kinfolk.settings import INGRESS_PORT
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 from kinfolk import __version__
-from kinfolk.frontends.web.ingress import INGRESS_PORT
+from kinfolk.settings import INGRESS_PORT
 from tests.support import samples
 from tests.support.broker import Broker
 from tests.support.ingress import PREFIX, SUPERVISOR

@@ -35,8 +35,10 @@ def _lines(report: Mapping[str, Any]) -> Iterator[str]:
         if advice := [each for each in report["advice"] if each["failing"] is failing]:
             yield f"\n{title}"
             yield from (f"  {each['text']} {each['cure']}".rstrip() for each in advice)
-    if not report["advice"]:
-        yield "\nPaused. `kinfolk resume` ends that." if report["paused"] else "\nNothing is wrong."
+    if report["paused"]:
+        yield "\nPaused. `kinfolk resume` ends that."
+    elif not report["advice"]:
+        yield "\nNothing is wrong."
 
 
 def _facts(room: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

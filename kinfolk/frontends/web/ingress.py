@@ -10,7 +10,6 @@ from kinfolk.errors import DeniedError
 from kinfolk.frontends.supervisor_api import ask_core
 from kinfolk.frontends.web.gate import Handler, PageGate, require_own_origin
 
-INGRESS_PORT = 8099
 SUPERVISOR_ADDRESS = "172.30.32.2"
 TRUSTED_FOR_S = 30.0
 """How long somebody who is no longer an administrator may go on."""

@@ -14,10 +14,10 @@ from kinfolk.errors import BadInputError, KinfolkError, UnavailableError
 from kinfolk.files import MediaFile
 from kinfolk.frontends.operation import Right, find_operation
 from kinfolk.frontends.web.gate import PageGate
-from kinfolk.frontends.web.ingress import INGRESS_PORT, IngressGate
+from kinfolk.frontends.web.ingress import IngressGate
 from kinfolk.frontends.web.network import NetworkGate
 from kinfolk.frontends.web.server import serving
-from kinfolk.settings import PageSettings
+from kinfolk.settings import INGRESS_PORT, PageSettings
 from kinfolk.words import NO_CERTIFICATE
 
 log = logging.getLogger(__name__)

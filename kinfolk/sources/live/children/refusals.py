@@ -16,8 +16,8 @@ from kinfolk.sources.live.urls import Url
 _LOCKOUT_S = 30
 """Cameras lock an account that keeps trying a wrong password."""
 _WRONG_LOGIN = (
-    "The login was refused. Check the user and password in the URL; "
-    "write / ? and % in a password as %2F %3F and %25."
+    "The login was refused. Check the user and the password. Only where they are part of the URL, "
+    "write / ? and % as %2F %3F and %25."
 )
 _REFUSED = (
     "Connection refused. Check the URL's port, and that streaming (RTSP) is switched on in the "
