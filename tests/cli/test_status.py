@@ -3,14 +3,16 @@ import pytest
 from tests.support import samples
 from tests.support.broker import Broker
 from tests.support.satellite import Recogniser, say
-from tests.support.servers import wait_for
+from tests.support.servers import free_port, wait_for
 from tests.support.whole_home import proxied, room
 
 
 def test_with_no_daemon_it_fails_and_says_what_is_not_set_up(kinfolk):
     kinfolk.configure("rooms = []")
+    kinfolk("pause")
     told = kinfolk("status", status=1).out
-    assert all(w in told for w in ("not running", "There is no room", "Nobody is enrolled"))
+    for words in "not running", "There is no room", "Nobody is enrolled", "Paused":
+        assert words in told
 
 
 @pytest.mark.slow
@@ -45,3 +47,13 @@ def test_it_follows_rooms_and_peers_and_fails_only_when_one_does(enrolled, tmp_p
         status = until(lambda s: [r["health"] for r in s["rooms"]] == ["failing", "failing"])
         assert (status["broker"], status["recogniser"]["health"]) == (None, "failing")
         assert "The camera of hall is unavailable." in enrolled("status", status=1).out
+
+
+@pytest.mark.slow
+def test_a_room_that_rests_on_its_occupancy_sensor_fails_with_the_broker(enrolled):
+    enrolled.configure(
+        '[[rooms]]\nname = "den"\noccupancy_topic = "radar"\n'
+        f'[mqtt]\nhost = "127.0.0.1"\nport = {free_port()}\n'
+    )
+    with enrolled.daemon("--bus", "none"):
+        wait_for(lambda: "den: failing" in enrolled("status", status=None).out, "the fault")

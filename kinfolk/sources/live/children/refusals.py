@@ -16,7 +16,7 @@ from kinfolk.sources.live.urls import Url
 _LOCKOUT_S = 30
 """Cameras lock an account that keeps trying a wrong password."""
 _WRONG_LOGIN = (
-    "The login was refused. Check the user and the password. Only where they are part of the URL, "
+    "The login was refused. Check the user and password. Only where they are part of the URL, "
     "write / ? and % as %2F %3F and %25."
 )
 _REFUSED = (
