@@ -1,6 +1,5 @@
 """The command that measures learning end to end, on footage that shows lips."""
 
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -41,6 +40,7 @@ def evaluate_footage(
     Example: kinfolk lab evaluate-footage corpora/deepfaketimit --change microphone
     """
     import numpy as np
+    from pydantic_core import to_jsonable_python
 
     from kinfolk.arbiter.recognition.scoring import CALIBRATED_PEOPLE
     from kinfolk.lab.corpus.beside import acoustics_beside
@@ -70,6 +70,6 @@ def evaluate_footage(
                 study.live([r for member in household for r in references[member]], rng)
             results.append(study.result())
             if json:
-                emit(asdict(results[-1]))
+                emit(to_jsonable_python(results[-1]))  # `asdict` garbles a Counter.
     for table in footage_tables(data.resolve().name, results):
         show(table, docs, quietly=json)
