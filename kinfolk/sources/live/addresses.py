@@ -15,10 +15,12 @@ _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
 # Cameras also take logins as `?pwd=x`, or in the path as `/user=a&password=x`.
 _SECRET_IN_PATH = re.compile(r"(pass\w*|pwd|token|key|auth|secret)=.*", re.IGNORECASE | re.DOTALL)
 _MISTYPED_URL = re.compile(
-    r"(?:rtsp|http)[sx]?(?::/*|//)|(?=[^/]*:.*@|[\w.-]+:[0-9]+[/?]|[0-9]+(?:\.[0-9]+){3}[/?])",
+    r"(?:rtsp|http|rtmp)[sx]?(?::/*|//)|:?//(?=[^/]*[:@])"
+    r"|(?=[^/]*:.*@|(?:[\w.-]+:[0-9]+|[0-9]+(?:\.[0-9]+){3}|\[[\w.%]*:[\w:.%]+\](?::[0-9]+)?)[/?])",
     re.IGNORECASE | re.DOTALL,
 )
 """Matches up to the login or the host of a URL whose scheme is broken or left out."""
+_PASTED_BEFORE = " \t\n\"'“‘<"
 _BARE_URL = re.compile(r"(?P<host>[\w-]+(?:\.[\w-]+)*)[/?]")
 _NETWORK = r"(?i:rtsp|http|rtmp)(?i:[sx]?)://.+"
 _SENSORS = {
@@ -66,14 +68,20 @@ def describe(source: str) -> str:
 
     Any other part may be a secret. UniFi's cameras have theirs as the path.
     """
-    scheme = _SCHEME.search(source)
-    start = scheme or _MISTYPED_URL.match(source)
-    if not start and not _is_bare_url(source):
-        return source
-    url = Url.parse(f"any://{source[start.end() if start else 0 :]}")
-    # With another `@` to come, what seems to be the host may be the middle of a password.
-    plain = url and "@" not in url.resource and not _SECRET_IN_PATH.search(url.login or "")
-    return (scheme[0] if scheme else "") + (url.address if url and plain else "…")
+    typed = source.lstrip(_PASTED_BEFORE)
+    scheme = _SCHEME.match(typed)  # One that comes later may be the middle of a password.
+    start = scheme or _MISTYPED_URL.match(typed)
+    if not start and not _is_bare_url(typed):
+        return "…" if "://" in source else source
+    url = Url.parse(f"any://{typed[start.end() if start else 0 :]}")
+    return (scheme[0] if scheme else "") + (url.address if url and _has_sure_host(url) else "…")
+
+
+def _has_sure_host(url: Url) -> bool:
+    """Tell that what was read as the host cannot be a piece of a secret that holds an `@`."""
+    login = url.login or ""
+    may_have_begun_a_path = "/" in login or "?" in login or _SECRET_IN_PATH.search(login)
+    return "@" not in url.resource and not may_have_begun_a_path
 
 
 def _is_bare_url(source: str) -> bool:

@@ -1,6 +1,6 @@
+from itertools import product
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kinfolk.sources.live import addresses
 from kinfolk.sources.live.addresses import SourceKind, describe, kind_of
@@ -51,7 +51,12 @@ def test_what_tells_sources_apart_never_changes(source, shown):
         ("videos/12:30/talk.mp4", "videos/12:30/talk.mp4"),
         ("hw:1,0", "hw:1,0"),
         ("rtsps://192.168.1.1:7441/s3cr3t?enableSrtp", "rtsps://192.168.1.1:7441"),
-        ("rtsp://admin:p@ss/w#rd@camera:554/main", "rtsp://camera:554"),
+        ("//server/videos/talk.mp4", "//server/videos/talk.mp4"),
+        ("[old]/talk.mp4", "[old]/talk.mp4"),
+        ("rtsp://admin:p@ss%2Fw#rd@camera:554/main", "rtsp://camera:554"),
+        ("rtsp://admin:p@ss/w#rd@camera:554/main", "rtsp://…"),
+        (" rtsp://admin:secret@camera/main", "rtsp://camera"),
+        ("admin:se://cret@camera/main", "…"),
         ("http://[fd00::1]:8080/video.cgi?user=admin&pwd=secret", "http://[fd00::1]:8080"),
         ("admin:secret@camera/main", "camera"),
         ("192.168.1.1:7441/s3cr3t", "192.168.1.1:7441"),
@@ -63,29 +68,39 @@ def test_of_a_url_only_the_scheme_host_and_port_are_shown(source, shown):
     assert describe(source) == shown
 
 
-@given(
-    st.text("Z@/:?#=&% \n", min_size=1),
-    st.sampled_from(
-        [
-            "rtsp://admin:{}@camera/main",
-            "rtsp:/admin:{}@camera/main",
-            "admin:{}@camera/main",
-            "http://camera/video?pwd={}",
-            "http://camera?pwd={}",
-            "http://admin:{0}@camera/video?token={0}",
-            "rtsp://camera/user=admin&password={}",
-            "rtsps://camera:7441/{}",
-            "rtsps://admin:{0}@camera/{0}",
-            "rtsps:/camera/{}",
-            "camera:7441/{}",
-            "nvr.local/{}",
-            "nvr/{}",
-            "nvr/live?token={}",
-        ]
-    ),
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "rtsp://admin:{}@camera/main",
+        "rtsp:/admin:{}@camera/main",
+        "admin:{}@camera/main",
+        "//admin:{}@camera/main",
+        "://admin:{}@camera/main",
+        "ffmpeg:rtsp://admin:{}@camera/main",
+        "http://camera/video?pwd={}",
+        "http://camera?pwd={}",
+        "http://admin:{0}@camera/video?token={0}",
+        "rtsp://camera/user=admin&password={}",
+        "rtsps://camera:7441/{}",
+        "rtsps://admin:{0}@camera/{0}",
+        "rtsps://camera:/{}",
+        '"rtsps://camera:7441/{}"',
+        "ffmpeg:rtsps://camera:7441/{}",
+        "rtsps:/camera/{}",
+        "rtmp:/camera/{}",
+        "camera:7441/{}",
+        " camera:7441/{}",
+        "[fd00::1]:7441/{}",
+        "nvr.local/{}",
+        "nvr/{}",
+        "nvr/live?token={}",
+    ],
 )
-def test_no_part_of_any_password_is_shown(password, pattern):
-    assert "Z" not in describe(pattern.format(f"Z{password}Z"))
+def test_no_part_of_any_password_is_shown(pattern):
+    """Every way to put four of a URL's delimiters in a row, since chance misses the rare ones."""
+    for pieces in product(["", *"Z@/:?#=&% \n"], repeat=4):
+        source = pattern.format(f"Z{''.join(pieces)}Z")
+        assert "Z" not in describe(source), source
 
 
 def test_a_folder_that_is_named_like_a_host_is_still_a_folder(tmp_path, monkeypatch):
