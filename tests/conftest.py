@@ -1,8 +1,10 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from kinfolk.settings import Models
 from tests.support.command import CACHE, Kinfolk
@@ -17,7 +19,18 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+settings.register_profile(
+    "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=2000
+)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _examples_that_depend_on_the_seed_alone():
+    """Hypothesis also draws the literals of whichever modules a worker happens to have imported."""
+    draw = providers.Constants if settings().derandomize else providers._get_local_constants
+    with patch.object(providers, "_get_local_constants", draw):
+        yield
 
 
 @pytest.fixture(scope="session")
