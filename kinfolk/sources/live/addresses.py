@@ -15,9 +15,15 @@ _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$|\.3gp$", re.IGNORECASE)
 # Cameras also take logins as `?pwd=x`, or in the path as `/user=a&password=x`.
 _SECRET_IN_PATH = re.compile(r"(pass\w*|pwd|token|key|auth|secret)=.*", re.IGNORECASE | re.DOTALL)
 _MISTYPED_URL = re.compile(
-    r"(?:rtsp|http|rtmp)[sx]?(?::/*|//)|:?//(?=[^/]*[:@])"
-    r"|(?=[^/]*:.*@|(?:[\w.-]+:[0-9]+|[0-9]+(?:\.[0-9]+){3}|\[[\w.%]*:[\w:.%]+\](?::[0-9]+)?)[/?])",
-    re.IGNORECASE | re.DOTALL,
+    r"""
+      (?:rtsp|http|rtmp)[sx]?(?::/*|//)             # rtsp:/camera
+    | :?//(?=[^/]*[:@])                             # //camera:554
+    | (?=[^/]*:.*@)                                 # admin:password@camera
+    | (?=[\w.-]+:[0-9]+[/?])                        # camera:554/main
+    | (?=[0-9]+(?:\.[0-9]+){3}[/?])                 # 192.168.1.9/main
+    | (?=\[[\w.%]*:[\w:.%]+\](?::[0-9]+)?[/?])      # [fd00::9]/main
+    """,
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 """Matches up to the login or the host of a URL whose scheme is broken or left out."""
 _PASTED_BEFORE = " \t\n\"'“‘<"
