@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,6 +11,9 @@ from kinfolk.settings import Models
 from tests.support.command import CACHE, Kinfolk
 
 pytest_plugins = ["tests.support.figures", "tests.support.households"]
+
+# A run that a script started in the background would hand down a deafness to Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -1,6 +1,5 @@
 import os
 import shutil
-import signal
 import termios
 from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
@@ -27,8 +26,6 @@ def counts(kinfolk):
 
 
 def prepare_for_ctrl_c():
-    # A test run that a script started in the background would hand down a deafness to Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # By default Ctrl-C drops the output that is not read yet, which may cut a character in two.
     *before, local_modes, in_speed, out_speed, keys = termios.tcgetattr(0)
     modes = [*before, local_modes | termios.NOFLSH, in_speed, out_speed, keys]

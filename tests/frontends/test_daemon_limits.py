@@ -46,20 +46,13 @@ def test_followers_lock_out_nothing_but_more_followers(running):
             follow()
 
 
-def heed_ctrl_c():
-    """A shell has its background jobs ignore it, and their children inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def test_ctrl_c_ends_the_daemons_work_and_stores_nothing(running, tmp_path):
     kinfolk, daemon = running
     video = long_video("Finn", tmp_path / "finn.mkv")
     before = kinfolk.json("history"), kinfolk.json("samples")
     for words in ("replay",), ("enroll", "Finn"):
         # The second file waits unread, and hides the hang-up from a server that only reads.
-        with kinfolk.spawn(
-            *words, video, video, stderr=subprocess.DEVNULL, preexec_fn=heed_ctrl_c
-        ) as command:
+        with kinfolk.spawn(*words, video, video, stderr=subprocess.DEVNULL) as command:
             wait_until_working(daemon)
             command.send_signal(signal.SIGINT)
         interrupted_s = cpu_s(daemon)
