@@ -1,4 +1,4 @@
-"""Kaldi's log mel filter bank, which CAM++ was trained on."""
+"""Kaldi's log mel filter bank, which CAM++ was trained on, and the step from bands to cepstra."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -47,3 +47,10 @@ def log_mel_bands(audio: Audio) -> NDArray[np.float32]:
     frames[:, 1:] -= _EMPHASIS * frames[:, :-1]  # The window is zero at the first sample.
     power = np.abs(np.fft.rfft(frames * _POVEY_WINDOW, _FFT_SAMPLES)) ** 2
     return np.asarray(np.log((_TRIANGLES @ power.T).clip(min=np.finfo(np.float32).eps)), np.float32)
+
+
+def cosine_transform(log_bands: NDArray[np.floating], count: int) -> NDArray[np.float64]:
+    """Return each row's first cepstra, by the orthonormal DCT-II."""
+    bands = log_bands.shape[1]
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(count)))
+    return np.asarray(log_bands @ (basis / np.linalg.norm(basis, axis=0)))

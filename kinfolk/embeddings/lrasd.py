@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import dct
 
+from kinfolk.embeddings.filter_bank import cosine_transform
 from kinfolk.embeddings.optional import OptionalNetwork
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
@@ -45,7 +45,7 @@ def _cepstra(audio: Audio, steps: int) -> NDArray[np.float32]:
     loud[1:] -= 0.97 * loud[:-1]
     windows = sliding_window_view(loud, _WINDOW_SAMPLES)[::_STEP_SAMPLES]
     power = np.abs(np.fft.rfft(windows, _FFT_SAMPLES)) ** 2 / _FFT_SAMPLES
-    cepstra = dct(np.log(np.maximum(power @ _TRIANGLES.T, _FLOOR)), norm="ortho")[:, :_CEPSTRA]
+    cepstra = cosine_transform(np.log(np.maximum(power @ _TRIANGLES.T, _FLOOR)), _CEPSTRA)
     cepstra *= 1 + _LIFTER / 2 * np.sin(np.pi * np.arange(_CEPSTRA) / _LIFTER)
     cepstra[:, 0] = np.log(np.maximum(power.sum(axis=1), _FLOOR))
     return np.asarray(cepstra.T, np.float32)

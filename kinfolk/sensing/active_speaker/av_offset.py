@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp, softmax
 
 STEP_S = 0.04
 LAGS_S = np.arange(-12, 43) * STEP_S
@@ -58,7 +57,8 @@ class AvOffset:
         Averaging over lags, where taking the best would not, makes an unknown offset cost true
         pairs instead of admitting false ones.
         """
-        return float(logsumexp(evidence + np.log(np.convolve(self._chances, _JITTER, "same"))))
+        chances = np.convolve(self._chances, _JITTER, "same")
+        return float(np.logaddexp.reduce(evidence + np.log(chances)))
 
     def wants_evidence(self) -> bool:
         """Ask once for each true pair. An offset that was just confirmed spares the next few."""
@@ -71,7 +71,8 @@ class AvOffset:
             return
         confirmed = self.offset_s is not None and self.weigh(evidence) > 0
         self._spared = _SPARED_PAIRS if confirmed else 0
-        self._chances = softmax(evidence + np.log(self._chances))
+        joint = evidence + np.log(self._chances)
+        self._chances = np.exp(joint - np.logaddexp.reduce(joint))
         self._keep(1 - _SHIFT_CHANCE)
 
     def doubt(self) -> None:

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from kinfolk.sensing.active_speaker.av_offset import STEP_S
 from kinfolk.sensing.vision.geometry import centre
@@ -67,7 +66,7 @@ def read_voice(audio: Audio) -> Signals:
     bands = np.add.reduceat(power, _BANDS_HZ * _FFT // SAMPLE_RATE_HZ, axis=1)[:, :-1]
     # The first floor keeps a band that the microphone lacks flat, the second keeps pauses so.
     loudness = np.log(bands / (bands.mean(axis=0) + 1e-5 * bands.mean() + 1e-20) + 0.05)
-    loudness = _levelled(_quick(gaussian_filter1d(loudness, 0.7, axis=0), 2 * _SLOW_STEPS))
+    loudness = _levelled(_quick(_smoothed(loudness, 0.7, cv2.BORDER_REFLECT), 2 * _SLOW_STEPS))
     return np.hstack([loudness, 2 * np.gradient(loudness, axis=0)])[::2]
 
 
@@ -82,8 +81,9 @@ def _mouths(
     """Cut out the lower face, upright. Smoothing keeps the landmarks from following the lips."""
     found = np.array([patch.landmarks for patch in marked]).reshape(-1, 10)
     between = [np.interp(times, [patch.at_s for patch in marked], x) for x in found.T]
-    marks = gaussian_filter1d(between, 5, mode="nearest").T.reshape(-1, 5, 2)
-    face_px = gaussian_filter1d([g.region.width / PATCH_TIMES for g in patches], 25)
+    marks = _smoothed(np.column_stack(between), 5).reshape(-1, 5, 2)
+    widths_px = np.array([[patch.region.width] for patch in patches], float)
+    face_px = _smoothed(widths_px, 25, cv2.BORDER_REFLECT)[:, 0] / PATCH_TIMES
     mouths = []
     for patch, points, size in zip(patches, marks, face_px, strict=True):
         across = points[1] - points[0] + points[4] - points[3]
@@ -134,7 +134,13 @@ def _rows(mouths: NDArray[np.uint8]) -> Signals:
 
 
 def _quick(signals: Signals, slow_steps: int) -> Signals:
-    return np.asarray(signals - gaussian_filter1d(signals, slow_steps, axis=0, mode="nearest"))
+    return signals - _smoothed(signals, slow_steps)
+
+
+def _smoothed(signals: Signals, steps: float, border: int = cv2.BORDER_REPLICATE) -> Signals:
+    """A Gaussian filter over time, with a deviation of so many steps."""
+    kernel = cv2.getGaussianKernel(2 * round(4 * steps) + 1, steps)
+    return np.asarray(cv2.sepFilter2D(signals, -1, np.ones(1), kernel, borderType=border), float)
 
 
 def _levelled(signals: Signals) -> Signals:

@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import logsumexp
 
 from kinfolk.sensing.active_speaker.av_offset import LAGS_S, STEP_S, Evidence
 from kinfolk.sensing.active_speaker.lips import Mouth, Signals, resample
@@ -53,4 +52,4 @@ class Mixtures:
         steps = np.searchsorted(seen_s, from_s + STEP_S * len(voice)) - seen_s.searchsorted(from_s)
         expected = _STRENGTHS * np.sqrt(steps)
         found = expected * self.agreement(mouth, voice, voice_start_s) - expected**2 / 2
-        return np.asarray(logsumexp(found, axis=0, b=1 / len(found)))
+        return np.asarray(np.logaddexp.reduce(found) - np.log(len(found)))

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import dct, rfft
 
+from kinfolk.embeddings.filter_bank import cosine_transform
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES
 from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.vad import WINDOW_S
@@ -23,9 +23,9 @@ def likeliest_change(segment: Segment) -> int | None:
         return None
     size = SPEECH_WINDOW_SAMPLES
     frames = sliding_window_view(segment.windows[segment.spoken].ravel(), size)[:: size // 2]
-    power = np.abs(rfft(frames * np.hanning(size))) ** 2
+    power = np.abs(np.fft.rfft(frames * np.hanning(size))) ** 2
     bands = np.add.reduceat(power, _BAND_EDGES, axis=1)[:, :-1]
-    cepstra = dct(np.log(bands + 1e-4 * bands.mean() + 1e-20), norm="ortho")[:, 1 : _CEPSTRA + 1]
+    cepstra = cosine_transform(np.log(bands + 1e-4 * bands.mean() + 1e-20), _CEPSTRA + 1)[:, 1:]
     loud = bands.sum(axis=1) >= np.percentile(bands.sum(axis=1), 25)
     # With a column of ones, running sums of products hold each side's count, mean and spread.
     rows = np.column_stack([np.ones(len(cepstra)), cepstra]) * loud[:, None]
