@@ -26,3 +26,4 @@ discovery:
 backup: cold
 backup_exclude:
   - "*_kinfolk/cache"
+  - "*_kinfolk/classifiers.json"

@@ -12,6 +12,8 @@ SYSTEM_SOCKET = Path("/run/kinfolk/control.sock")
 SYSTEM_PAUSE_LOCK = Path("/run/kinfolk-pause.lock")
 """Outside the service's own folder in /run, which is gone while the service is stopped."""
 SYSTEM_UNIT = Path("/etc/systemd/system/kinfolk.service")
+CLASSIFIERS = "classifiers.json"
+"""The cache of fitted classifiers, which lies beside the store."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Home:
     @property
     def store_file(self) -> Path:
         return self.data_folder / "household.db"
+
+    @property
+    def classifiers_file(self) -> Path:
+        return self.data_folder / CLASSIFIERS
 
     @property
     def lock_file(self) -> Path:

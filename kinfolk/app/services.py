@@ -10,9 +10,7 @@ from kinfolk.app.workers import Workers
 from kinfolk.daemon.health import Component
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.frontends import home_assistant
-from kinfolk.frontends.dbus import BusService
 from kinfolk.frontends.home_assistant import Service
-from kinfolk.frontends.web.service import PageService, certified, listen
 from kinfolk.installation import in_app
 from kinfolk.settings import Settings
 
@@ -42,8 +40,11 @@ class _Chore:
 
 
 def _bus(home: OpenHome) -> list[Service]:
-    bus = home.household.settings.dbus.bus
-    return [] if bus == "none" else [BusService(home.require_runner(), bus)]
+    if (bus := home.household.settings.dbus.bus) == "none":
+        return []
+    from kinfolk.frontends.dbus import BusService
+
+    return [BusService(home.require_runner(), bus)]
 
 
 def _peers(home: OpenHome) -> list[Service]:
@@ -67,11 +68,19 @@ def _downloads(home: OpenHome) -> list[Service]:
 
 
 def _ingress(home: OpenHome) -> list[Service]:
-    return [PageService.for_ingress(home)] if in_app() else []
+    if not in_app():
+        return []
+    from kinfolk.frontends.web.service import PageService
+
+    return [PageService.for_ingress(home)]
 
 
 def _devices(home: OpenHome) -> list[Service]:
-    return [PageService.for_devices(home)] if home.household.settings.page.network else []
+    if not home.household.settings.page.network:
+        return []
+    from kinfolk.frontends.web.service import PageService
+
+    return [PageService.for_devices(home)]
 
 
 _OF_PEERS = Component.BROKER, Component.RECOGNISER, Component.PROXY, Component.OCCUPANCY
@@ -88,6 +97,8 @@ def require_usable(old: Settings, new: Settings) -> None:
     """Raise if a service could not start with new settings, while the old ones still run."""
     home_assistant.require_libraries(new)
     if new.page.network and new.page != old.page:
+        from kinfolk.frontends.web.service import certified, listen
+
         certified(new.page)
         is_ours = old.page.network and old.page.port == new.page.port
         listen(new.page, any_port=is_ours).close()

@@ -17,6 +17,7 @@ from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.settings_keeper import SettingsKeeper
 from kinfolk.errors import DamagedStoreError, RefusedError, StoreError
 from kinfolk.home import Home
+from kinfolk.household.classifiers.child import ChildSolver
 from kinfolk.household.household import Household
 from kinfolk.household.lock import HomeLock
 from kinfolk.library_mode import is_library
@@ -72,6 +73,7 @@ def open_home(
             settings,
             functools.partial(networks, home, settings.models, folder),
             functools.partial(track, description="Embedding the stored samples again"),
+            opened.enter_context(closing(ChildSolver())),
         )
         reachable = OpenHome.of(household)
         reachable.keeper = SettingsKeeper(home.settings_file, household)

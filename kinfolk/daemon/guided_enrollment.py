@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from itertools import count
 
-from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.clock import now_s
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.pause_watch import PauseWatch
@@ -80,5 +79,5 @@ def _rehearse(household: Household, name: str, captures: Sequence[Capture]) -> R
     references = household.references() + as_if_enrolled(
         person_id, captures, networks, count(-1, -1)
     )
-    galleries = Galleries.fit(references, household.rejections(), networks.calibrations)
+    galleries = household.fit(references)
     return lambda capture: galleries.judge(capture).person_id == person_id

@@ -15,5 +15,6 @@ def restore(household: Household, file: MediaFile, replace: bool) -> None:
                 f"({', '.join(household.names().values())}).",
                 "Add --replace to go ahead.",
             )
+        household.erase_classifiers()  # First, so that a crash leaves none.
         restore_backup(household.store, contents.read(), file.name)
         household.announce(HouseholdChange(restored=True))

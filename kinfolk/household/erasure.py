@@ -31,6 +31,7 @@ def forget(household: Household, name: str) -> Forgotten:
         own = store.samples.embeddings_of(person_id)
         groups = _groups_of(store, own) | _unjudged(store, person_id)
         rejections = _rejections_of(store, person_id, own)
+        household.erase_classifiers()  # First, so that a crash leaves none.
         try:
             store.people.forget(person_id, rejections, groups)
         finally:  # They are deleted even if the file could not be written afresh.

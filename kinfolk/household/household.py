@@ -3,15 +3,18 @@
 import difflib
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kinfolk.arbiter.recognition.rejections import contradicts
+from kinfolk.arbiter.recognition.svm import Solver, solve
 from kinfolk.cancellation import stop_if_cancelled
 from kinfolk.errors import NotFoundError, RefusedError
+from kinfolk.home import CLASSIFIERS
 from kinfolk.household import gallery_cache
+from kinfolk.household.classifiers.cache import CachingSolver, read_solutions, write_solutions
 from kinfolk.listeners import Listeners
 from kinfolk.names import clean_name, name_key
 from kinfolk.pipeline.events import Learned
@@ -48,6 +51,7 @@ class Household:
         settings: Settings,
         load_networks: Callable[[], "Networks"],
         progress: gallery_cache.SampleProgress = iter,
+        solver: Solver = solve,
     ) -> None:
         self.store, self.settings = store, settings
         self.changes = Listeners[HouseholdChange]()
@@ -56,6 +60,8 @@ class Household:
         """Held from reading the samples to changing them."""
         self._load_networks, self._progress = load_networks, progress
         self._galleries: Galleries | None = None
+        self._solver = CachingSolver(solver, {})
+        self._classifiers_file = store.database.path.with_name(CLASSIFIERS)
         self._change = HouseholdChange()
         self._read_people()
 
@@ -66,6 +72,26 @@ class Household:
     @property
     def galleries(self) -> "Galleries":
         return self._galleries or self._refit()
+
+    def solutions(self) -> Mapping[str, str]:
+        """Return what spares another process the fitting of these galleries."""
+        with self.lock:
+            if not self._galleries:
+                self._refit()
+            return self._solver.known
+
+    def fit(self, references: Sequence[Reference]) -> "Galleries":
+        """Return the galleries that these samples would give."""
+        from kinfolk.arbiter.recognition.galleries import Galleries
+
+        with self.lock:
+            calibrations = self.networks.calibrations
+            return Galleries.fit(references, self.rejections(), calibrations, self._solver)
+
+    def erase_classifiers(self) -> None:
+        """Erase those that are kept between runs. Hold the lock."""
+        with suppress(OSError):  # It is gone, or else the store cannot change either.
+            self._classifiers_file.unlink()
 
     def names(self) -> Mapping[str, str]:
         """Return each person's name by their id. The mapping is never changed afterwards."""
@@ -100,10 +126,13 @@ class Household:
         self._read_people()
         change.forgotten |= before.keys() - self._names.keys()
         try:
-            if refit and self._galleries:
-                self._refit()
+            if refit:
+                self.erase_classifiers()
+                if self._galleries:
+                    self._refit()
         except BaseException:  # Whatever else is now stale, nobody who is gone may be named.
-            self._galleries = self._galleries and self._galleries.without(change.forgotten)
+            if stale := self._galleries:
+                self._adopt(lambda: stale.without(change.forgotten))
             raise
         finally:
             self.changes.tell(change)
@@ -181,10 +210,17 @@ class Household:
         self._names: dict[str, str] = {person.id: person.person for person in self.people}
 
     def _refit(self) -> "Galleries":
-        from kinfolk.arbiter.recognition.galleries import Galleries
-
         with self.lock:
-            self._galleries = Galleries.fit(
-                self.references(), self.rejections(), self.networks.calibrations
-            )
-            return self._galleries
+            kept = read_solutions(self._classifiers_file)
+            self._solver.known = {**kept, **self._solver.known}
+            galleries = self._adopt(lambda: self.fit(self.references()))
+            if self.store.database.writable and self._solver.known != kept:
+                write_solutions(self._classifiers_file, self._solver.known)
+            return galleries
+
+    def _adopt(self, fit: Callable[[], "Galleries"]) -> "Galleries":
+        with self._solver.renewing():
+            galleries = fit()
+            _ = galleries.enrolled  # Here, or the pipeline's thread would have to fit it.
+        self._galleries = galleries
+        return galleries

@@ -8,8 +8,10 @@ import numpy as np
 
 from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.recognition.galleries import Galleries
+from kinfolk.arbiter.recognition.svm import solve
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import RefusedError
+from kinfolk.household.classifiers.cache import CachingSolver
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
@@ -50,7 +52,8 @@ class Snapshot:
             Rejection(r["person_id"], Modality(r["modality"]), np.array(r["embedding"], np.float32))
             for r in copy["rejections"]
         ]
-        galleries = Galleries.fit(references, rejections, networks.calibrations)
+        solver = CachingSolver(solve, copy.get("solutions", {}))  # An older daemon gives none.
+        galleries = Galleries.fit(references, rejections, networks.calibrations, solver)
         return cls(networks, galleries, copy["names"], copy["revision"])
 
     def pipeline(self) -> Pipeline:

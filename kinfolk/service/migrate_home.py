@@ -119,6 +119,7 @@ def carry_back(service: Home, owner: Owner) -> None:
     machine.run("chown", "-h", ids, home.store_file, home.settings_file, *filter(Path.exists, new))
     for part in filter(Path.exists, (home.cache_folder / part for part in _CACHED_MODELS)):
         machine.run("chown", "-R", "-h", ids, part)
+    service.classifiers_file.unlink(missing_ok=True)
     service.store_file.unlink()
 
 

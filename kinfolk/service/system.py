@@ -73,9 +73,11 @@ def install(owner: Owner, places: Places) -> Iterator[str]:
         except BaseException:
             if moving:  # A copy that stayed would go stale, and be taken for the real one.
                 succeeds("systemctl", "disable", "--now", UNIT)
+                service.classifiers_file.unlink(missing_ok=True)
                 service.store_file.unlink(missing_ok=True)
             raise
         if moving:  # A second copy would keep the people whom the service is told to forget.
+            owner.home.classifiers_file.unlink(missing_ok=True)
             owner.home.store_file.unlink()
             yield f"Moved the household to {service.data_folder}."
         elif migrate_home.has_people(owner.home):

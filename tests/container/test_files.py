@@ -70,8 +70,9 @@ def test_backups_leave_out_the_models_and_nothing_else():
     app = App(**read("config.yaml"))
     home = Home.at(Path(f"/data/apps/data/0a1b2c3d_{app.slug}"))
     paths = home.data_folder, home.cache_folder, home.store_file, home.settings_file
+    paths += (home.classifiers_file,)
     left_out = [p for p in paths if any(map(PurePath(p).match, app.backup_exclude))]
-    assert left_out == [home.cache_folder]
+    assert left_out == [home.cache_folder, home.classifiers_file]
 
 
 def test_the_compose_example_has_one_volume_and_keeps_visitors_off_the_disk():

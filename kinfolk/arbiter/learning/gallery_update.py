@@ -38,7 +38,7 @@ class GalleryUpdate:
         first_id = min([0, *(r.sample_id for r in galleries.references)]) - 1
         references = [r for r in galleries.references if r.sample_id not in self.dropped]
         references += [as_reference(x, first_id - i) for i, x in enumerate(self.learned)]
-        return Galleries.fit(references, galleries.rejections, galleries.calibrations)
+        return galleries.refitted(references)
 
 
 def plan_update(
@@ -115,7 +115,7 @@ class _Trial:
     def __init__(
         self, galleries: Galleries, modality: Modality, strangers: Sequence[Probe]
     ) -> None:
-        self._calibration = galleries.calibrations[modality]
+        self._calibration, self._solver = galleries.calibrations[modality], galleries.solver
         self._rejections = [r for r in galleries.rejections if r.modality is modality]
         anchors: dict[str, list[Reference]] = {}
         for r in galleries.references:
@@ -141,7 +141,7 @@ class _Trial:
         return present
 
     def _passes(self, references: Sequence[Reference]) -> bool:
-        after = Gallery.fit(references, self._rejections, self._calibration)
+        after = Gallery.fit(references, self._rejections, self._calibration, self._solver)
         return (
             self._spoiled(after, self._enrolled) == 0
             and self._spoiled(after, self._strangers) <= STRANGERS_TOLERATED * len(self._strangers)

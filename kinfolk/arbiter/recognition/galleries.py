@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary, ref
 
 from kinfolk.arbiter.recognition.gallery import Gallery
 from kinfolk.arbiter.recognition.scoring import MIN_LEAD, RULED_OUT
+from kinfolk.arbiter.recognition.svm import Solver, solve
 from kinfolk.arbiter.vectors import best_of, mean_of, pooled
 from kinfolk.calibration import Calibration
 from kinfolk.values import (
@@ -43,6 +44,8 @@ class Galleries:
     calibrations: Mapping[Modality, Calibration]
     fitted: Mapping[Modality, Gallery]
     """Lacks a modality of which there is no sample."""
+    solver: Solver = solve
+    """Also fits whatever is derived from these."""
     _judged: WeakKeyDictionary[Look, tuple[list[ref[Look]], Verdict]] = field(
         default_factory=WeakKeyDictionary
     )
@@ -54,28 +57,31 @@ class Galleries:
         references: Sequence[Reference],
         rejections: Sequence[Rejection],
         calibrations: Mapping[Modality, Calibration],
+        solver: Solver = solve,
     ) -> Self:
         fitted = {
             modality: Gallery.fit(
                 own,
                 [rejection for rejection in rejections if rejection.modality is modality],
                 calibrations[modality],
+                solver,
             )
             for modality in Modality
             if (own := [reference for reference in references if reference.modality is modality])
         }
-        return cls(tuple(references), tuple(rejections), calibrations, fitted)
+        return cls(tuple(references), tuple(rejections), calibrations, fitted, solver)
 
     @cached_property
     def enrolled(self) -> Self:
         """The same household without what it has learned."""
         given = [r for r in self.references if r.origin is not Origin.LEARNED]
-        is_whole = len(given) == len(self.references)
-        return self if is_whole else self.fit(given, self.rejections, self.calibrations)
+        return self if len(given) == len(self.references) else self.refitted(given)
+
+    def refitted(self, references: Sequence[Reference]) -> Self:
+        return self.fit(references, self.rejections, self.calibrations, self.solver)
 
     def without(self, person_ids: Collection[str]) -> Self:
-        references = [r for r in self.references if r.person_id not in person_ids]
-        return self.fit(references, self.rejections, self.calibrations)
+        return self.refitted([r for r in self.references if r.person_id not in person_ids])
 
     def judge_embedding(
         self, modality: Modality, embedding: Vector, speech_s: float = 0.0

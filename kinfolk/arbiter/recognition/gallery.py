@@ -15,7 +15,7 @@ from kinfolk.arbiter.recognition.scoring import (
     log_prior,
     rank,
 )
-from kinfolk.arbiter.recognition.svm import RbfSvms
+from kinfolk.arbiter.recognition.svm import RbfSvms, Solver, solve
 from kinfolk.arbiter.vectors import unit, without
 from kinfolk.calibration import Calibration
 from kinfolk.values import Reference, Rejection, Vector, Verdict
@@ -63,6 +63,7 @@ class Gallery:
         references: Sequence[Reference],
         rejections: Sequence[Rejection],
         calibration: Calibration,
+        solver: Solver = solve,
     ) -> "Gallery":
         """Fit on one reference or more, all of one modality."""
         people = tuple(sorted({reference.person_id for reference in references}))
@@ -94,7 +95,7 @@ class Gallery:
             (np.pad(own, (0, len(rejected))), np.append(~own, rejected_as == i))
             for i, own in enumerate(np.repeat(owns, list(map(len, rows)), axis=1))
         ]
-        machines = RbfSvms.fit(pool, sides)
+        machines = RbfSvms.fit(pool, sides, solver)
         in_cohort = np.reshape(beyond, (-1, len(given))) @ (owns & ~learned).T > 0
         doubts = [cohort.doubt for cohort in calibration.cohorts] @ in_cohort
         doubts += calibration.learned_doubt * ((owns & learned).sum(axis=1) / counts) ** 2

@@ -16,6 +16,7 @@ def copy(household: Household) -> dict[str, object]:
             "names": dict(household.names()),
             "references": household.references(),
             "rejections": household.rejections(),
+            "solutions": household.solutions(),
         }
 
 

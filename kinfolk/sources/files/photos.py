@@ -1,6 +1,7 @@
 """Photos as people save them, to upright 8-bit colour."""
 
 import hashlib
+import importlib
 import io
 import re
 import warnings
@@ -9,18 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import cv2
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
-from PIL.TiffImagePlugin import TiffImageFile
 
 from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import BadInputError
 from kinfolk.library_mode import is_library
 from kinfolk.values import Picture
+
+if TYPE_CHECKING:
+    from PIL.TiffImagePlugin import TiffImageFile
 
 MAX_PHOTO_PIXELS = 110_000_000
 """Admits the 108 megapixels of a phone."""
@@ -32,7 +34,8 @@ _STRIP_ROWS = 256
 _THUMBNAIL_PX = 640
 _MAX_PAGES = 16
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
+_PLUGINS = ("WebP", "Avif", "Tiff", "Bmp", "Gif", "Ppm")
+"""Pillow's, for the formats that are read beside JPEG, PNG and HEIF."""
 _PHOTO_BRANDS = (b"ftypavif", b"ftypheic", b"ftypheix", b"ftypmif1")
 _RAW = re.compile(rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx", re.DOTALL)
 """Canon's, Olympus's, Panasonic's and Fujifilm's. Other makers' raw files are plain TIFF."""
@@ -40,11 +43,9 @@ _JPEG_2000 = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
 """Its decoder holds the interpreter for seconds, in which the daemon answers nobody."""
 _TIFF = (b"II*\0", b"MM\0*")
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_PNG_START = b"\x89PNG"
 _BACKDROP = (128, 128, 128)
 _DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, RuntimeError
-
-pillow_heif.register_heif_opener()
-Image.init()
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,10 +128,31 @@ def _with_end_marker(contents: BinaryIO) -> BinaryIO | None:
     return io.BytesIO(jpeg + _JPEG_END) if digest(b"") == digest(bytes(range(255))) else None
 
 
+def _open(contents: BinaryIO) -> Image.Image:
+    """Load the decoders of the rarer formats, which take 6 MB, only for a file that may be one."""
+    contents.seek(0)
+    head = contents.read(4)
+    if head.startswith(_JPEG_START):
+        return Image.open(contents, formats=["JPEG"])
+    return Image.open(contents, formats=["PNG"] if head == _PNG_START else _load_decoders())
+
+
+@cache
+def _load_decoders() -> list[str]:
+    """Return the formats that this Pillow can read."""
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    for plugin in _PLUGINS:
+        with suppress(ImportError):
+            importlib.import_module(f"PIL.{plugin}ImagePlugin")
+    return [kind for kind in (*map(str.upper, _PLUGINS), "HEIF") if kind in Image.OPEN]
+
+
 def _decode(contents: BinaryIO, name: str) -> Picture:
-    image = Image.open(contents, formats=[kind for kind in _FORMATS if kind in Image.OPEN])
-    if isinstance(image, TiffImageFile):
-        _pass_thumbnail(image, name)
+    image = _open(contents)
+    if image.format == "TIFF":
+        _pass_thumbnail(cast("TiffImageFile", image), name)
     width, height = image.size
     check_size(width, height, name, _limit(image))
     release_memory()  # The search of an earlier photo leaves up to 170 MB of holes in the heap.
@@ -161,6 +183,8 @@ def _limit(image: Image.Image) -> int:
 
 def _half_heif(contents: BinaryIO) -> Picture:
     """Shrink from libheif's own buffer, which is upright, and which Pillow would first copy."""
+    import pillow_heif
+
     contents.seek(0)
     heif = pillow_heif.open_heif(contents, remove_stride=False)
     rgb = np.frombuffer(heif.data, np.uint8)
@@ -170,7 +194,7 @@ def _half_heif(contents: BinaryIO) -> Picture:
     return np.asarray(cv2.cvtColor(half, cv2.COLOR_RGB2BGR, dst=half), np.uint8)
 
 
-def _pass_thumbnail(image: TiffImageFile, name: str) -> None:
+def _pass_thumbnail(image: "TiffImageFile", name: str) -> None:
     """Turn to the largest page if the first is marked as a reduced copy, as in most raw files."""
     if image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1:
         sides = []
