@@ -51,7 +51,8 @@ def test_the_default_daemon_stays_off_the_network_and_keeps_a_visitor_off_the_di
 ):
     visit = joined(*[read_scene(samples.video("Eli"))] * 3)
     camera, trace = visit.write(tmp_path / "visit.mkv"), tmp_path / "trace"
-    before = stored(enrolled)
+    enrolled("identify", samples.photo("Ada"))
+    before = stored(enrolled), enrolled.home.classifiers_file.read_bytes()
     calls = "socket,open,openat,creat,mkdir,mkdirat,rename,renameat,renameat2,link,linkat"
     strace = ["strace", "-f", "--seccomp-bpf", "-qq", "-z", "-e", f"trace={calls}", "-o", trace]
     with Pulse() as pulse:
@@ -72,7 +73,7 @@ def test_the_default_daemon_stays_off_the_network_and_keeps_a_visitor_off_the_di
     own = (enrolled.home.data_folder, enrolled.home.cache_folder.resolve(), Path("/dev"))
     written.discard(pulse.alsa_config.with_name("cookie"))  # The sound library keeps this itself.
     assert [path for path in written if not any(map(path.is_relative_to, own))] == []
-    assert stored(enrolled) == before
+    assert (stored(enrolled), enrolled.home.classifiers_file.read_bytes()) == before
 
 
 def stored(kinfolk):
