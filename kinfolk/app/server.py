@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 from pathlib import Path
 
 from kinfolk.app import wiring
@@ -50,11 +49,16 @@ def serve(
         if isinstance(opened, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
         hold_little_memory()
+        opened.household.networks.load()
         opened.runner = Runner(opened.household, opened.control)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         following = Following(
-            opened, filed, stamp, overrides, partial(wiring.networks, home, folder=models)
+            opened,
+            filed,
+            stamp,
+            overrides,
+            lambda other: wiring.networks(home, other, models).load(),
         )
         # Unlike `asyncio.run`, this does not wait for a thread that is still dialling a dead host.
         status = asyncio.new_event_loop().run_until_complete(_serve(home, opened, following))

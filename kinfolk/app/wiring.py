@@ -36,7 +36,7 @@ _loading = threading.Lock()
 def load(folder: Path | None = None) -> "Networks":
     """Load the models that the home's settings name, from `folder` if one is given."""
     home = Home.find()
-    return networks(home, load_settings(home.settings_file).models, folder)
+    return networks(home, load_settings(home.settings_file).models, folder).load()
 
 
 @contextmanager

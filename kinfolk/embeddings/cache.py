@@ -5,10 +5,14 @@ import hashlib
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kinfolk.embeddings import conversion
 from kinfolk.embeddings.downloads import Download
@@ -23,10 +27,17 @@ class ModelCache:
     """The makers' files, only ever read. With none, they are downloaded into the cache."""
     cache: Path
 
-    def load(self, downloads: Sequence[Download]) -> list[Network]:
-        networks = [Network(path) for path in self.convert(downloads)]
-        release_memory()
+    def load(self, downloads: Sequence[Download]) -> list["CachedNetwork"]:
+        networks = self.defer(downloads)
+        for network in networks:
+            network.load()
         return networks
+
+    def defer(self, downloads: Sequence[Download]) -> list["CachedNetwork"]:
+        """Make sure that the files are there. Each is checked and loaded at its first use."""
+        if not all(map(self._seems_ready, downloads)):
+            self.convert(downloads)
+        return [CachedNetwork(self, download) for download in downloads]
 
     def convert(self, downloads: Sequence[Download]) -> list[Path]:
         """Return the converted files, which are made only if the cache lacks them."""
@@ -48,9 +59,18 @@ class ModelCache:
     def _converted(self) -> Path:
         return self.cache / "networks"
 
+    def _seems_ready(self, download: Download) -> bool:
+        with suppress(OSError):
+            is_given = not self.folder or download.fits(self.folder.expanduser() / download.name)
+            return is_given and any(self._candidates(download))
+        return False
+
+    def _candidates(self, download: Download) -> Iterator[Path]:
+        return self._converted.glob(f"{_stem(download)}.*.onnx")
+
     def _find(self, download: Download) -> Path | None:
         """A converted file is named for its recipe and contents, so that neither can go stale."""
-        found = self._converted.glob(f"{download.converter}.*.onnx")
+        found = self._candidates(download)
         return next((path for path in found if path.name == _name(download, path)), None)
 
     def _prepare(self, downloads: Sequence[Download]) -> dict[Download, Path | None]:
@@ -97,6 +117,26 @@ class ModelCache:
         return folder
 
 
+class CachedNetwork(Network):
+    """Loaded at its first use, so that a photo does not wait for the voice model."""
+
+    def __init__(self, files: ModelCache, download: Download) -> None:
+        self._files, self._download = files, download
+        self._loading = threading.Lock()
+        self._is_loaded = False
+
+    def __call__(self, *inputs: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        self.load()
+        return super().__call__(*inputs)
+
+    def load(self) -> None:
+        with self._loading:
+            if not self._is_loaded:
+                super().__init__(*self._files.convert([self._download]))
+                self._is_loaded = True
+                release_memory()
+
+
 def _check_folder(folder: Path, downloads: Sequence[Download]) -> None:
     faults = {
         download: "damaged, or another version" if (folder / download.name).exists() else "missing"
@@ -128,8 +168,11 @@ def _convert(downloads: Sequence[Download], folder: Path, drafts: Path) -> None:
 
 def _name(download: Download, converted: Path) -> str:
     with converted.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(download.checksum.encode())
+        return f"{_stem(download)}.{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.onnx"
+
+
+def _stem(download: Download) -> str:
+    digest = hashlib.sha256(download.checksum.encode())
     for recipe in sorted(Path(conversion.__file__).parent.glob("*.py")):
         digest.update(recipe.read_bytes())
-    return f"{download.converter}.{digest.hexdigest()[:16]}.onnx"
+    return f"{download.converter}.{digest.hexdigest()[:16]}"

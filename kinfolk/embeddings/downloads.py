@@ -20,9 +20,13 @@ class Download:
     def urls(self) -> list[str]:
         return [address.format(name=self.name) for address in self.addresses]
 
+    def fits(self, path: Path) -> bool:
+        """Whether there is a file of this one's size."""
+        return path.is_file() and self.size_bytes in (None, path.stat().st_size)
+
     def is_at(self, path: Path) -> bool:
         """Whether the file there is this one, byte for byte."""
-        if not path.is_file() or self.size_bytes not in (None, path.stat().st_size):
+        if not self.fits(path):
             return False
         algorithm, digest = self.checksum.split(":")
         with path.open("rb") as file:

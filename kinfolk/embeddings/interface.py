@@ -1,7 +1,7 @@
 """What a face or voice model must offer, so that others can be added."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,12 @@ class TalkingDetector(Protocol):
         """Say how surely each of 25 grey mouths a second talks. None while its file is lacking."""
 
 
+class Deferred(Protocol):
+    """A network that is loaded at its first use."""
+
+    def load(self) -> None: ...
+
+
 class Obtainable(Protocol):
     """A network that Kinfolk can do without."""
 
@@ -77,6 +83,13 @@ class Networks:
     person_detector: PersonDetector | None = None
     talking_detector: TalkingDetector | None = None
     optional: tuple[Obtainable, ...] = ()
+    deferred: tuple[Deferred, ...] = ()
+
+    def load(self) -> Self:
+        """Load now all that must work, so that a fault shows at once and no first name waits."""
+        for network in self.deferred:
+            network.load()
+        return self
 
     @property
     def calibrations(self) -> dict[Modality, Calibration]:

@@ -50,6 +50,7 @@ VOICE_MODELS: dict[str, Entry[Clip]] = {"campplus": Entry(CAMPPLUS, CamPlusPlus)
 def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Networks:
     """Load from `models.folder`. With none, what the cache lacks is downloaded from its makers.
 
+    Our own networks wait for their first use, or for `Networks.load`.
     Only what fits a calibration may ask for models that need not be `calibrated`.
     """
     published = models.preset == "published"
@@ -70,7 +71,7 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
     downloads = [YUNET, SILERO, *(entry.download for entry in (face, voice) if entry)]
     files = ModelCache(models.folder, cache)
     had_downloaded = files.has_downloaded(YUNET)
-    loaded = dict(zip(downloads, files.load(downloads), strict=True))
+    networks = dict(zip(downloads, files.defer(downloads), strict=True))
     bodies = OptionalNetwork(FASTESTDET, models.folder, cache, _WITHOUT_BODIES)
     mouths = OptionalNetwork(LRASD, models.folder, cache, _WITHOUT_MOUTHS)
     if files.has_downloaded(YUNET) and not had_downloaded:
@@ -78,17 +79,18 @@ def load_networks(models: Models, cache: Path, *, calibrated: bool = True) -> Ne
         bodies.obtain()
         mouths.obtain()
     return Networks(
-        YuNet(loaded[YUNET]),
-        Silero(loaded[SILERO]),
-        face.model(loaded[face.download], face_calibration)
+        YuNet(networks[YUNET]),
+        Silero(networks[SILERO]),
+        face.model(networks[face.download], face_calibration)
         if face
         else own_face_model(Path(models.face), face_calibration),
-        voice.model(loaded[voice.download], voice_calibration)
+        voice.model(networks[voice.download], voice_calibration)
         if voice
         else own_voice_model(Path(models.voice), voice_calibration),
         FastestDet(bodies),
         LrAsd(mouths),
         (bodies, mouths),
+        tuple(networks.values()),
     )
 
 

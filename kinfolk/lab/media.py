@@ -13,7 +13,8 @@ from kinfolk.pipeline.turns import as_command
 from kinfolk.sensing.audio.segmenter import Segment, Segmenter
 from kinfolk.sensing.commands import VoiceCommand
 from kinfolk.sensing.events import Sound
-from kinfolk.sources.files.media import Photo, Recording, open_media
+from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import Audio
 
 

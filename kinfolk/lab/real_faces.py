@@ -17,7 +17,8 @@ from kinfolk.sensing.bodies.parameters import BodyParameters
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.perception import Perception
 from kinfolk.settings import DEFAULT_ROOM
-from kinfolk.sources.files.media import Recording, open_media
+from kinfolk.sources.files.media import open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import Track
 
 SOON_S = 1.0

@@ -29,7 +29,7 @@ from kinfolk.sensing.audio.segmenter import Segment
 from kinfolk.sensing.audio.vad import WINDOW_S
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.patches import FacePatch
-from kinfolk.sources.files.media import Recording
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import IN_SYNCHRONY, Encounter, Vector
 
 _TALKS = 0.6

@@ -22,7 +22,8 @@ from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.patches import FacePatch
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sensing.vision.tracker import Tracker
-from kinfolk.sources.files.media import Recording, open_media
+from kinfolk.sources.files.media import open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import IN_SYNCHRONY, SAMPLE_RATE_HZ, Audio
 
 CLEAN, FAR, COVERED = "clean", "far field", "eyes covered"

@@ -1,21 +1,22 @@
 """Names the faces and voices in one file."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kinfolk.arbiter.recognition.fusion import main_person
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.likeness import pool
 from kinfolk.arbiter.recognition.prominence import prominence
 from kinfolk.files import MediaFile
-from kinfolk.offline.diarization import cluster_voices
-from kinfolk.offline.observations import Observations, Turn, observe
 from kinfolk.offline.snapshot import Snapshot
 from kinfolk.results import Identification, IdentifiedFace, NamedVoice
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.values import Box, Picture, Track, Verdict
 from kinfolk.words import Modality
+
+if TYPE_CHECKING:  # A photo is named without importing the pipeline.
+    from kinfolk.offline.observations import Observations, Turn
 
 _SLIP_S = 0.2
 """An unknown face that is gone within this time is the tracker's slip, unless there is no other."""
@@ -33,6 +34,8 @@ def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
         if isinstance(media, Photo):
             faces, turns, damage = _in_photo(media.picture, snapshot), [], None
         else:
+            from kinfolk.offline.observations import observe
+
             found = observe(snapshot.pipeline(), media.events(), talkers=False)
             faces, turns, damage = _in_video(found, snapshot.galleries), found.turns, media.damage
     faces = _by_person(faces)
@@ -58,7 +61,7 @@ def _in_photo(picture: Picture, snapshot: Snapshot) -> list[_Face]:
     return [_Face(verdicts[t.id], t.box, prominence(t.box, *picture.shape[:2])) for t in tracks]
 
 
-def _in_video(found: Observations, galleries: Galleries) -> list[_Face]:
+def _in_video(found: "Observations", galleries: Galleries) -> list[_Face]:
     faces = {
         seen.track: _Face(seen.verdict(galleries), seen.track.box, seen.prominence)
         for seen in found.appearances.values()
@@ -78,10 +81,12 @@ def _by_person(faces: list[_Face]) -> list[_Face]:
     return [best[who] for who in sorted(best, key=lambda who: -totals[who])]
 
 
-def _main_voice(turns: list[Turn], galleries: Galleries) -> Verdict | None:
+def _main_voice(turns: list["Turn"], galleries: Galleries) -> Verdict | None:
     """Judge the longest turns of whoever speaks most, pooled."""
     if not turns:
         return None
+    from kinfolk.offline.diarization import cluster_voices
+
     main = cluster_voices(turns, galleries.calibrations[Modality.VOICE])[0].members
     name = main[0].verdict.person_id
     own = [t.voice for t in main if t.verdict.person_id in (None, name or t.verdict.person_id)]

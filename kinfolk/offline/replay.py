@@ -18,7 +18,8 @@ from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.events import SensorEvent
 from kinfolk.settings import Room
-from kinfolk.sources.files.media import Recording, open_media
+from kinfolk.sources.files.media import open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.store.tallies import Tally
 from kinfolk.values import Lesson
 from kinfolk.words import Modality

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kinfolk.arbiter.arbiter import Arbiter
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.svm import solve
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import RefusedError
 from kinfolk.household.classifiers.cache import CachingSolver
-from kinfolk.pipeline.pipeline import Pipeline
-from kinfolk.sensing.active_speaker.av_offset import AvOffset
-from kinfolk.sensing.perception import Perception
 from kinfolk.values import Reference, Rejection
 from kinfolk.words import Modality, Origin
+
+if TYPE_CHECKING:
+    from kinfolk.pipeline.pipeline import Pipeline
 
 _ROOM = "file"
 
@@ -56,7 +55,12 @@ class Snapshot:
         galleries = Galleries.fit(references, rejections, networks.calibrations, solver)
         return cls(networks, galleries, copy["names"], copy["revision"])
 
-    def pipeline(self) -> Pipeline:
-        """Return a pipeline that knows nothing of earlier files."""
+    def pipeline(self) -> "Pipeline":
+        """Return a pipeline that knows nothing of earlier files. A photo needs none."""
+        from kinfolk.arbiter.arbiter import Arbiter
+        from kinfolk.pipeline.pipeline import Pipeline
+        from kinfolk.sensing.active_speaker.av_offset import AvOffset
+        from kinfolk.sensing.perception import Perception
+
         perception = Perception(self.networks, _ROOM, AvOffset.of_a_file())
         return Pipeline(perception, Arbiter(self.galleries), self.names)

@@ -1,4 +1,6 @@
 import shutil
+import sys
+from subprocess import PIPE
 
 import cv2
 import numpy as np
@@ -69,3 +71,13 @@ def test_an_impossible_path_spares_the_rest_and_a_url_is_not_repeated(enrolled):
     assert "too long" in bad["error"]
     assert good["person"] == "Ben"
     assert "hunter2" not in str(enrolled("identify", "rtsp://me:hunter2@127.0.0.1/", status=1))
+
+
+def test_a_photo_is_named_without_what_only_recordings_and_fitting_need(enrolled):
+    enrolled("identify", photo := samples.photo("Ada"))
+    enrolled.command = [sys.executable, "-X", "importtime", "-m", "kinfolk"]
+    out, err = enrolled.spawn("identify", photo, stdout=PIPE, stderr=PIPE).communicate()
+    assert ": Ada (" in out
+    imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
+    assert "onnxruntime" in imported
+    assert not imported & {"av", "sklearn", "scipy", "aiohttp", "kinfolk.pipeline.pipeline"}

@@ -119,6 +119,20 @@ def test_damaged_download_and_conversion_are_both_repaired(maker, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")} == files
 
 
+def test_a_deferred_network_that_has_rotted_or_gone_is_made_again_at_its_first_use(
+    models, tmp_path
+):
+    files = ModelCache(models, tmp_path)
+    first, second = files.defer([YUNET]) + files.defer([YUNET])
+    (converted,) = tmp_path.rglob("*.onnx")
+    contents = converted.read_bytes()
+    converted.write_bytes(contents[:9000] + b"rot" + contents[9003:])
+    assert works(first)
+    assert converted.read_bytes() == contents
+    converted.unlink()
+    assert works(second)
+
+
 def test_folder_is_only_read_and_is_needed_only_once(maker, models, tmp_path):
     (folder := tmp_path / "my models").mkdir()
     shutil.copy(models / YUNET.name, folder)

@@ -21,7 +21,8 @@ from kinfolk.pipeline.pipeline import Pipeline, StepResult
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
-from kinfolk.sources.files.media import Photo, Recording, open_media
+from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import Capture, Clip, Encounter, Lips, Picture, Track
 from kinfolk.words import Flaw
 

@@ -14,7 +14,8 @@ from kinfolk.lab.degrade import hiss, sensor_noise
 from kinfolk.lab.media import open_path
 from kinfolk.sensing.events import Frame, Sound
 from kinfolk.sensing.vision.pixels import VideoPixels
-from kinfolk.sources.files.media import Recording, read_sound
+from kinfolk.sources.files.media import read_sound
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 
 FRAMES_PER_S = 25

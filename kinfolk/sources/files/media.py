@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -11,14 +12,16 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile, open_contents
 from kinfolk.sensing.events import Sound
 from kinfolk.sources.files.photos import Photo, read_photo
-from kinfolk.sources.files.recordings import Recording, open_recording
 from kinfolk.values import Audio
 
-__all__ = ["Photo", "Recording", "open_media", "read_sound"]
+if TYPE_CHECKING:  # A photo is read without importing FFmpeg.
+    from kinfolk.sources.files.recordings import Recording
+
+__all__ = ["Photo", "open_media", "read_sound"]
 
 
 @contextmanager
-def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
+def open_media(file: MediaFile) -> Iterator["Photo | Recording"]:
     """Raise BadInputError, naming the file and the cause, if it is neither or memory runs out."""
     with _within_memory(file.name), open_contents(file) as contents:
         if not contents.read(1):
@@ -26,6 +29,8 @@ def open_media(file: MediaFile) -> Iterator[Photo | Recording]:
         if photo := read_photo(contents, file.name):
             yield photo
         else:
+            from kinfolk.sources.files.recordings import open_recording
+
             contents.seek(0)
             with open_recording(contents, file.name) as recording:
                 yield recording
@@ -46,7 +51,7 @@ def _within_memory(name: str) -> Iterator[None]:
 def read_sound(path: Path) -> Audio:
     """Return all the sound of a short file at once."""
     with open_media(MediaFile(str(path), path)) as media:
-        events = media.events() if isinstance(media, Recording) else ()
+        events = () if isinstance(media, Photo) else media.events()
         parts = [event.audio for event in events if isinstance(event, Sound)]
     if not parts:
         raise BadInputError(f"{path} has no sound.")

@@ -13,7 +13,8 @@ from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.sensing.events import Frame, SensorState, Sound
 from kinfolk.sensing.vision.pixels import ArrayPixels
-from kinfolk.sources.files.media import Photo, Recording, open_media
+from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.sources.files.recordings import Recording
 from kinfolk.sources.live.addresses import describe
 from kinfolk.sources.live.children.pace import SOUND_CHUNK_S, Attention, Pace
 from kinfolk.sources.live.outlet import Outlet
