@@ -45,7 +45,8 @@ def test_face_embedding_agrees_with_opencv(networks, models):
     theirs = cv2.dnn.readNetFromONNX(str(models / SFACE.name))
     theirs.setInput(cv2.dnn.blobFromImage(standard_face(crop, 112), swapRB=True), "data")
     expected = theirs.forward().ravel()
-    np.testing.assert_allclose(networks.embed(crop), expected / np.linalg.norm(expected), atol=1e-4)
+    # The last layer is rounded to 8 bits.
+    assert networks.embed(crop) @ expected / np.linalg.norm(expected) > 0.9999
 
 
 def test_speech_detector_agrees_with_the_makers_graph_however_the_sound_is_cut(networks, models):

@@ -68,6 +68,7 @@ class Graph:
 
     def _constant(self, given: ArrayLike) -> Value:
         array = np.asarray(given)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.dtype != np.int8:
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
         return self._constants[-1].name
