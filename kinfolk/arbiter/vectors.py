@@ -1,6 +1,7 @@
 """Arithmetic on embeddings."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from kinfolk.values import Look, Track, Vector
 
 def unit(rows: NDArray[Any]) -> Vector:
     """Scale a vector, or each row, to length one."""
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(rows, rows))[..., None]
     return np.asarray(rows / np.maximum(lengths, 1e-9), dtype=np.float32)
 
 
@@ -30,4 +31,4 @@ def best_of(looks: Sequence[Look]) -> Sequence[Look]:
 
 
 def mean_of(looks: Sequence[Look]) -> Vector:
-    return unit(np.mean([look.embedding for look in looks], axis=0))
+    return unit(reduce(np.add, [look.embedding for look in looks]))
