@@ -199,16 +199,18 @@ class Pipeline:
         )
 
     def _see(self, percept: Percept) -> tuple[tuple[NamedFace, ...], tuple[PersonTrack, ...]]:
-        tracks = percept.tracks or ()
+        tracks, galleries = percept.tracks or (), self._arbiter.galleries
         verdicts = self._arbiter.see(self.perception.room, tracks)
         if source := (self.sources or {}).get(Modality.FACE):
             by_track = self._arbiter.track_lessons(self.perception.room)
-            by_track.see(tracks, verdicts, self._arbiter.galleries, source)
-        if self._is_enrollee is None:
-            for face in tracks:
-                self.perception.settle(face.id, steady=verdicts[face.id].person_id is not None)
+            by_track.see(tracks, verdicts, galleries, source)
         faces = self._namer.name(tracks, verdicts, self.presence.stays)
-        people = self._people.name(percept.bodies, faces, self._arbiter.galleries, self._at_s)
+        people = self._people.name(percept.bodies, faces, galleries, self._at_s)
+        if self._is_enrollee is None:
+            strangers = {p.face.id for p in people if p.face and p.is_stranger}
+            for id, verdict in verdicts.items():
+                is_plain = id in strangers and not galleries.leans(Modality.FACE, verdict)
+                self.perception.settle(id, steady=is_plain or verdict.person_id is not None)
         self.presence.see(people, self._at_s)
         self._in_view = tuple(person.occupant for person in people)
         return with_reasons(faces, people), people

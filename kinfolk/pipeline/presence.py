@@ -47,14 +47,18 @@ class Stay:
         return max(self.signs_s, key=lambda hold: self.signs_s[hold] + _HEAD_START_S[hold])
 
     def note(self, hold: Hold, at_s: float) -> None:
+        is_new = hold not in self.signs_s
         self.signs_s[hold] = max(at_s, self.signs_s.get(hold, at_s))
-        self._list_modalities()
+        if is_new:
+            self._list_modalities()
 
     def expire(self, until_s: float) -> bool:
         """Forget the signs up to that time, and return whether there were any."""
-        before, self.signs_s = self.signs_s, {h: s for h, s in self.signs_s.items() if s > until_s}
+        if not self.signs_s or min(self.signs_s.values()) > until_s:
+            return False
+        self.signs_s = {hold: at_s for hold, at_s in self.signs_s.items() if at_s > until_s}
         self._list_modalities()
-        return before != self.signs_s
+        return True
 
     def _list_modalities(self) -> None:
         lately = tuple(modality for modality in Modality if Hold(modality) in self.signs_s)

@@ -130,9 +130,7 @@ class Perception:
 
     def settle(self, track_id: int, steady: bool) -> None:
         """Say whether a track's verdict is steady, in which case it needs fewer embeddings."""
-        for face in self.sight.recent_faces():
-            if face.id == track_id:
-                face.steady = steady
+        self.sight.settle(track_id, steady)
 
     def _listen(self, event: Frame | Sound | Tick) -> list[Segment]:
         if isinstance(event, Sound):

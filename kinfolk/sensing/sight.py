@@ -44,9 +44,9 @@ class Sight:
 
     def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
         """Return whether a face or a body came, went or changed."""
+        frame = Frame(frame.at_s, ConvertedOnce(frame.pixels))
         if self.body_parameters is None:
             return self._faces.see(frame, ignore)
-        frame = Frame(frame.at_s, ConvertedOnce(frame.pixels))
         at_s, grey, colour = frame.at_s, frame.pixels.grey(), frame.pixels.bgr
         if self._bodies is None or self._bodies.shape != grey.shape:
             self._bodies = BodyTracker(
@@ -82,6 +82,11 @@ class Sight:
             return replace(face.track(), alive=False)
         has_walked = any(body.face_id == face.id and body.has_walked for body in self.bodies)
         return replace(face.track(), alive=True) if has_walked else face.track()
+
+    def settle(self, face_id: int, steady: bool) -> None:
+        for face in self._faces.faces:
+            if face.id == face_id:
+                face.steady = steady
 
     def note_speaker(self, face_id: int | None) -> None:
         for face in self._faces.faces:

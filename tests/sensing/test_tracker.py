@@ -7,6 +7,8 @@ from kinfolk.sensing.events import SensorChange, SensorState, Tick
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sensing.vision.geometry import centre, cut, square_around
+from kinfolk.sensing.vision.liveness import Liveness
+from kinfolk.sensing.vision.tracker import MAX_TALKERS
 from kinfolk.words import Modality
 from tests.support import samples
 from tests.support.scenes import Scene, empty_room, joined, still
@@ -104,18 +106,41 @@ def test_twenty_faces_cost_bounded_work(networks, heads):
     assert calls["face"] <= 8 + 10 * 2.4
 
 
+def test_swap_among_a_crowd_s_smaller_faces_starts_a_new_track(perception, heads, who, monkeypatch):
+    monkeypatch.setattr(Liveness, "see", lambda liveness, _: setattr(liveness, "alive", True))
+    large = [
+        (cv2.resize(heads["Ada"], (140, 140)), 150 * (i % 3), 150 * (i // 3)) for i in range(6)
+    ]
+    crowds = (room(*large, (cv2.resize(heads[n], (100, 100)), 500, 350)) for n in ("Ada", "Ben"))
+    watched = watch(perception, joined(*(still(crowd, 1) for crowd in crowds)).events())
+    assert people_by_track(watched, who) == [{"Ada"}] * (MAX_TALKERS + 1) + [{"Ben"}]
+    assert watched.first_s(lambda track: who(track.looks[0]) == "Ben") <= 1.12
+    assert all(track.last_s == at_s for at_s, tracks in watched.views for track in tracks)
+
+
+def embeddings_of(head, networks, steady):
+    frames = [room((head, 200 + round(6 * np.sin(i / 5)), 100)) for i in range(250)]
+    calls, counting = counted(networks)
+    perception = Perception(counting, "hall", AvOffset())
+    for event in Scene(frames).events():
+        for track in perception.step(event).tracks or ():
+            if steady is not None:
+                perception.settle(track.id, steady)
+    return calls["face"]
+
+
 def test_face_is_embedded_only_as_often_as_its_verdict_needs(networks, heads):
-    frames = [room((heads["Ada"], 200 + round(6 * np.sin(i / 5)), 100)) for i in range(250)]
-    embeddings = []
-    for steady in (True, False, None):
-        calls, counting = counted(networks)
-        perception = Perception(counting, "hall", AvOffset())
-        for event in Scene(frames).events():
-            for track in perception.step(event).tracks or ():
-                if steady is not None:
-                    perception.settle(track.id, steady)
-        embeddings.append(calls["face"])
-    assert embeddings[0] <= 3 < embeddings[1] < embeddings[2]
+    named, nameless, unjudged = (
+        embeddings_of(heads["Ada"], networks, s) for s in (True, False, None)
+    )
+    assert named <= 3 < nameless < unjudged
+
+
+def test_nameless_face_that_stays_in_profile_is_soon_left_alone(networks, data):
+    photos = (data / f"profiles/001/{pose}-01.jpg" for pose in ("profile", "frontal"))
+    heads = (cv2.resize(cv2.imread(str(photo)), (160, 160)) for photo in photos)
+    profile, frontal = (embeddings_of(head, networks, steady=False) for head in heads)
+    assert 5 <= profile < 0.7 * frontal
 
 
 def test_empty_noisy_room_leaves_the_networks_alone(networks):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +87,8 @@ class Segmenter:
 
     @property
     def speaking(self) -> bool:
-        return sum(chance >= _STARTS_AT for chance in self._chances) >= _SPEAKING_WINDOWS
+        spoken = (chance for chance in self._chances if chance >= _STARTS_AT)
+        return any(islice(spoken, _SPEAKING_WINDOWS - 1, None))
 
     @property
     def next_end_s(self) -> float:

@@ -97,6 +97,8 @@ class ScreenFinder:
         """
         lit = (cut.whole for cut in self._latest if cut.kind is Kind.LIGHTING_UP)
         places = (*(screen.corners for screen in self.screens), *lit)
+        if not places:
+            return False
         corners, least = quads.of_box(box, self._shape), self._parameters.min_cover
         return any(quads.share_on(corners, place) >= least for place in places)
 

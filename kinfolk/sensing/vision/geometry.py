@@ -15,7 +15,7 @@ def centre(box: Box) -> tuple[float, float]:
 
 def side(box: Box) -> float:
     """A face's size, which changes less than its width does when the head turns."""
-    return float(np.sqrt(max(box.area, 1)))
+    return math.sqrt(max(box.area, 1))
 
 
 def square_around(box: Box, times: float) -> Box:

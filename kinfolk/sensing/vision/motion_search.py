@@ -1,7 +1,7 @@
 """Where and when to search a camera's frames for new faces: only where the picture changed."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import TypeAlias
 
@@ -60,7 +60,7 @@ class MotionSearch:
         self._mountings_tried, self._mounting_due_s = 0, -math.inf
 
     def search(
-        self, at_s: float, grey: Grey, skipped: Sequence[Box], empty: bool
+        self, at_s: float, grey: Grey, skipped: Iterable[Box], empty: bool
     ) -> list[Detection]:
         """Changes inside `skipped` are no reason to search. The answer may hold known faces."""
         if at_s - self._watched_s < _WATCH_EVERY_S:

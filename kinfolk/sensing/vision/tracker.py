@@ -8,7 +8,6 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ class Tracker:
         earned = (frame.at_s - self._at_s) * _LOOKS_A_SECOND
         self._at_s, self._allowance = frame.at_s, min(self._allowance + earned, _LOOKS_AT_ONCE)
         before = self._news()
-        grey, colour = frame.pixels.grey(), cache(frame.pixels.bgr)
+        grey, colour = frame.pixels.grey(), frame.pixels.bgr
         if self._view != (view := (whole(grey), tuple(ignore))):
             self._view, self._search = (
                 view,
@@ -84,13 +83,17 @@ class Tracker:
         self._ignored = [Box(x * width, y * height, w * width, h * height) for x, y, w, h in ignore]
         self._ignored += screens
         self._screens = screens
+        resting = {face for face in self.faces if face.rests_at(self._at_s)}
         for face in sorted(self.faces, key=lambda face: face.looks[-1].at_s):
-            if not self._follow(face, grey, colour) or _is_inside(face.box, self._ignored):
+            is_held = face in resting or self._follow(face, grey, colour)
+            if not is_held or _is_inside(face.box, self._ignored):
                 self._let_go(face)
         self._admit(grey, colour)
         self.faces.sort(key=lambda face: -face.box.area)
         for rank, face in enumerate(self.faces):
-            face.record(_PATCHES_S if rank < MAX_TALKERS else 0)
+            face.last_s, face.is_onlooker = self._at_s, rank >= MAX_TALKERS
+            if face not in resting:
+                face.record(0 if face.is_onlooker else _PATCHES_S)
         for face in list(self.gone):
             face.drop_patches(self._at_s - _PATCHES_S)
             if self._at_s - face.last_s > (_PATCHES_S if face.liveness.alive else _PORTRAIT_S):
@@ -102,8 +105,8 @@ class Tracker:
         """When the picture last changed. Ask only after a frame."""
         return self._search.stirred_s
 
-    def _news(self) -> list[object]:
-        return [(face.id, face.box, face.looks[-1], face.liveness.alive) for face in self.faces]
+    def _news(self) -> set[object]:
+        return {(face.id, face.region, face.looks[-1], face.liveness.alive) for face in self.faces}
 
     def _let_go(self, face: Tracklet) -> None:
         self.faces.remove(face)
@@ -153,7 +156,7 @@ class Tracker:
         return clearer(face, look_closely(picture, self._networks, face.box, angle))
 
     def _admit(self, grey: Grey, colour: Callable[[], Picture]) -> None:
-        known = [square_around(face.box, 1.5) for face in self.faces] + self._ignored
+        known = chain((square_around(face.box, 1.5) for face in self.faces), self._ignored)
         nobody = not any(face.liveness.alive for face in self.faces)
         found = self._search.search(self._at_s, grey, known, nobody)
         self._try_candidates(found, grey, colour)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinfolk.head_pose import HeadPose
 from kinfolk.sensing.vision.geometry import centre, square_around
 from kinfolk.sensing.vision.liveness import Liveness
 from kinfolk.sensing.vision.patches import (
@@ -19,7 +20,7 @@ from kinfolk.sensing.vision.patches import (
     unlikeness,
 )
 from kinfolk.sensing.vision.pixels import Grey
-from kinfolk.values import Detection, Look, Track
+from kinfolk.values import Box, Detection, Look, Track
 
 _KEPT_LOOKS = 5
 _FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
@@ -27,6 +28,7 @@ _LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
 _PATIENCE_S, _STRANGER_LOOK_EVERY_S = 4.0, 2.0
 """A face that is still unsettled after this long is most likely a visitor's."""
 _FIND_EVERY_S, _CALM_FIND_EVERY_S = 0.23, 0.47
+_ONLOOKER_STEP_S, _ONLOOKER_FIND_EVERY_S = 0.11, 0.95
 _STILL_TIMES = 6
 """A face that has not stirred waits this many times longer for the networks."""
 _JUMP, _JUMP_TIMES_USUAL = 0.03, 5
@@ -45,14 +47,17 @@ class Tracklet:
         self.liveness = Liveness()
         self.steady: bool | None = None
         """None while nobody judges the face, as in enrollment, which wants many looks."""
+        self.is_onlooker = False
+        """It is one of a crowd's smaller faces, whose lips are not read."""
         self._usual_change = 0.0
         region = square_around(found.box, PATCH_TIMES)
         self._patch = take_patch(look.at_s, grey, region, found.angle)
         self.resume(look, found, grey)
 
     @property
-    def last_s(self) -> float:
-        return self._patch.at_s
+    def region(self) -> Box:
+        """Round the face. Unlike its box, it stays put until the face has really moved."""
+        return self._patch.region
 
     @property
     def angle(self) -> float:
@@ -67,12 +72,18 @@ class Tracklet:
 
     def resume(self, look: Look, found: Detection, grey: Grey) -> None:
         """Take up following, on a look that has been checked to be this face."""
+        self.last_s = look.at_s
         self.aligned = found
         """The detection whose angle was last checked."""
         self._patch = take_patch(look.at_s, grey, self._patch.region, found.angle)
         self._sketch = sketch(self._patch)
         self.move_to(found, grey)
         self.add_look(look)
+
+    def rests_at(self, at_s: float) -> bool:
+        """Whether this frame can be passed over, as if the camera were a slow one."""
+        is_settled = bool(self.steady) and self.liveness.alive
+        return self.is_onlooker and is_settled and at_s - self._patch.at_s < _ONLOOKER_STEP_S
 
     def carries_on(self, at_s: float, grey: Grey) -> bool:
         """Step to the next frame, unless the picture here has jumped as it does at a cut."""
@@ -82,18 +93,24 @@ class Tracklet:
         usual, self._usual_change = self._usual_change, 0.8 * self._usual_change + 0.2 * change
         if change > _JUMP + min(_JUMP_TIMES_USUAL * usual, 2 * _JUMP):
             return False
-        self._patch, self._sketch = patch, now
+        self._patch, self._sketch, self.last_s = patch, now, at_s
         return True
 
     def needs_finding(self) -> bool:
-        calm = self.steady and not has_moved(self._found_as, self._sketch)
-        waited = (self.last_s - self._found_s) / (_CALM_FIND_EVERY_S if calm else _FIND_EVERY_S)
+        if (waited_s := self.last_s - self._found_s) < _FIND_EVERY_S:
+            return False
+        every_s = _FIND_EVERY_S
+        if self.steady and not has_moved(self._found_as, self._sketch):
+            every_s = _ONLOOKER_FIND_EVERY_S if self.is_onlooker else _CALM_FIND_EVERY_S
+        waited = waited_s / every_s
         return waited >= _STILL_TIMES or (waited >= 1 and has_stirred(self._found_as, self._sketch))
 
     def needs_look(self) -> bool:
         every_s = _STEADY_LOOK_EVERY_S if self.steady else _LOOK_EVERY_S
         if len(self.looks) < _FIRST_LOOKS and not self.steady:
             every_s = _FIRST_LOOKS_EVERY_S
+        elif self.steady is False and self._stays_turned_aside():
+            every_s = _STEADY_LOOK_EVERY_S
         elif self.steady is False and self.last_s - self.first_s > _PATIENCE_S:
             every_s = _STRANGER_LOOK_EVERY_S
         waited_s = self.last_s - self.looks[-1].at_s
@@ -102,8 +119,13 @@ class Tracklet:
         # A slow dissolve or a fade never jumps, but it does drift.
         return waited_s >= every_s or unlikeness(self._looked_as, self._sketch) > _DRIFT
 
+    def _stays_turned_aside(self) -> bool:
+        """One more look at a profile that several have left nameless tells nothing new."""
+        profiles = sum(look.profile for look in self.looks)
+        return profiles == _KEPT_LOOKS and HeadPose.of(self._landmarks).is_profile
+
     def move_to(self, found: Detection, grey: Grey) -> None:
-        self.box, self._found_s = found.box, self.last_s
+        self.box, self._landmarks, self._found_s = found.box, found.landmarks, self.last_s
         held, wanted = self._patch.region, square_around(found.box, PATCH_TIMES)
         # Holding the region still keeps the detector's jitter out of the patches.
         off_px = math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2
