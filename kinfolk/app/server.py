@@ -48,8 +48,9 @@ def serve(
     with wiring.open_home(home, models, settings=settings) as opened:
         if isinstance(opened, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
+        networks = opened.household.networks
         hold_little_memory()
-        opened.household.networks.load()
+        networks.load()
         opened.runner = Runner(opened.household, opened.control)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)

@@ -106,10 +106,18 @@ def with_folder(models: Models, folder: Path | None) -> Models:
 
 def networks(home: Home, models: Models, folder: Path | None) -> "Networks":
     if not is_library():
-        # A process with the networks sees faces and voices, which a core dump would put on disk.
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        _prepare_process()
     with _loading:
         return _load_once(with_folder(models, folder), home.cache_folder.resolve())
+
+
+@functools.cache
+def _prepare_process() -> None:
+    from kinfolk.embeddings.runtime import reuse_memory
+
+    # A process with the networks sees faces and voices, which a core dump would put on disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    reuse_memory()
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from kinfolk.embeddings.interface import Media
 from kinfolk.values import Vector
 
 _ERRORS_ONLY = 3
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 class Network:
@@ -50,6 +50,17 @@ class Embedder(Generic[Media]):
 def release_memory() -> None:
     """Loading copies the weights several times, and the C library would keep what that freed."""
     ctypes.CDLL(None).malloc_trim(0)
+
+
+def reuse_memory() -> None:
+    """Have the C library keep the networks' buffers, in one heap for all threads.
+
+    Asking the kernel for them afresh is a third of the search of a large photo.
+    """
+    library = ctypes.CDLL(None)
+    library.mallopt(_M_ARENA_MAX, 1)
+    library.mallopt(_M_MMAP_THRESHOLD, 32_000_000)
+    library.mallopt(_M_TRIM_THRESHOLD, 300_000_000)
 
 
 def hold_little_memory() -> None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from kinfolk.arbiter.recognition.rejections import contradicts
@@ -17,6 +17,7 @@ from kinfolk.household import gallery_cache
 from kinfolk.household.classifiers.cache import CachingSolver, read_solutions, write_solutions
 from kinfolk.listeners import Listeners
 from kinfolk.names import clean_name, name_key
+from kinfolk.parallel import side_threads
 from kinfolk.pipeline.events import Learned
 from kinfolk.settings import Settings
 from kinfolk.store.history import Action, Step
@@ -139,9 +140,9 @@ class Household:
 
     def add(self, name: str, captures: Sequence[Capture], origin: Origin = Origin.ENROLLED) -> str:
         """Enroll a person, or add to one. Returns their id."""
-        embedded = [
-            (capture, gallery_cache.rows_of(capture, self.networks)) for capture in captures
-        ]
+        with side_threads() as submit:
+            rows = [submit(partial(gallery_cache.rows_of, c, self.networks)) for c in captures]
+            embedded = [(c, each.result()) for c, each in zip(captures, rows, strict=True)]
         with self.changing():
             person_id = self.find(name) or self.store.people.add(clean_name(name))
             self.store.history.record(

@@ -1,3 +1,4 @@
+import io
 from collections import Counter
 from functools import cache
 
@@ -8,8 +9,9 @@ import pytest
 from kinfolk.arbiter.recognition.likeness import speech_in
 from kinfolk.enrollment.files import importer, reader
 from kinfolk.errors import RefusedError
-from kinfolk.files import find_files
+from kinfolk.files import MediaFile, find_files
 from kinfolk.lab.tables import share
+from kinfolk.results import Problem
 from kinfolk.sources.files.media import read_sound
 from kinfolk.values import SAMPLE_RATE_HZ, Clip
 from kinfolk.words import Modality
@@ -17,13 +19,16 @@ from tests.support import samples
 from tests.support.rosters import roster
 from tests.support.scenes import Scene, read_scene, side_by_side
 
-_read = cache(reader.read)
+
+@cache
+def _read(file, networks):
+    return next(reader.read_all([file], networks))
 
 
 @pytest.fixture
 def harvest(networks, monkeypatch):
     """Import files for Kim. Each file is read only once in all these tests."""
-    monkeypatch.setattr(importer, "read", _read)
+    monkeypatch.setattr(importer, "read_all", lambda files, _: (_read(f, networks) for f in files))
 
     def run(*paths, own=(), **members):
         known = roster(networks.calibrations, own, **members)
@@ -38,6 +43,25 @@ def sources(result, modality):
 
 def only(modality, result):
     return [capture for capture in result.captures if capture.modality is modality]
+
+
+def test_files_that_are_read_side_by_side_give_what_each_gives_alone(networks, tmp_path):
+    (tmp_path / "empty.jpg").touch()
+    photos = [samples.photo(name) for name in ("Ada", "Ben", "Eli")]
+    files = find_files(map(str, [*photos * 2, tmp_path / "empty.jpg", *photos * 2]))
+
+    def uploads():
+        for file in files:  # Each is gone once the next is taken.
+            with io.BytesIO(file.contents.read_bytes()) as contents:
+                yield MediaFile(file.name, contents)
+
+    def told(found):
+        is_problem = isinstance(found, Problem)
+        return found if is_problem else (found.file, found.faces.main.centroid.tolist())
+
+    together = list(map(told, reader.read_all(uploads(), networks)))
+    assert together == [told(_read(file, networks)) for file in files]
+    assert "is empty" in together[6].error
 
 
 def test_speech_is_stored_as_clips_of_two_to_four_seconds(harvest):

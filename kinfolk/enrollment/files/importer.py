@@ -1,17 +1,18 @@
 """Turns photos, recordings and videos into one person's samples, and says what it left out."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from kinfolk.arbiter.recognition.clustering import Cluster, without_duplicates
 from kinfolk.arbiter.recognition.likeness import centroid, speech_in
 from kinfolk.embeddings.interface import Networks
 from kinfolk.enrollment.files.own_speech import own_speech
-from kinfolk.enrollment.files.reader import MAX_READ_S, FileContents, read
+from kinfolk.enrollment.files.reader import MAX_READ_S, FileContents, read_all
 from kinfolk.enrollment.files.selection import Choice, Offer, choose
 from kinfolk.enrollment.roster import Mismatch, Roster
 from kinfolk.enrollment.speech import NOTABLE_SPEECH_S, pack
-from kinfolk.errors import BadInputError, RefusedError
+from kinfolk.errors import RefusedError
 from kinfolk.files import MediaFile
 from kinfolk.results import Problem
 from kinfolk.values import Capture
@@ -34,18 +35,18 @@ def import_files(files: Iterable[MediaFile], networks: Networks, roster: Roster)
     harvest = Harvest()
     files_read: list[FileContents] = []
     found = 0
-    for file in files:
-        try:
-            files_read.append(contents := read(file, networks))
-        except BadInputError as error:
-            harvest.problems.append(Problem(file.name, str(error)))
-            continue
-        found += len(_captures((*contents.faces.clusters, *contents.voices)))
-        if found > MAX_FOUND:
-            raise RefusedError(
-                f"These files hold more than {MAX_FOUND:,} faces and clips, so nothing was added. "
-                "A few good ones are enough."
-            )
+    with closing(read_all(files, networks)) as outcomes:
+        for contents in outcomes:
+            if isinstance(contents, Problem):
+                harvest.problems.append(contents)
+                continue
+            files_read.append(contents)
+            found += len(_captures((*contents.faces.clusters, *contents.voices)))
+            if found > MAX_FOUND:
+                raise RefusedError(
+                    f"These files hold more than {MAX_FOUND:,} faces and clips, so nothing was "
+                    "added. A few good ones are enough."
+                )
     _Sifter(files_read, roster).sift(harvest, networks)
     return harvest
 

@@ -1,10 +1,12 @@
 """Finds the faces and the voices in one file, without deciding whose they are."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +18,15 @@ from kinfolk.enrollment.faces import FaceClusters
 from kinfolk.enrollment.files.own_speech import Witness
 from kinfolk.enrollment.files.selection import Offer
 from kinfolk.enrollment.speech import cut, pieces_of, tell_apart
+from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
+from kinfolk.parallel import Submit, side_threads
 from kinfolk.pipeline.pipeline import Pipeline, StepResult
+from kinfolk.results import Problem
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
-from kinfolk.sources.files.media import Photo, open_media
+from kinfolk.sources.files.media import Photo, open_media, within_memory
 from kinfolk.sources.files.recordings import Recording
 from kinfolk.values import Capture, Clip, Encounter, Lips, Picture, Track
 from kinfolk.words import Flaw
@@ -30,6 +35,8 @@ MAX_READ_S = 600.0
 """Ten minutes hold far more than is kept, so the rest of a recording is not decoded."""
 _UNUSABLE = frozenset({Flaw.DARK, Flaw.BRIGHT, Flaw.FAR, Flaw.DOUBTFUL, Flaw.MIXED})
 """A file cannot be taken again as a pose can, so its lesser flaws are put up with."""
+_AHEAD_FILES, _AHEAD_PIXELS = 8, 13_000_000
+"""What may still wait for its search when the next file is opened: one photo from a phone."""
 _MAX_FACES = 10
 _MAX_PIECES = 25
 _COMPANION_AREA = 0.25
@@ -79,12 +86,43 @@ class FileContents:
         return Offer(voices, main_of({voice: voice.weight for voice in voices}))
 
 
-def read(file: MediaFile, networks: Networks) -> FileContents:
-    """Raise BadInputError if the file cannot be read."""
-    with open_media(file) as media:
-        if isinstance(media, Photo):
-            return _read_photo(file.name, media.picture, networks)
-        return _RecordingReader(file.name, networks).read(media)
+def read_all(files: Iterable[MediaFile], networks: Networks) -> Generator[FileContents | Problem]:
+    """Yield in the files' order. Photos are searched on other threads while the next is decoded."""
+    pending: deque[_Reading] = deque()
+    with side_threads() as submit:
+        for file in files:
+            pending.append(_begin(file, networks, submit))
+            while len(pending) > _AHEAD_FILES or sum(r.pixels for r in pending) > _AHEAD_PIXELS:
+                yield pending.popleft().outcome()
+        yield from (reading.outcome() for reading in pending)
+
+
+class _Reading(NamedTuple):
+    outcome: Callable[[], FileContents | Problem]
+    pixels: int = 0
+    """That are held until then."""
+
+
+def _begin(file: MediaFile, networks: Networks, submit: Submit) -> _Reading:
+    """It has finished with the file when it returns, since the next upload may replace it."""
+    outcome: FileContents | Problem
+    try:
+        with open_media(file) as media:
+            if isinstance(media, Photo):
+                search = submit(partial(_search, file.name, media.picture, networks))
+                return _Reading(search.result, math.prod(media.picture.shape[:2]))
+            outcome = _RecordingReader(file.name, networks).read(media)
+    except BadInputError as error:
+        outcome = Problem(file.name, str(error))
+    return _Reading(lambda: outcome)
+
+
+def _search(name: str, picture: Picture, networks: Networks) -> FileContents | Problem:
+    try:
+        with within_memory(name):
+            return _read_photo(name, picture, networks)
+    except BadInputError as error:
+        return Problem(name, str(error))
 
 
 def _read_photo(name: str, picture: Picture, networks: Networks) -> FileContents:

@@ -17,13 +17,13 @@ from kinfolk.values import Audio
 if TYPE_CHECKING:  # A photo is read without importing FFmpeg.
     from kinfolk.sources.files.recordings import Recording
 
-__all__ = ["Photo", "open_media", "read_sound"]
+__all__ = ["Photo", "open_media", "read_sound", "within_memory"]
 
 
 @contextmanager
 def open_media(file: MediaFile) -> Iterator["Photo | Recording"]:
     """Raise BadInputError, naming the file and the cause, if it is neither or memory runs out."""
-    with _within_memory(file.name), open_contents(file) as contents:
+    with within_memory(file.name), open_contents(file) as contents:
         if not contents.read(1):
             raise BadInputError(f"{file.name} is empty. Copy or record it again.")
         if photo := read_photo(contents, file.name):
@@ -37,7 +37,7 @@ def open_media(file: MediaFile) -> Iterator["Photo | Recording"]:
 
 
 @contextmanager
-def _within_memory(name: str) -> Iterator[None]:
+def within_memory(name: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, cv2.error) as error:

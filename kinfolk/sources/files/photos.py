@@ -30,6 +30,8 @@ _LOWER_LIMITS = {"WEBP": 40_000_000, "AVIF": 40_000_000}
 """In pixels. These decoders take up to 17 bytes for each."""
 _MAX_DETAILED_PIXELS = 65_000_000
 """Pillow's copy and ours take 7 bytes a pixel, so a larger photo is taken over at half size."""
+_LARGE_PIXELS = 13_000_000
+"""Before a larger photo, the 170 MB that an earlier search may have left in the heap go back."""
 _STRIP_ROWS = 256
 _THUMBNAIL_PX = 640
 _MAX_PAGES = 16
@@ -155,7 +157,8 @@ def _decode(contents: BinaryIO, name: str) -> Picture:
         _pass_thumbnail(cast("TiffImageFile", image), name)
     width, height = image.size
     check_size(width, height, name, _limit(image))
-    release_memory()  # The search of an earlier photo leaves up to 170 MB of holes in the heap.
+    if width * height > _LARGE_PIXELS:
+        release_memory()
     if width * height <= _MAX_DETAILED_PIXELS:
         return _upright(image, shrink=1)
     if image.format == "HEIF":
@@ -218,8 +221,10 @@ def _upright(image: Image.Image, shrink: int) -> Picture:
     as_stored = picture[::down, ::across].swapaxes(0, int(sideways))
     white = _white(image)
     for top, strip in _strips(image):
-        rgb = np.asarray(_as_rgb(strip, white).reduce(shrink))
-        as_stored[top // shrink :][: len(rgb)] = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+        rgb = _as_rgb(strip, white)
+        rgb = rgb.reduce(shrink) if shrink > 1 else rgb
+        bgr = np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(-1, rgb.width, 3)
+        as_stored[top // shrink :][: len(bgr)] = bgr
     return picture
 
 
@@ -245,4 +250,4 @@ def _as_rgb(image: Image.Image, white: float | None) -> Image.Image:
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, _BACKDROP)
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
