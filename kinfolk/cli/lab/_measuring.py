@@ -2,9 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ from kinfolk.home import Home
 if TYPE_CHECKING:
     from kinfolk.embeddings.interface import Networks
     from kinfolk.household.household import Household
-    from kinfolk.lab.bench.figures import Figure
     from kinfolk.lab.tables import Table
 
 
@@ -30,22 +28,9 @@ def show(table: "Table", docs: Path | None, quietly: bool = False) -> None:
         note(f"Wrote the table {table.name} to {page}." if page else f"No page has {table.name}.")
 
 
-def show_figures(name: str, figures: Iterable["Figure"], docs: Path | None, json: bool) -> None:
-    """Print each figure as it comes, because a benchmark takes minutes."""
-    from kinfolk.lab.tables import Table
-
-    rows = []
-    for figure in figures:
-        value = f"{figure.value:.3g}" if abs(figure.value) < 100 else f"{figure.value:.0f}"
-        rows.append((figure.measure, f"{value} {figure.unit}"))
-        text = f"{value:>9} {figure.unit:<12} {figure.measure}"
-        output.emit(asdict(figure)) if json else output.say(text)
-    show(Table(name, ("Measure", "Result"), rows), docs, quietly=True)
-
-
 @contextmanager
 def temporary_home(models: Path | None) -> Iterator[Home]:
-    """It shares this account's models. The variable also reaches the daemons that are started."""
+    """It shares this account's models."""
     if models is not None:
         os.environ["KINFOLK_MODELS"] = str(models.absolute())
     with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:

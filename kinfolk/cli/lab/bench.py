@@ -1,135 +1,215 @@
-"""The command that measures what Kinfolk costs."""
+"""The commands that measure what Kinfolk costs."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kinfolk.app.notices import note
-from kinfolk.app.remote import Remote
-from kinfolk.cli.lab._measuring import household_in, show_figures, temporary_home
+from kinfolk.cli import output
+from kinfolk.cli.lab._measuring import show
 from kinfolk.cli.options import Docs, Json, ModelsFolder
-from kinfolk.errors import BadInputError, needs_extra
+from kinfolk.errors import BadInputError, KinfolkError, UnavailableError, needs_extra
 from kinfolk.home import Home
 
 if TYPE_CHECKING:
     from kinfolk.lab.bench.figures import Figure
+    from kinfolk.lab.bench.setup import Setup
+    from kinfolk.lab.corpus.people import Person
 
 app = typer.Typer()
 
 
 class BenchPart(StrEnum):
+    MJPEG = "mjpeg"
+    RTSP = "rtsp"
+    ROOMS = "rooms"
+    DELAYS = "delays"
+    PROXY = "proxy"
+    FILES = "files"
+    COMMANDS = "commands"
+    PYTHON = "python"
+    PAGE = "page"
+    FITTING = "fitting"
     PIPELINE = "pipeline"
-    DAEMON = "daemon"
-    SCALE = "scale"
     OVERLOAD = "overload"
+    SOAK = "soak"
+
+
+_ONLY_IF_NAMED = BenchPart.PIPELINE, BenchPart.OVERLOAD, BenchPart.SOAK
+_SECONDS = 15
+_SOAK_HOURS = 30 * 24
+_PROXY_PEOPLE = 5
 
 
 @app.command()
 def bench(
-    data: Annotated[Path, typer.Argument(help="A sub-folder of talking videos for each person.")],
+    data: Annotated[
+        Path, typer.Argument(help="The corpora, or a sub-folder of talking videos for each person.")
+    ],
     only: Annotated[
         list[BenchPart] | None,
-        typer.Option(
-            help="Measure only these parts. Overload takes long, so it runs only if named."
-        ),
+        typer.Option(help=f"Only these parts. By default all but {', '.join(_ONLY_IF_NAMED)}."),
     ] = None,
-    seconds: Annotated[float, typer.Option(min=1, help="How long each scene is watched.")] = 30,
+    matching: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only what has this in its name.")
+    ] = "",
+    seconds: Annotated[
+        float, typer.Option(min=1, help="How long a scene is watched. The rest grows with it.")
+    ] = _SECONDS,
+    hours: Annotated[
+        int, typer.Option(min=0, help="Also run the soak, for so many hours in whole days.")
+    ] = 0,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Another version's checkout, to compare.")
+    ] = None,
     peers: Annotated[
         Path | None, typer.Option(metavar="PYTHON", help="An environment with the peers in it.")
     ] = None,
-    hours: Annotated[int, typer.Option(min=0, help="Also replay so many hours.")] = 0,
     json: Json = False,
     docs: Docs = None,
     models: ModelsFolder = None,
 ) -> None:
-    """Measure CPU, memory and delays on the real daemon, in a temporary home.
+    """Measure CPU, memory and delays of the real daemon and commands, in temporary homes.
 
-    Example: kinfolk lab bench videos --hours 24
+    Example: kinfolk lab bench corpora --only rtsp --baseline ../released
     """
-    parts = only or [part for part in BenchPart if part is not BenchPart.OVERLOAD]
-    with temporary_home(models) as home:
-        for table, figures in _measure(data, home, parts, seconds, peers, hours):
-            show_figures(table, figures, docs, json)
-
-
-def _measure(
-    data: Path,
-    home: Home,
-    parts: Collection[BenchPart],
-    seconds: float,
-    peers: Path | None,
-    hours: int,
-) -> Iterator[tuple[str, Iterable["Figure"]]]:
-    """Yield the name of each table with its figures, which must be read before the next."""
-    from kinfolk.app import wiring
-    from kinfolk.lab.bench import offline, programme, running, training
-    from kinfolk.lab.bench.peers import run_peers
     from kinfolk.lab.corpus.people import find_people
 
-    people = find_people(data)
-    if len(people) < 2:
-        raise BadInputError(f"{data} holds one person, and the benchmark needs two or more.")
-    networks, cache = wiring.load(), Home.find().cache_folder
-    note("Enrolling, and constructing the scenes...")
-    unseen = people[0].files[len(people[0].files) // 2 :]
-    clips = [programme.talking(file, programme.VGA, networks) for file in unseen]
-    talk = [moment for clip in clips for moment in clip]
-    empty = programme.empty_room(programme.VGA, 3)
-    with household_in(home, networks) as household:
-        yield "training", training.enroll(household, people[: training.PEOPLE])
-        if BenchPart.PIPELINE in parts:
-            scenes = ("empty room", empty), ("one person talking", talk)
-            yield "pipeline", (f for s in scenes for f in offline.pipeline_cost(household, *s))
-        if peers:
-            folder = Path(os.environ.get("KINFOLK_MODELS") or cache / "models")
-            yield "peers", run_peers(peers, talk, folder, cache)
-        if hours:
-            others = (programme.talking(p.files[-1], programme.VGA, networks) for p in people[1::3])
-            yield "soak", offline.soak(household, empty, [talk, *others], hours)
-        retrain = _retrainer(home, household.store.samples.all()[-1].id, people[0].name)
-
-    def one_room() -> Iterator["Figure"]:
-        with running.run_daemon(home.data_folder, empty) as daemon:
-            yield from running.cost(daemon, "empty room", seconds)
-            visits = [moment for clip in clips for moment in (*clip, *empty)]
-            yield from running.delays(daemon, visits, max(1, round(seconds / 10)))
-            daemon.stage.play(talk)
-            yield from running.cost(daemon, "one person talking", seconds)
-            yield from running.who(daemon)
-            yield from running.queries(daemon, retrain, seconds)
-            yield from running.stop(daemon)
-
-    def at_scale() -> Iterator["Figure"]:
-        with running.run_daemon(home.data_folder, talk, rooms=4) as daemon:
-            yield from running.cost(daemon, "four rooms, one person talking in each", seconds)
-        large = [m for file in unseen for m in programme.talking(file, programme.FULL_HD, networks)]
-        with running.run_daemon(home.data_folder, large) as daemon:
-            yield from running.cost(daemon, "1080p, one person talking", seconds)
-
-    def overloaded() -> Iterator["Figure"]:
-        with needs_extra("home", "The overload benchmark"):
-            from kinfolk.lab.bench.overload import overloads
-        yield from overloads(home.data_folder, people, talk, networks)
-
-    measures = one_room, at_scale, overloaded
-    for part, measure in zip(list(BenchPart)[1:], measures, strict=True):
-        if part in parts:
-            yield part, measure()
+    if baseline and not (baseline / "kinfolk" / "__main__.py").exists():
+        raise BadInputError(f"{baseline} is not a checkout of Kinfolk.")
+    if docs and matching:
+        raise typer.BadParameter("--docs writes whole tables, so it does not go with --matching.")
+    data = data.resolve()
+    studio = data / "deepfaketimit"
+    if len(people := _enrollable(find_people(studio if studio.exists() else data))) < 2:
+        raise BadInputError(f"{data} holds too few people. The benchmark needs two or more.")
+    setup = _set_up(people, data, models, baseline, peers, seconds, matching)
+    parts = only or [part for part in BenchPart if part not in _ONLY_IF_NAMED]
+    failed = []
+    for part in dict.fromkeys([*parts, *[BenchPart.SOAK] * bool(hours)]):
+        began_s = time.monotonic()
+        try:
+            _report(part, _measure_of(part, hours or _SOAK_HOURS)(setup), docs, json)
+        except KinfolkError as error:  # The other parts may still work.
+            failed.append(part)
+            note(str(error))
+        note(f"The part {part} took {time.monotonic() - began_s:.0f} s.")
+    if failed:
+        raise UnavailableError(f"These parts failed: {', '.join(failed)}.")
 
 
-def _retrainer(home: Home, sample_id: int, name: str) -> Callable[[], None]:
-    """Moving a sample to another person and back makes the daemon write and refit."""
-    moved = False
+@app.command()
+def bench_index(
+    videos: Annotated[list[Path], typer.Argument(help="Short videos of one person talking.")],
+    minutes: Annotated[
+        list[float] | None, typer.Option(min=0.1, help="The lengths to index: 6 and 60.")
+    ] = None,
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Measure the speed and memory of `index` on 640×480 video, in a temporary home.
 
-    def retrain() -> None:
-        nonlocal moved
-        if moved := not moved:
-            Remote.require(home).call("people.confirm", {"id": sample_id, "name": name})
-        else:
-            Remote.require(home).call("learning.undo", {})
+    Example: kinfolk lab bench-index ada/*.mp4
+    """
+    from kinfolk.lab.bench.files import index_speed
+    from kinfolk.lab.corpus.people import Person
 
-    return retrain
+    setup = _set_up([Person("Talker", tuple(video.resolve() for video in videos))], None, models)
+    _report(BenchPart.FILES, index_speed(setup, minutes or (6, 60)), None, json)
+
+
+@app.command()
+def bench_proxy(
+    data: Annotated[Path, typer.Argument(help="A sub-folder of recordings for each person.")],
+    seconds: Annotated[float, typer.Option(min=0.5, max=30, help="A command's speech.")] = 2,
+    json: Json = False,
+    models: ModelsFolder = None,
+) -> None:
+    """Measure the delay that the speech-to-text proxy adds, in a temporary home.
+
+    Five people are enrolled from the first half of their files. The rest are their commands.
+
+    Example: kinfolk lab bench-proxy librispeech --seconds 2
+    """
+    from kinfolk.lab.corpus.people import find_people
+
+    with needs_extra("home", "The proxy's benchmark"):
+        from kinfolk.lab.bench.proxy import added_delay
+    if not (people := _enrollable(find_people(data.resolve()))[:_PROXY_PEOPLE]):
+        raise BadInputError(f"{data} holds nobody with two recordings or more.")
+    _report(BenchPart.PROXY, added_delay(_set_up(people, None, models), seconds), None, json)
+
+
+def _enrollable(people: Iterable["Person"]) -> list["Person"]:
+    return [person for person in people if person.may_enroll and len(person.files) > 1]
+
+
+def _report(part: BenchPart, figures: Iterable["Figure"], docs: Path | None, json: bool) -> None:
+    """Print each figure as it comes, because a part takes minutes."""
+    from kinfolk.lab.bench.figures import table_of
+
+    found = []
+    for figure in figures:
+        found.append(figure)
+        line = " | ".join(filter(None, figure.cells()))
+        output.emit(asdict(figure)) if json else output.say(line)
+    if found:
+        show(table_of(f"bench-{part}", found), docs, quietly=True)
+
+
+def _set_up(
+    people: Sequence["Person"],
+    corpora: Path | None,
+    models: Path | None,
+    baseline: Path | None = None,
+    peers: Path | None = None,
+    seconds: float = _SECONDS,
+    matching: str = "",
+) -> "Setup":
+    from kinfolk.app import wiring
+    from kinfolk.lab.bench.builds import OWN_CHECKOUT, Build
+    from kinfolk.lab.bench.footage import Footage
+    from kinfolk.lab.bench.setup import Setup
+
+    shared = Home.find().cache_folder
+    models = Path(models or os.environ.get("KINFOLK_MODELS") or shared / "models").absolute()
+    (cache := shared / "bench").mkdir(parents=True, exist_ok=True)
+    footage = Footage(people, corpora, cache, wiring.load(models if models.exists() else None))
+    checkouts = [("Kinfolk", OWN_CHECKOUT)]
+    if baseline:
+        checkouts.append((baseline.resolve().name, baseline.resolve()))
+    builds = [Build(*checkout, models, cache, footage.members) for checkout in checkouts]
+    return Setup(footage, builds, peers, seconds, matching, note)
+
+
+def _measure_of(part: BenchPart, hours: int) -> Callable[["Setup"], Iterable["Figure"]]:
+    if part is BenchPart.PAGE:
+        with needs_extra("dev", "Loading the page"):
+            from kinfolk.lab.bench.page import first_loads
+        return first_loads
+    if part in (BenchPart.PROXY, BenchPart.OVERLOAD):
+        with needs_extra("home", "A voice satellite"):
+            from kinfolk.lab.bench import overload, proxy
+        return proxy.added_delay if part is BenchPart.PROXY else overload.overloads
+    from kinfolk.lab.bench import commands, delays, files, pipeline, scenes, soak, training
+
+    measures: dict[BenchPart, Callable[[Setup], Iterable[Figure]]] = {
+        BenchPart.MJPEG: partial(scenes.costs, scenes.MJPEG),
+        BenchPart.RTSP: partial(scenes.costs, scenes.RTSP),
+        BenchPart.ROOMS: scenes.further_rooms,
+        BenchPart.DELAYS: delays.delays,
+        BenchPart.FILES: files.large_inputs,
+        BenchPart.COMMANDS: commands.whole_commands,
+        BenchPart.PYTHON: commands.python_interface,
+        BenchPart.FITTING: training.fitting,
+        BenchPart.PIPELINE: pipeline.at_full_speed,
+        BenchPart.SOAK: partial(soak.soak, -(-hours // 24)),
+    }
+    return measures[part]

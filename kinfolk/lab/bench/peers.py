@@ -1,15 +1,15 @@
-"""What people would write instead of Kinfolk, timed on the same frames and sound.
+"""What people would write instead of Kinfolk, given the same frames and sound in real time.
 
-It runs in an environment of its own: python -m kinfolk.lab.bench.peers SCENE MODELS CACHE
+Each runs in the peers' environment: python -m kinfolk.lab.bench.peers NAME SCENE MODELS CACHE
 """
 
 import importlib
-import json
+import itertools
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import cv2
@@ -17,34 +17,39 @@ import numpy as np
 
 from kinfolk.embeddings.downloads import SFACE, YUNET
 from kinfolk.embeddings.registry import load_networks
-from kinfolk.errors import UnavailableError
-from kinfolk.lab.bench.figures import Figure
+from kinfolk.lab.bench.builds import Build, wait_until
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment
 from kinfolk.lab.media import segments_in
 from kinfolk.sensing.events import Sound
 from kinfolk.settings import Models
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Clip, Picture
 
+NAMES = "an OpenCV loop", "dlib with Resemblyzer"
 LOOKS_PER_S = 5
-_BLOCK_S = 3
+_BLOCK_S = 4
 
 Peer = tuple[Callable[[Picture], int], Callable[[Audio], int]]
 """Embeds a frame's faces, and a recording's speech. Each says how many it found."""
 
 
-def run_peers(
-    python: Path, moments: Sequence[Moment], models: Path, cache: Path
-) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
+@contextmanager
+def running(python: Path, moments: Sequence[Moment], build: Build) -> Iterator[dict[str, int]]:
+    """Give each peer's process id, once they have warmed up."""
+    with ExitStack() as stack:
+        install = stack.enter_context(build.install(enrolled=False))
+        folder, pids = install.home.data_folder, {}
         for index, moment in enumerate(moments[:: FRAMES_PER_S // LOOKS_PER_S]):
-            Path(folder, f"{index:05}.jpg").write_bytes(moment.jpeg)
-        np.save(Path(folder, "sound.npy"), np.concatenate([moment.audio for moment in moments]))
-        command = [python, "-m", __name__, folder, models, cache]
-        finished = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if finished.returncode:
-        raise UnavailableError(f"The peers failed in {python}: {finished.stderr[-500:]}")
-    for name, share in json.loads(finished.stdout.splitlines()[-1]).items():
-        yield Figure(f"one person talking: CPU of {name}", 100 * share, "% of a core")
+            (folder / f"{index:05}.jpg").write_bytes(moment.packet)
+        np.save(folder / "sound.npy", np.concatenate([moment.audio for moment in moments]))
+        for name in NAMES:
+            words = python, "-Pm", __name__, name, folder, build.models, install.home.cache_folder
+            process = subprocess.Popen(
+                list(map(str, words)), env=install.environment, stderr=subprocess.PIPE, text=True
+            )
+            stack.callback(stack.enter_context(process).terminate)
+            wait_until((folder / name).exists, process)
+            pids[name] = process.pid
+        yield pids
 
 
 def _dlib() -> Peer:
@@ -62,19 +67,20 @@ def _dlib() -> Peer:
         return len([faces.compute_face_descriptor(rgb, landmarks(rgb, b)) for b in detect(rgb, 0)])
 
     def hear(audio: Audio) -> int:
-        blocks = np.array_split(audio, max(1, len(audio) // (_BLOCK_S * SAMPLE_RATE_HZ)))
-        speech = map(resemblyzer.preprocess_wav, blocks)
-        return len([voices.embed_utterance(block) for block in speech if len(block)])
+        speech = resemblyzer.preprocess_wav(audio)
+        return len([voices.embed_utterance(speech)]) if len(speech) else 0
 
     return see, hear
 
 
 def _opencv(models: Path, cache: Path) -> Peer:
+    cv2.setNumThreads(1)
     detector = cv2.FaceDetectorYN.create(str(models / YUNET.name), "", (640, 480), 0.6)
     faces = cv2.dnn.readNetFromONNX(str(models / SFACE.name))
     networks = load_networks(Models(folder=models), cache)
 
     def see(picture: Picture) -> int:
+        detector.setInputSize(picture.shape[1::-1])
         found = detector.detect(picture)[1]
         for row in () if found is None else found:
             x, y, width, height = np.maximum(row[:4], 0).astype(int)
@@ -92,27 +98,21 @@ def _opencv(models: Path, cache: Path) -> Peer:
     return see, hear
 
 
-def _main(scene: Path, models: Path, cache: Path) -> None:
+def _main(name: str, scene: Path, models: Path, cache: Path) -> None:
     pictures = [np.asarray(cv2.imread(str(path)), np.uint8) for path in sorted(scene.glob("*.jpg"))]
-    audio = np.load(scene / "sound.npy")
-    peers = {"dlib with Resemblyzer": _dlib(), "an OpenCV loop": _opencv(models, cache)}
-    shares = {}
-    for name, (see, hear) in peers.items():
-        see(pictures[0])  # Both warm up first.
-        hear(audio[: _BLOCK_S * SAMPLE_RATE_HZ])
-        # Work that comes in small pieces costs more, so each of our figures has its like here.
-        for pace, every_s in (("at full speed", 0), ("in real time", 1 / LOOKS_PER_S)):
-            start_s, faces = time.process_time(), 0
-            for picture in pictures:
-                due_s = time.monotonic() + every_s
-                faces += see(picture)
-                time.sleep(max(0, due_s - time.monotonic()))
-            if not (faces and hear(audio)):
-                sys.exit(f"{name} found no face or no speech, so its time means nothing.")
-            spent_s = time.process_time() - start_s
-            shares[f"{name} {pace}"] = spent_s * SAMPLE_RATE_HZ / len(audio)
-    print(json.dumps(shares))
+    audio, block = np.load(scene / "sound.npy"), _BLOCK_S * SAMPLE_RATE_HZ
+    see, hear = _opencv(models, cache) if name == NAMES[0] else _dlib()
+    if not (any(map(see, pictures)) and hear(audio[:block])):
+        sys.exit(f"{name} found no face or no speech, so its time means nothing.")
+    (scene / name).touch()
+    began_s = time.monotonic()
+    for looks, picture in enumerate(itertools.cycle(pictures), 1):
+        see(picture)
+        if looks % (_BLOCK_S * LOOKS_PER_S) == 0:
+            hear(audio[:block])
+            audio = np.roll(audio, -block)
+        time.sleep(max(0, began_s + looks / LOOKS_PER_S - time.monotonic()))
 
 
 if __name__ == "__main__":
-    _main(*map(Path, sys.argv[1:]))
+    _main(sys.argv[1], *map(Path, sys.argv[2:]))

@@ -1,92 +1,100 @@
-"""What the benchmark's camera and microphone show: constructed scenes, 40 ms at a time."""
+"""What the benchmark's camera and microphone send, 40 ms at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
 
 import av
 import cv2
 import numpy as np
 
-from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Networks
-from kinfolk.errors import BadInputError
-from kinfolk.lab.degrade import hiss, sensor_noise
-from kinfolk.lab.media import open_path
-from kinfolk.sensing.events import Frame, Sound
-from kinfolk.sensing.vision.pixels import VideoPixels
-from kinfolk.sources.files.media import read_sound
-from kinfolk.sources.files.recordings import Recording
+from kinfolk.lab.degrade import hiss
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 
 FRAMES_PER_S = 25
-VGA = (640, 480)
-FULL_HD = (1920, 1080)
-_SAMPLES_A_FRAME = SAMPLE_RATE_HZ // FRAMES_PER_S
+SAMPLES_A_FRAME = SAMPLE_RATE_HZ // FRAMES_PER_S
+_NOISE_SIGMA = 3
+_KEY_FRAME_EVERY = 2 * FRAMES_PER_S
+_JPEG_QUALITY = 85
 
-Scene = Sequence[tuple[av.VideoFrame, Audio]]
+Decoded = Sequence[tuple[av.VideoFrame, Audio]]
+
+
+class Codec(StrEnum):
+    MJPEG = "MJPEG"
+    H264 = "H.264"
+    H265 = "H.265"
+
+
+_ENCODERS = {
+    Codec.H264: ("libx264", 4000, "veryfast", "x264-params", "ref=1"),
+    Codec.H265: ("libx265", 2000, "ultrafast", "x265-params", "open-gop=0:log-level=none"),
+}
+"""With kbit/s at 1080p. As in a camera, every frame is a reference for the next."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """What is before the camera and the microphone."""
+
+    picture: Picture
+    audio: Audio | None = None
+    cue: str = ""
+    """`face` where a face appears, and `silence` where speech has just ended."""
 
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    jpeg: bytes
+    """What they make of it."""
+
+    packet: bytes
     audio: Audio
-    cue: str | None = None
-    """`face` where a face appears, and `silence` where speech has just ended."""
+    cue: str = ""
 
 
-def empty_room(size: tuple[int, int], seconds: float) -> list[Moment]:
-    """A still, textured wall, with the noise of a cheap camera and microphone."""
+def record(shots: Iterable[Shot], codec: Codec) -> list[Moment]:
+    """Add the noise of a cheap camera and microphone, and encode the pictures."""
     rng = np.random.default_rng(0)
-    wall = np.asarray(cv2.resize(rng.integers(60, 200, (12, 16, 3), np.uint8), size), np.uint8)
-    return [
-        Moment(jpeg_of(sensor_noise(wall, rng)), hiss(rng, _SAMPLES_A_FRAME))
-        for _ in range(round(seconds * FRAMES_PER_S))
-    ]
+    cv2.setRNGSeed(0)
+    sounds: list[tuple[Audio, str]] = []
+
+    def pictures() -> Iterator[Picture]:
+        for shot in shots:
+            audio = hiss(rng, SAMPLES_A_FRAME)
+            sounds.append((audio if shot.audio is None else audio + shot.audio, shot.cue))
+            noise = np.empty(shot.picture.shape, np.int16)
+            cv2.randn(noise, np.zeros(3), np.full(3, float(_NOISE_SIGMA)))
+            yield np.asarray(cv2.add(shot.picture, noise, dtype=cv2.CV_8U), np.uint8)
+
+    packets = list(map(_jpeg, pictures()) if codec is Codec.MJPEG else _video(pictures(), codec))
+    return [Moment(packet, *sound) for packet, sound in zip(packets, sounds, strict=True)]
 
 
-def talking(path: Path, size: tuple[int, int], networks: Networks) -> list[Moment]:
-    """One clip, scaled to the picture's height, with the same noise."""
-    rng = np.random.default_rng(0)
-    with open_path(path) as media:
-        if not (isinstance(media, Recording) and media.has_picture and media.has_sound):
-            raise BadInputError(f"{path} is not a video with sound, which the benchmark needs.")
-        frames = (event.pixels.bgr() for event in media.events() if isinstance(event, Frame))
-        jpegs = [jpeg_of(sensor_noise(_fitted(picture, size), rng)) for picture in frames]
-    audio = hiss(rng, len(jpegs) * _SAMPLES_A_FRAME)
-    sound = read_sound(path)[: len(audio)]
-    audio[: len(sound)] += sound
-    moments = list(map(Moment, jpegs, audio.reshape(len(jpegs), -1)))
-    whole = len(audio) // SPEECH_WINDOW_SAMPLES * SPEECH_WINDOW_SAMPLES
-    spoken = np.flatnonzero(networks.vad.stream().probabilities(audio[:whole]) > 0.5)
-    if len(spoken):
-        end = min(spoken[-1] * SPEECH_WINDOW_SAMPLES // _SAMPLES_A_FRAME, len(moments) - 1)
-        moments[end] = replace(moments[end], cue="silence")
-    return [replace(moments[0], cue="face"), *moments[1:]]
+def _jpeg(picture: Picture) -> bytes:
+    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1].tobytes()
 
 
-def decoded(moments: Iterable[Moment]) -> Scene:
+def _video(pictures: Iterable[Picture], codec: Codec) -> Iterator[bytes]:
+    name, kbit_per_s, preset, key, own = _ENCODERS[codec]
+    encoder = av.CodecContext.create(name, "w")
+    assert isinstance(encoder, av.VideoCodecContext)
+    encoder.pix_fmt, encoder.thread_type = "yuv420p", "FRAME"
+    encoder.time_base, encoder.framerate = Fraction(1, FRAMES_PER_S), Fraction(FRAMES_PER_S)
+    rate = f"bitrate={kbit_per_s}:vbv-maxrate={kbit_per_s}:vbv-bufsize={2 * kbit_per_s}"
+    frames = f"bframes=0:scenecut=0:keyint={_KEY_FRAME_EVERY}:repeat-headers=1"
+    encoder.options = {"preset": preset, key: f"{rate}:{frames}:{own}"}
+    for index, picture in enumerate(pictures):
+        if not index:
+            encoder.height, encoder.width = picture.shape[:2]
+        planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        frame.pts = index
+        yield from map(bytes, encoder.encode(frame))
+    yield from map(bytes, encoder.encode(None))
+
+
+def decoded(moments: Iterable[Moment]) -> Decoded:
+    """Of MJPEG."""
     codec = av.CodecContext.create("mjpeg", "r")
-    return [(codec.decode(av.Packet(moment.jpeg))[0], moment.audio) for moment in moments]
-
-
-def events(scene: Scene, start_s: float) -> Iterator[Frame | Sound]:
-    for index, (frame, audio) in enumerate(scene):
-        at_s = start_s + index / FRAMES_PER_S
-        yield Frame(at_s, VideoPixels(frame))
-        yield Sound(at_s, audio)
-
-
-def _fitted(picture: Picture, size: tuple[int, int]) -> Picture:
-    scale = size[1] / picture.shape[0]
-    move = np.array([[scale, 0, (size[0] - picture.shape[1] * scale) / 2], [0, scale, 0]])
-    return np.asarray(
-        cv2.warpAffine(picture, move, size, borderMode=cv2.BORDER_REPLICATE), np.uint8
-    )
-
-
-def jpeg_of(picture: Picture) -> bytes:
-    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
-
-
-def picture_of(jpeg: bytes) -> Picture:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
+    return [(codec.decode(av.Packet(moment.packet))[0], moment.audio) for moment in moments]

@@ -5,12 +5,12 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import zip_longest
+from statistics import median
 
 import numpy as np
 from wyoming.asr import Transcript
@@ -19,14 +19,16 @@ from wyoming.client import AsyncTcpClient
 from wyoming.event import async_read_event, async_write_event
 
 from kinfolk.errors import UnavailableError
-from kinfolk.lab.bench.figures import Figure
+from kinfolk.lab.bench.builds import Build
+from kinfolk.lab.bench.figures import Figure, compared
+from kinfolk.lab.bench.footage import Footage
+from kinfolk.lab.bench.setup import Setup
+from kinfolk.lab.corpus.reading import read_speech
 from kinfolk.lab.media import pcm_of
-from kinfolk.lab.private_bus import private_bus
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
 _FORMAT = (SAMPLE_RATE_HZ, 2, 1)
 _CHUNK_SAMPLES = 512
-_START_S = 120
 
 
 @dataclass(frozen=True)
@@ -49,58 +51,65 @@ DELIVERIES = (
 )
 
 
-def proxy_delay(home: Path, commands: Sequence[Spoken]) -> Iterator[Figure]:
+def commands_in(footage: Footage, count: int, speech_s: float = 2) -> list[Spoken]:
+    """The start of the speech in the members' last files."""
+    by_member = ([(m.name, file) for file in m.unseen[::-1]] for m in footage.members)
+    files = [file for turn in zip_longest(*by_member) for file in turn if file][:count]
+    return [
+        Spoken(name, read_speech(file, footage.networks).audio[: round(speech_s * SAMPLE_RATE_HZ)])
+        for name, file in files
+    ]
+
+
+def added_delay(setup: Setup, speech_s: float = 2) -> Iterator[Figure]:
     """Time the end of the sound to the transcript, less the same without the proxy."""
+    commands = commands_in(setup.footage, max(1, round(setup.seconds / 2)), speech_s)
     with ExitStack() as stack:
         run = stack.enter_context(asyncio.Runner()).run
         recogniser = run(asyncio.start_server(recognise, "127.0.0.1", 0))
         direct_port = stack.enter_context(closing(recogniser)).sockets[0].getsockname()[1]
-        port = stack.enter_context(_proxy(home, direct_port))
-        direct_s = min(run(say(direct_port, c, DELIVERIES[0]))[0] for c in commands[:3])
+        ports = {b.name: stack.enter_context(_proxy(b, direct_port)) for b in setup.builds}
+        direct_s = run(say(direct_port, commands[0], DELIVERIES[0]))[0]
+        right, wrong = dict.fromkeys(ports, 0.0), dict.fromkeys(ports, 0.0)
         for delivery in DELIVERIES:
-            answers = [run(say(port, command, delivery)) for command in commands]
-            yield from _figures(delivery.words, commands, answers, direct_s)
+            added_ms: dict[str, list[float]] = {name: [] for name in ports}
+            for command in commands:
+                for name, port in ports.items():
+                    wait_s, text = run(say(port, command, delivery))
+                    added_ms[name].append(1000 * (wait_s - direct_s))
+                    right[name] += (is_right := text.startswith(f"[{command.name}]"))
+                    wrong[name] += text.startswith("[") and not is_right
+            medians = {name: median(each) for name, each in added_ms.items()}
+            yield compared(f"added delay, {delivery.words}", "ms", medians, max_ratio=1)
+    of = f"of {len(commands) * len(DELIVERIES)}"
+    yield compared("named rightly before the transcript", of, right)
+    yield compared("named wrongly", of, wrong)
 
 
-def _figures(
-    how: str, commands: Sequence[Spoken], answers: Sequence[tuple[float, str]], direct_s: float
-) -> Iterator[Figure]:
-    added_ms = [1000 * (wait_s - direct_s) for wait_s, _ in answers]
-    texts = [text for _, text in answers]
-    right = sum(text.startswith(f"[{c.name}]") for c, text in zip(commands, texts, strict=True))
-    named = sum(text.startswith("[") for text in texts)
-    yield Figure(f"{how}: added delay, median", float(np.median(added_ms)), "ms")
-    yield Figure(f"{how}: added delay, longest", max(added_ms), "ms")
-    yield Figure(f"{how}: named rightly before the transcript", right, f"of {len(commands)}")
-    yield Figure(f"{how}: named wrongly", named - right, f"of {len(commands)}")
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def satellite_settings(port: int, recogniser_port: int) -> str:
+    return (
+        f'[[rooms]]\nname = "satellite"\nwyoming_port = {port}\n'
+        f'[wyoming]\nrecogniser = "tcp://127.0.0.1:{recogniser_port}"\nprefix = true\n'
+    )
 
 
 @contextmanager
-def _proxy(home: Path, recogniser_port: int) -> Iterator[int]:
+def _proxy(build: Build, recogniser_port: int) -> Iterator[int]:
     """Run the real daemon, with a real bus and a real broker, and give its proxy's port."""
     if not (mosquitto := shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")):
         raise UnavailableError("This needs mosquitto. Install the package of that name.")
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        port, broker_port = a.getsockname()[1], b.getsockname()[1]
-    (home / "config.toml").write_text(
-        f'[[rooms]]\nname = "bench"\nwyoming_port = {port}\n'
-        f'[mqtt]\nhost = "127.0.0.1"\nport = {broker_port}\n'
-        f'[wyoming]\nrecogniser = "tcp://127.0.0.1:{recogniser_port}"\nprefix = true\n'
-    )
     with ExitStack() as stack:
-        bus = stack.enter_context(private_bus())
-        environment = os.environ | {"KINFOLK_HOME": str(home), "DBUS_SESSION_BUS_ADDRESS": bus}
-        for command in (
-            [mosquitto, "-p", str(broker_port)],
-            [sys.executable, "-m", "kinfolk", "run"],
-        ):
-            process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
-            stack.callback(stack.enter_context(process).terminate)
-        deadline_s = time.monotonic() + _START_S
-        while not (home / "control.sock").exists():
-            if process.poll() is not None or time.monotonic() > deadline_s:
-                raise UnavailableError("The daemon did not start. Try `kinfolk doctor`.")
-            time.sleep(0.1)
+        install = stack.enter_context(build.install())
+        port, broker_port = free_port(), free_port()
+        broker = subprocess.Popen([mosquitto, "-p", str(broker_port)], stderr=subprocess.DEVNULL)
+        stack.callback(stack.enter_context(broker).terminate)
+        mqtt = f'[mqtt]\nhost = "127.0.0.1"\nport = {broker_port}\n'
+        stack.enter_context(install.daemon(satellite_settings(port, recogniser_port) + mqtt))
         yield port
 
 
