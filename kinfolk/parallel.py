@@ -18,9 +18,9 @@ class Submit(Protocol):
 
 
 @contextmanager
-def side_threads() -> Iterator[Submit]:
+def side_threads(count: int = MAX_THREADS) -> Iterator[Submit]:
     """Work is cancelled along with its caller's. What has not begun by the end is dropped."""
-    pool = ThreadPoolExecutor(min(MAX_THREADS, len(os.sched_getaffinity(0))))
+    pool = ThreadPoolExecutor(min(count, len(os.sched_getaffinity(0))))
     try:
         yield lambda work: pool.submit(copy_context().run, work)
     finally:

@@ -36,7 +36,7 @@ def identify_file(file: MediaFile, snapshot: Snapshot) -> Identification:
         else:
             from kinfolk.offline.observations import observe
 
-            found = observe(snapshot.pipeline(), media.events(), talkers=False)
+            found = observe(snapshot, media.events(), talkers=False)
             faces, turns, damage = _in_video(found, snapshot.galleries), found.turns, media.damage
     faces = _by_person(faces)
     main = main_person(faces[0].verdict if faces else None, _main_voice(turns, snapshot.galleries))

@@ -2,9 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -20,7 +18,6 @@ from kinfolk.words import Modality
 
 _T = TypeVar("_T")
 
-_AHEAD_EVENTS = 12
 _BRIDGED_S = 0.6
 """A breath, or a face lost for a few frames, does not end a stretch."""
 
@@ -107,20 +104,10 @@ def index_file(
     with open_media(file) as media:
         if isinstance(media, Photo):
             raise BadInputError(f"{file.name} is a photo. `kinfolk identify` names its faces.")
-        with closing(_decoded_ahead(media.events())) as events:
-            found = observe(snapshot.pipeline(), reported(events, media.duration_s), talkers=True)
+        found = observe(snapshot, reported(media.events(), media.duration_s), talkers=True)
     spans = diarize(found, snapshot.galleries)
     duration_s = max([round(reached_s, 2), *(round(span.end_s, 2) for span in spans)])
     return Index(file.name, duration_s, roles_of(spans, snapshot.names), media.damage)
-
-
-def _decoded_ahead(events: Iterator[Frame | Sound]) -> Generator[Frame | Sound]:
-    """Decoding is a third of the work, and more for large pictures, so it gets a second core."""
-    with ThreadPoolExecutor(1) as decoder:
-        coming = decoder.submit(list, itertools.islice(events, _AHEAD_EVENTS))
-        while batch := coming.result():
-            coming = decoder.submit(list, itertools.islice(events, _AHEAD_EVENTS))
-            yield from batch
 
 
 def roles_of(spans: Iterable[Span], names: Mapping[str, str]) -> list[Role]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -9,7 +10,9 @@ import cv2
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.talkers import MAX_FACES_CHECKED
 from kinfolk.arbiter.vectors import unit
+from kinfolk.offline.read_ahead import ReadAhead
 from kinfolk.offline.shots import Cuts, held
+from kinfolk.offline.snapshot import Snapshot
 from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.pipeline.turns import SpeechTurn
@@ -89,8 +92,14 @@ class Observations:
     turns: list[Turn] = field(default_factory=list)
 
 
-def observe(pipeline: Pipeline, events: Iterable[Frame | Sound], talkers: bool) -> Observations:
+def observe(snapshot: Snapshot, events: Iterator[Frame | Sound], talkers: bool) -> Observations:
     """With `talkers`, look for the active speaker of unknown voices too, which is costly."""
+    ahead = ReadAhead(snapshot.networks)
+    with closing(ahead.events(events)) as decoded:
+        return _observe(replace(snapshot, networks=ahead.networks).pipeline(), decoded, talkers)
+
+
+def _observe(pipeline: Pipeline, events: Iterable[Frame | Sound], talkers: bool) -> Observations:
     found, cuts = Observations(), Cuts()
     in_view: list[Appearance] = []
 
