@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from kinfolk.clock import now_s
 from kinfolk.daemon.room import LiveRoom
 from kinfolk.sensing.vision.jpeg import base64_jpeg
 
@@ -22,6 +23,7 @@ class Preview:
 
 def preview(room: LiveRoom, names: Mapping[str, str]) -> Preview | None:
     """Runs on the asker's thread, so a preview that nobody watches costs nothing."""
+    room.rouse(now_s())
     frame, tracks = room.pipeline.perception.latest, room.tracks
     if frame is None:
         return None

@@ -21,6 +21,7 @@ from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
 from kinfolk.pipeline.turns import SpeechTurn
+from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import RoomEvent
 from kinfolk.settings import Region, Room
@@ -32,12 +33,14 @@ Dated = TypeVar("Dated", Presence, Speech)
 
 LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
+_ROUSED_S = 5.0
+"""After speech or a preview, for which a still room's camera does not doze."""
 _NEW_FACE_S = 2.0
 """A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
 
 
 class LiveRoom:
-    """For the pipeline's thread, bar `tell`, `told` and `withdraw`.
+    """For the pipeline's thread, bar `tell`, `told`, `rouse` and `withdraw`.
 
     What it publishes, its public attributes, is replaced whole, so any thread may read it.
     """
@@ -77,6 +80,7 @@ class LiveRoom:
         self._reading: bool | None = None
         self._tallied: set[int] = set()
         self._face_seen_s = inf
+        self._roused_s = -inf
         self._withdrawn = False
         self._enrolled = _enrolled_in(household)
 
@@ -122,10 +126,12 @@ class LiveRoom:
             self.empty()
             return result
         self.hears_speech = result.speaking
-        is_full = self.attention is not Attention.REST and not self.is_behind
+        if result.speaking or self._reading or isinstance(event, CommandUnderWay):
+            self.rouse(result.at_s)
+        is_full = not self.attention.rests and not self.is_behind
         self.meter.note(event, result, self.pipeline.perception, is_full)
         if result.faces is not None:
-            self._attend(result.faces, result.at_s)
+            self._attend(result.faces, bool(result.people), result.at_s)
             self._tallied &= {named.face.id for named in result.faces}
             self._see(result.people or (), result.at_s)
         if result.found_screen:
@@ -143,6 +149,12 @@ class LiveRoom:
         if moved := self.pipeline.note_elsewhere(self._state.seen_outside(self.room.name)):
             self._publish(moved)
         return result
+
+    def rouse(self, at_s: float) -> None:
+        """Keep the camera from dozing for a while."""
+        self._roused_s = at_s
+        if self.attention is Attention.DOZE:
+            self.attention = Attention.REST
 
     def read(self, occupied: bool | None, at_s: float) -> None:
         """Take what the room's occupancy sensor says. Saying it again costs nothing."""
@@ -239,12 +251,16 @@ class LiveRoom:
             calibration = self._household.networks.face_embedder.calibration
             state.groups.see(room, seen, camera.source, calibration, at_s)
 
-    def _attend(self, tracks: tuple[NamedFace, ...], at_s: float) -> None:
+    def _attend(self, tracks: tuple[NamedFace, ...], has_people: bool, at_s: float) -> None:
         self._face_seen_s = at_s if tracks else min(self._face_seen_s, at_s)
         unnamed = (t.face for t in tracks if t.skipped or not t.verdict.person_id)
         if not tracks:
-            lingering = at_s - self._face_seen_s < LINGER_S
-            self.attention = Attention.WATCH if lingering else Attention.REST
+            if at_s - self._face_seen_s < LINGER_S:
+                self.attention = Attention.WATCH
+            elif has_people or at_s - self._roused_s < _ROUSED_S:
+                self.attention = Attention.REST
+            else:
+                self.attention = Attention.DOZE
         elif any(face.last_s - face.first_s < _NEW_FACE_S for face in unnamed):
             self.attention = Attention.WATCH
         else:

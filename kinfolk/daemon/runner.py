@@ -27,7 +27,7 @@ from kinfolk.household.screens import dismissed
 from kinfolk.household.zones import ignored
 from kinfolk.listeners import Listeners
 from kinfolk.pipeline.events import Departure, Event, Occupancy, Presence, Speech, Topic
-from kinfolk.sensing.events import SensorEvent, SensorState, Tick
+from kinfolk.sensing.events import SensorEvent, SensorState, Sound, Tick
 from kinfolk.settings import Room, Settings
 from kinfolk.sources.live.children.pace import Attention
 from kinfolk.sources.live.inbox import CAUGHT_UP_AFTER_S, Inbox
@@ -224,14 +224,15 @@ class Runner:
         # The lips may name a command, so until it ends its room gets more time, and every frame.
         urgent = now - perception.command.at_s < _COMMAND_OVER_S
         spent_s = min(now - began_s, STEP_WITHIN_S)  # A suspend is no room's doing.
-        self._inbox.charge(
-            name, spent_s / _COMMAND_SHARES if urgent else spent_s, perception.sound_due_s
-        )
+        self._inbox.charge(name, spent_s / _COMMAND_SHARES if urgent else spent_s)
         if feed := self._feeds.get(name):
+            if isinstance(event, Sound):
+                feed.expect_sound(perception.sound_due_s)
             room.is_behind = self._inbox.is_behind(name, Modality.FACE, now)
             # Thinning stops before the state is cleared, to find out whether it is still needed.
             thinned = self._inbox.is_behind(name, Modality.FACE, now + CAUGHT_UP_AFTER_S / 2)
-            feed.attend(Attention.REST if thinned and not urgent else room.attention)
+            least = Attention.REST if thinned and not urgent else Attention.WATCH
+            feed.attend(max(least, room.attention))
 
     def _nothing_works(self) -> bool:
         """Whether errors leave no sense working, so that a restart has nothing to interrupt."""

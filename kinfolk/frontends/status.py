@@ -21,7 +21,6 @@ from kinfolk.daemon.status.troubles import troubles
 from kinfolk.errors import NOT_RUNNING
 from kinfolk.sensing.events import SensorState
 from kinfolk.settings import Room, Settings
-from kinfolk.sources.live.children.pace import Attention
 from kinfolk.words import Modality
 
 if TYPE_CHECKING:
@@ -79,7 +78,7 @@ def _running(
 ) -> RoomStatus:
     room, figures = live.room, live.meter.figures(now_s())
     if any(s.sensor == Modality.FACE.sensor and s.state.delivers for s in sensors):
-        camera = replace(figures.camera, resting=live.attention is Attention.REST)
+        camera = replace(figures.camera, resting=live.attention.rests)
         figures = replace(figures, camera=camera)
     else:
         figures = replace(figures, camera=CameraFigures(), uncounted=())

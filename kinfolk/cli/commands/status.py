@@ -67,7 +67,8 @@ def _picture(camera: Mapping[str, Any]) -> Iterator[str]:
         yield "dark"
     if camera["frames_per_s"] is not None:
         rest = " (fewer while no face is in view)" if camera["resting"] else ""
-        yield f"{camera['frames_per_s']:.0f} frames a second{rest}"
+        rate = camera["frames_per_s"]
+        yield f"{round(rate) or rate} frames a second{rest}"
 
 
 def _named(speech: Mapping[str, Any], noun: str) -> str:

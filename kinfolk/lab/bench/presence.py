@@ -20,7 +20,7 @@ from kinfolk.sensing.events import Frame
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.pixels import VideoPixels
 from kinfolk.settings import DEFAULT_ROOM, Settings
-from kinfolk.sources.live.children.pace import Pace
+from kinfolk.sources.live.children.pace import Attention, Pace
 
 _WARM_UP_S = 5.0
 
@@ -60,7 +60,8 @@ class _TimedRoom:
         self._pace, self._face_seen_s = Pace(), -math.inf
 
     def see(self, frame: Frame) -> None:
-        if not self._pace.admits(frame.at_s, resting=frame.at_s - self._face_seen_s >= LINGER_S):
+        rests = frame.at_s - self._face_seen_s >= LINGER_S
+        if not self._pace.admits(frame.at_s, Attention.REST if rests else Attention.WATCH):
             return
         began_s = time.process_time()
         if self._pipeline.step(frame).faces:

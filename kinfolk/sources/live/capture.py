@@ -5,12 +5,13 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from kinfolk import clock
+from kinfolk.errors import KinfolkError, needs_extra
 from kinfolk.sensing.events import SensorState
 from kinfolk.sources.live import v4l2
 from kinfolk.sources.live.addresses import SourceKind
 from kinfolk.sources.live.child import START_S, Child
 from kinfolk.sources.live.children.link import CaptureError, Header
-from kinfolk.sources.live.connection import ChildConnection
+from kinfolk.sources.live.connection import SensorConnection
 from kinfolk.sources.live.outlet import Outlet
 from kinfolk.sources.live.repeats import Repeats
 from kinfolk.sources.live.sharing import Rivals
@@ -25,6 +26,10 @@ _CHECK_S = 0.5
 _TRIES_PER_CHILD = 100
 """A library that leaks a little at each failure must not do so for weeks."""
 _LENT = "Another program is using it. Kinfolk takes it back afterwards."
+_TAKEN = (
+    "It answers but sends no sound, as when another program there has the microphone. "
+    "Have both record through PipeWire, PulseAudio or ALSA's dsnoop, and restart it."
+)
 
 
 class CaptureLoop:
@@ -58,12 +63,15 @@ class CaptureLoop:
 
     def _capture(self) -> None:
         """Return if a fresh connection is wanted at once."""
+        if self._kind is SourceKind.WYOMING:
+            self._listen()
+            return
         module, request = self._request()
         reusable = False
         try:
             child = self._child = self._child or self._start_child(module)
             child.ask(request)
-            connection = ChildConnection(self._outlets, self._repeats, clock.now_s())
+            connection = SensorConnection(self._outlets, self._repeats, clock.now_s())
             try:
                 self._follow(child, connection)
             except CaptureError:
@@ -74,10 +82,24 @@ class CaptureLoop:
             if not reusable:
                 self._dismiss_child()
 
+    def _listen(self) -> None:
+        try:
+            with needs_extra("home", "A Wyoming microphone"):
+                from kinfolk.sources.live.wyoming_microphone import WyomingMicrophone
+        except KinfolkError as error:
+            raise CaptureError(str(error)) from None
+        with closing(WyomingMicrophone(self._source, self._stop)) as microphone:
+            self._outlets[Modality.VOICE].expect_sound = microphone.expect_sound
+            connection = SensorConnection(self._outlets, self._repeats, clock.now_s())
+            # wyoming-mic-external starts a recorder for each client, and is silent if that fails.
+            connection.expect(Modality.VOICE, _TAKEN, clock.now_s())
+            while connection.is_worth_keeping(clock.now_s()):
+                self._stop.wait([microphone], _CHECK_S)
+                for header, pcm in microphone.read():
+                    connection.hear(header, pcm, clock.now_s())
+
     def _request(self) -> tuple[str, Header]:
         pictures, sound = Modality.FACE in self._outlets, Modality.VOICE in self._outlets
-        if self._kind is SourceKind.WYOMING:
-            return "satellite", {"source": self._source}
         if self._kind is SourceKind.DEVICE and sound:
             return "microphone", {"source": self._source}
         if self._kind is SourceKind.DEVICE:
@@ -89,12 +111,13 @@ class CaptureLoop:
         child = self._child = Child(module)
         for outlet in self._outlets.values():
             outlet.pass_attention_to(child.attend)
+            outlet.expect_sound = child.expect_sound
         if not self._stop.wait([child], START_S):
             raise CaptureError("The machine is too busy to start the capture.")
         child.receive()
         return child
 
-    def _follow(self, child: Child, connection: ChildConnection) -> None:
+    def _follow(self, child: Child, connection: SensorConnection) -> None:
         with ExitStack() as held:
             rivals = None
             while True:
@@ -141,6 +164,7 @@ class CaptureLoop:
             self._child = None
         for outlet in self._outlets.values():
             outlet.pass_attention_to(None)
+            outlet.expect_sound = None
 
 
 def _camera_request(device: Path) -> Header:

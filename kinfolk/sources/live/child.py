@@ -8,11 +8,14 @@ import select
 import socket
 import subprocess
 import sys
+import weakref
+from collections import deque
 from contextlib import suppress
 
 import av
 import numpy as np
 
+from kinfolk.sensing.vision.pixels import VideoPixels
 from kinfolk.sources.live.children import link
 from kinfolk.sources.live.children.link import CaptureError, Header
 from kinfolk.sources.live.children.pace import Attention
@@ -26,6 +29,8 @@ _REAP_S = 1.0
 """A process that is stuck in a driver cannot even be killed."""
 _PICTURE_BYTES = 16 << 20
 """Room for the largest bunch that a child sends. Only the pages in use take memory."""
+_SPARE_FRAMES = 2
+"""That nobody looks at any more. Fresh memory for a large frame costs five times its copying."""
 _CRASHED = "Its driver or decoder crashed. Check the device, or try another format."
 _SAMPLE_FORMATS = {1: "u8", 2: "s16", 4: "s32"}
 _MFD_CLOEXEC = 1
@@ -43,6 +48,7 @@ class Child:
     """Dies with the thread that started it."""
 
     def __init__(self, module: str) -> None:
+        self._spare: deque[av.VideoFrame] = deque(maxlen=_SPARE_FRAMES)
         self._packets, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, memory_file() as memory:
             memory.truncate(_PICTURE_BYTES)
@@ -72,17 +78,23 @@ class Child:
 
     def attend(self, attention: Attention) -> None:
         """For any thread, even once the child is dead."""
-        self._memory[0] = attention
+        self._memory[link.ATTENTION_BYTE] = attention
 
-    def take_pictures(self, headers: list[Header]) -> list[av.VideoFrame]:
+    def expect_sound(self, due_s: float) -> None:
+        """Have it gather the sound until then. For any thread, too."""
+        link.SOUND_DUE.pack_into(self._memory, link.SOUND_DUE_BYTE, due_s)
+
+    def take_pictures(self, headers: list[Header]) -> list[VideoPixels]:
         """Copy the pictures as they were decoded, and let the child write the next."""
         frames = [self._copy(header) for header in headers]
         self._send(link.TAKEN)
         return frames
 
-    def _copy(self, header: Header) -> av.VideoFrame:
-        width, height = header["size"]
-        frame = av.VideoFrame(width, height, header["format"])
+    def _copy(self, header: Header) -> VideoPixels:
+        shape = *header["size"], header["format"]
+        frame = self._spare.pop() if self._spare else av.VideoFrame(*shape)
+        if (frame.width, frame.height, frame.format.name) != shape:
+            frame = av.VideoFrame(*shape)
         frame.colorspace, frame.color_range = header["colours"]
         first = header["first_byte"]
         for plane, line_size in zip(frame.planes, header["line_sizes"], strict=True):
@@ -91,7 +103,9 @@ class Child:
             ours = np.ndarray((rows, plane.line_size), np.uint8, memoryview(plane))
             ours[:, :shared] = theirs[:, :shared]
             first += rows * line_size
-        return frame
+        pixels = VideoPixels(frame, header["aspect"])
+        weakref.finalize(pixels.first_plane, self._spare.append, frame)
+        return pixels
 
     def kill(self) -> None:
         """Return once the device is free."""

@@ -1,4 +1,4 @@
-"""One spell of a child's capture: its messages become events, and its silences become faults."""
+"""One spell of capture: its messages become events, and its silences become faults."""
 
 from collections.abc import Mapping
 
@@ -30,7 +30,7 @@ _REPEATING = (
 )
 
 
-class ChildConnection:
+class SensorConnection:
     def __init__(self, outlets: Mapping[Modality, Outlet], repeats: Repeats, now_s: float) -> None:
         self.delivered = False
         self.refused = False
@@ -50,23 +50,27 @@ class ChildConnection:
         match header["kind"]:
             case "pictures":
                 headers = header["pictures"]
-                for frame, own in zip(child.take_pictures(headers), headers, strict=True):
-                    self._see(VideoPixels(frame, own["aspect"]), own, now_s)
+                for pixels, own in zip(child.take_pictures(headers), headers, strict=True):
+                    self._see(pixels, own, now_s)
             case "sound":
-                end_s = self._stamp(Modality.VOICE, header, now_s)
-                if len(audio := to_mono(header, payload, self._mixer)):
-                    sound = Sound(end_s - len(audio) / SAMPLE_RATE_HZ, audio)
-                    self._put(Modality.VOICE, sound, now_s)
+                self.hear(header, payload, now_s)
             case "opened":
                 self._do_without(Modality.FACE, header["pictures"], "picture")
                 self._do_without(Modality.VOICE, header["sound"], "sound")
             case "awaiting":
-                modality = Modality(header["modality"])
-                self._why_silent[modality] = header["why"]
-                self._awaited_s[modality] = now_s + header["up_to_s"]
+                self.expect(Modality.FACE, header["why"], now_s + header["up_to_s"])
             case "failed":
                 self.refused = not self.delivered
                 raise CaptureError(header["detail"], busy=header["busy"], wait_s=header["wait_s"])
+
+    def hear(self, header: Header, pcm: bytes, now_s: float) -> None:
+        end_s = self._stamp(Modality.VOICE, header, now_s)
+        if len(audio := to_mono(header, pcm, self._mixer)):
+            self._put(Modality.VOICE, Sound(end_s - len(audio) / SAMPLE_RATE_HZ, audio), now_s)
+
+    def expect(self, modality: Modality, why_silent: str, until_s: float) -> None:
+        """Say how long the first picture or sound may take, and why it would not come."""
+        self._why_silent[modality], self._awaited_s[modality] = why_silent, until_s
 
     def is_worth_keeping(self, now_s: float) -> bool:
         """Report the sensors that have fallen silent. Raise if all have."""
@@ -79,7 +83,7 @@ class ChildConnection:
 
     def _see(self, pixels: VideoPixels, header: Header, now_s: float) -> None:
         at_s = self._stamp(Modality.FACE, header, now_s)
-        if self._repeats.is_dead(pixels, now_s, header["key"]):
+        if self._repeats.is_dead(pixels, now_s, header["key"], header["after_predicted"]):
             self._outlets[Modality.FACE].report(SensorState.UNAVAILABLE, _REPEATING)
         else:
             self._put(Modality.FACE, Frame(at_s, pixels), now_s)

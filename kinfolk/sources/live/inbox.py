@@ -5,7 +5,6 @@ import threading
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
-from kinfolk import clock
 from kinfolk.sensing.events import Frame, SensorEvent, Sound
 from kinfolk.words import Modality
 
@@ -29,7 +28,6 @@ class _Queue:
     events: deque[SensorEvent] = field(default_factory=deque)
     counts: Counter[type] = field(default_factory=Counter)
     spent_s: float = 0.0
-    sound_due_s: float = 0.0
     lost_s: dict[type, tuple[float, float]] = field(default_factory=dict)
     """When the last two hold-ups that lost events of a kind began."""
 
@@ -74,8 +72,7 @@ class Inbox:
                 self._waiting.append(room)
                 queue.spent_s = max(queue.spent_s, self._served_s - _CREDIT_S)
             queue.add(event)
-            if not isinstance(event, Sound) or clock.now_s() >= queue.sound_due_s:
-                self._arrival.notify()
+            self._arrival.notify()
 
     def get(self, timeout_s: float) -> tuple[str, SensorEvent] | None:
         with self._arrival:
@@ -92,11 +89,10 @@ class Inbox:
                 self._waiting.append(room)
             return room, event
 
-    def charge(self, room: str, spent_s: float, sound_due_s: float = 0.0) -> None:
-        """Count what a step took. Until it is due, sound ends no wait, but is found after one."""
+    def charge(self, room: str, spent_s: float) -> None:
+        """Count what a step took."""
         with self._arrival:
             self._queues[room].spent_s += spent_s
-            self._queues[room].sound_due_s = sound_due_s
 
     def wake(self) -> None:
         """Have `get` return nothing, at once, because there is more urgent work."""

@@ -24,6 +24,8 @@ class Outlet:
         self._name = f"The {modality.sensor} {describe(source)!r} in {room}"
         self.attention = Attention.WATCH
         self._source: Callable[[Attention], None] | None = None
+        self.expect_sound: Callable[[float], None] | None = None
+        """Tells the source until when it may gather sound."""
         self.state: SensorState | None = None
         self._detail = ""
         self._logged: SensorState | None = None

@@ -16,7 +16,7 @@ from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sources.files.media import Photo, open_media
 from kinfolk.sources.files.recordings import Recording
 from kinfolk.sources.live.addresses import describe
-from kinfolk.sources.live.children.pace import SOUND_CHUNK_S, Attention, Pace
+from kinfolk.sources.live.children.pace import SOUND_CHUNK_S, Pace
 from kinfolk.sources.live.outlet import Outlet
 from kinfolk.sources.live.stop_signal import Stop
 from kinfolk.values import SAMPLE_RATE_HZ
@@ -59,9 +59,7 @@ def _play(media: Photo | Recording, outlets: Mapping[Modality, Outlet], stop: St
     zero_s, pace = clock.now_s(), Pace()
     for due_s, event in _as_sensed(_events(media)):
         to = playing.get(Modality.FACE if isinstance(event, Frame) else Modality.VOICE)
-        if to and (
-            isinstance(event, Sound) or pace.admits(event.at_s, to.attention is Attention.REST)
-        ):
+        if to and (isinstance(event, Sound) or pace.admits(event.at_s, to.attention)):
             stop.sleep(zero_s + due_s - clock.now_s())
             if clock.now_s() > zero_s + due_s + _MAX_LATE_S:
                 zero_s = clock.now_s() - due_s

@@ -38,9 +38,11 @@ class Repeats:
     def __init__(self) -> None:
         self._exact, self._reencoded = _ExactRepeats(), _ReencodedRepeats()
 
-    def is_dead(self, pixels: Pixels, at_s: float, key_frame: bool) -> bool:
+    def is_dead(self, pixels: Pixels, at_s: float, key_frame: bool, after_predicted: bool) -> bool:
+        """`after_predicted` says that the stream had predicted frames since the last picture."""
         exact = self._exact.is_dead(pixels, at_s, key_frame)
-        return self._reencoded.is_dead(pixels, at_s, key_frame) or exact
+        # MJPEG, with key frames alone, can repeat most blocks of a living picture.
+        return self._reencoded.is_dead(pixels, at_s, key_frame and after_predicted) or exact
 
 
 class _ExactRepeats:
@@ -83,17 +85,14 @@ class _ReencodedRepeats:
 
     def __init__(self) -> None:
         self._key_frame: Grey | None = None
-        self._predicted_since = False
         self._suspected_s = 0.0
         self._first: Grey | None = None
         self._checked_s = float("-inf")
         self._dead = False
 
     def is_dead(self, pixels: Pixels, at_s: float, key_frame: bool) -> bool:
-        # MJPEG, with key frames alone, can repeat most blocks of a living picture.
-        if key_frame and self._predicted_since:
+        if key_frame:
             self._compare(pixels.grey(), at_s)
-        self._predicted_since = not key_frame
         if self._first is not None and (self._dead or at_s - self._checked_s >= _CHECK_EVERY_S):
             self._checked_s = at_s
             if _has_moved(pixels.grey(), self._first):

@@ -47,6 +47,12 @@ class Sensors:
         for outlet in self._outlets:
             outlet.attend(attention)
 
+    def expect_sound(self, due_s: float) -> None:
+        """Sound may be gathered until then, since each hand-over wakes two threads."""
+        for outlet in self._outlets:
+            if expect_sound := outlet.expect_sound:
+                expect_sound(due_s)
+
     def close(self) -> None:
         """Return when the devices are released."""
         threads, self._threads = self._threads, []

@@ -22,11 +22,14 @@ class Stop:
     def set(self) -> None:
         os.eventfd_write(self._signal.fileno(), 1)
 
-    def wait(self, files: Sequence[HasFile], timeout_s: float) -> list[HasFile]:
-        """Return the files that have something to read. Raise Stopped once told to stop."""
+    def wait(
+        self, files: Sequence[HasFile], timeout_s: float, event: int = select.POLLIN
+    ) -> list[HasFile]:
+        """Return the files that are ready, by default to read. Raise Stopped once told to stop."""
         waiting = select.poll()
-        for file in (self._signal, *files):
-            waiting.register(file, select.POLLIN)
+        waiting.register(self._signal, select.POLLIN)
+        for file in files:
+            waiting.register(file, event)
         ready = dict(waiting.poll(1000 * max(timeout_s, 0)))
         if self._signal.fileno() in ready:
             raise Stopped

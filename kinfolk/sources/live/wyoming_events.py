@@ -17,6 +17,8 @@ MAX_DATA_BYTES = 1 << 20
 MAX_PAYLOAD_BYTES = 1 << 20
 """Over 30 s of 16 kHz sound in one chunk."""
 MAX_EVENT_S = 10.0
+_MAX_HEADER_BYTES = 1 << 16
+_TOO_LONG = "It sent a header that is too long."
 
 
 class MalformedEventError(BadInputError):
@@ -33,21 +35,33 @@ async def read_event(reader: asyncio.StreamReader, within_s: float = MAX_EVENT_S
         return None
     try:
         async with asyncio.timeout(within_s):
-            header = _json_object(first + await reader.readuntil())
-            kind, data = header.get("type"), header.get("data") or {}
-            if not isinstance(kind, str) or not isinstance(data, dict):
-                raise MalformedEventError("It sent something that is not a Wyoming event.")
-            data_bytes = _length(header, "data_length", MAX_DATA_BYTES)
-            payload_bytes = _length(header, "payload_length", MAX_PAYLOAD_BYTES)
+            kind, data, data_bytes, payload_bytes = _header(first + await reader.readuntil())
             if data_bytes:
                 data |= _json_object(await reader.readexactly(data_bytes))
             return Event(kind, data, await reader.readexactly(payload_bytes) or None)
     except asyncio.LimitOverrunError:
-        raise MalformedEventError("It sent a header that is too long.") from None
+        raise MalformedEventError(_TOO_LONG) from None
     except asyncio.IncompleteReadError:
         raise MalformedEventError("It closed the connection in the middle of an event.") from None
     except TimeoutError:
         raise MalformedEventError(f"It took over {within_s:g} s to send one event.") from None
+
+
+def take_event(received: bytearray) -> Event | None:
+    """Remove the first event from what has been received, if all of it is there."""
+    if not (start := received.find(b"\n", 0, _MAX_HEADER_BYTES) + 1):
+        if len(received) >= _MAX_HEADER_BYTES:
+            raise MalformedEventError(_TOO_LONG)
+        return None
+    kind, data, data_bytes, payload_bytes = _header(received[:start])
+    middle = start + data_bytes
+    if len(received) < (end := middle + payload_bytes):
+        return None
+    if data_bytes:
+        data |= _json_object(received[start:middle])
+    payload = bytes(received[middle:end])
+    del received[:end]
+    return Event(kind, data, payload or None)
 
 
 def audio_chunk(event: Event) -> AudioChunk:
@@ -64,7 +78,17 @@ def audio_chunk(event: Event) -> AudioChunk:
     raise MalformedEventError("It sent sound in an impossible format.")
 
 
-def _json_object(text: bytes) -> dict[str, Any]:
+def _header(line: bytes | bytearray) -> tuple[str, dict[str, Any], int, int]:
+    """Return an event's type, its data so far, and the lengths of more data and of its payload."""
+    header = _json_object(line)
+    kind, data = header.get("type"), header.get("data") or {}
+    if not isinstance(kind, str) or not isinstance(data, dict):
+        raise MalformedEventError("It sent something that is not a Wyoming event.")
+    data_bytes = _length(header, "data_length", MAX_DATA_BYTES)
+    return kind, data, data_bytes, _length(header, "payload_length", MAX_PAYLOAD_BYTES)
+
+
+def _json_object(text: bytes | bytearray) -> dict[str, Any]:
     try:
         parsed = json.loads(text)
     except (ValueError, RecursionError):

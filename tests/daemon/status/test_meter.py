@@ -3,9 +3,11 @@
 from itertools import count, islice
 
 import cv2
+import numpy as np
 import pytest
 
 from kinfolk.clock import now_s
+from kinfolk.daemon.preview import preview
 from kinfolk.daemon.runner import Runner
 from kinfolk.daemon.status.meter import KEPT_S, MAX_VIEWS, RoomMeter
 from kinfolk.files import MediaFile
@@ -13,9 +15,11 @@ from kinfolk.frontends.status import gather
 from kinfolk.household.enrollments import enroll_files
 from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import StepResult
+from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import Frame, SensorChange, SensorState, Sound, Tick
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.sources.files.media import open_media
+from kinfolk.sources.live.children.pace import Attention
 from kinfolk.values import Box, Verdict
 from kinfolk.words import Modality
 from tests.support import samples
@@ -117,3 +121,23 @@ def test_a_television_is_named_as_what_lowers_the_share(hall, data):
     hall.runner.rooms["hall"].ignore([(0.25, 0.25, 0.5, 0.5)])
     programme = sorted(data.glob("sitcom/members/*/*.mp4"))[::5]
     assert topics(play(hall, programme, on_the_wall)) == {"television"}
+
+
+def test_a_camera_dozes_only_while_nobody_is_seen_or_heard_or_watches_its_preview(hall):
+    live, wall = hall.runner.rooms["hall"], ArrayPixels(np.full((120, 160, 3), 99, np.uint8))
+
+    def attention_after(from_s, seconds):
+        for index in range(4 * seconds):
+            live.step(Frame(from_s + index / 4, wall))
+        return live.attention
+
+    assert attention_after(now_s() - 3, 3) is Attention.DOZE
+    assert preview(live, {})
+    zero_s = now_s()
+    assert attention_after(zero_s, 3) is Attention.REST
+    assert attention_after(zero_s + 3, 4) is Attention.DOZE
+    live.step(CommandUnderWay(zero_s + 7, zero_s + 7))
+    assert live.attention is Attention.REST
+    assert attention_after(zero_s + 7, 7) is Attention.DOZE
+    live.read(True, zero_s + 14)
+    assert attention_after(zero_s + 14, 7) is Attention.REST

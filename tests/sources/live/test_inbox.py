@@ -1,4 +1,3 @@
-import math
 import threading
 
 import numpy as np
@@ -45,21 +44,6 @@ def test_an_event_from_another_thread_ends_the_wait():
     inbox = Inbox()
     threading.Timer(0.05, inbox.put, ["hall", Tick(1)]).start()
     assert inbox.get(60) == ("hall", Tick(1))
-
-
-def test_sound_that_may_wait_ends_no_wait_but_comes_with_the_next_frame():
-    inbox, taken = Inbox(), []
-    inbox.charge("hall", 0, sound_due_s=math.inf)
-    waiting = threading.Thread(target=lambda: taken.append(inbox.get(60)))
-    waiting.start()
-    while not inbox._arrival._waiters:
-        waiting.join(0.01)
-    inbox.put("hall", sound := Sound(0, None))
-    waiting.join(0.2)
-    assert not taken
-    inbox.put("hall", Frame(1, None))
-    waiting.join(60)
-    assert taken == [("hall", sound)]
 
 
 def serve(cost_s, seconds, sound_s=0.0):

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
-from kinfolk.sources.live.children.pace import Pace
+from kinfolk.sources.live.children.pace import Attention, Pace
 
 
 def admitted(times_s, resting=False):
     pace = Pace()
-    return sum(pace.admits(at_s, resting) for at_s in times_s)
+    return sum(
+        pace.admits(at_s, Attention.REST if resting else Attention.WATCH) for at_s in times_s
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def first_dead_s(level, key_frame=lambda index: True):
     repeats = Repeats()
     for index in range(25 * 60):
         pixels = ArrayPixels(np.full((8, 8, 3), level(index), np.uint8))
-        if repeats.is_dead(pixels, index / 25, key_frame(index)):
+        if repeats.is_dead(pixels, index / 25, key_frame(index), not key_frame(index - 1)):
             return index / 25
     return None
 
@@ -67,7 +67,7 @@ def dead_times_s(codec, pictures):
     return [
         index / FPS
         for index, frame in enumerate(through(codec, pictures))
-        if repeats.is_dead(VideoPixels(frame), index / FPS, frame.key_frame)
+        if repeats.is_dead(VideoPixels(frame), index / FPS, frame.key_frame, codec != "mjpeg")
     ]
 
 

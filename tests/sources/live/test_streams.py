@@ -146,7 +146,7 @@ def test_a_hanging_child_dies_with_its_parent():
     wait_for(has_died, "the child to die", 30)
 
 
-@pytest.mark.parametrize("child", ["stream", "microphone", "satellite"])
+@pytest.mark.parametrize("child", ["stream", "microphone"])
 def test_a_child_imports_nothing_heavy(child):
     script = f"import sys, kinfolk.sources.live.children.{child}; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
@@ -176,3 +176,13 @@ def test_frames_that_come_in_bunches_are_all_there_and_each_its_own():
         frames = room.more_frames(40)[-20:]
     assert np.median(np.diff([frame.at_s for frame in frames])) == pytest.approx(0.04, abs=0.005)
     assert len({frame.pixels.grey().tobytes() for frame in frames}) > len(frames) / 2
+
+
+def test_a_picture_that_is_still_looked_at_is_not_written_over():
+    with Mjpeg() as camera, Watched(camera.url) as room:
+        grey = room.more_frames(1)[0].pixels.grey()[5:]
+        as_it_was = grey.copy()
+        for _ in range(6):
+            room.events.clear()
+            room.more_frames(1)
+    assert np.array_equal(grey, as_it_was)

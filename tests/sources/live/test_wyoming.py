@@ -1,5 +1,7 @@
 import asyncio
 import io
+import math
+import socket
 import threading
 from functools import partial
 
@@ -9,11 +11,16 @@ from hypothesis import strategies as st
 from wyoming.audio import AudioChunk, AudioStart
 from wyoming.event import Event, write_event
 
-from kinfolk.sensing.events import SensorState
+from kinfolk.sensing.events import SensorState, Sound
 from kinfolk.sources.live import connection
-from kinfolk.sources.live.wyoming_events import MalformedEventError, audio_chunk, read_event
+from kinfolk.sources.live.wyoming_events import (
+    MalformedEventError,
+    audio_chunk,
+    read_event,
+    take_event,
+)
 from kinfolk.words import Modality
-from tests.support.sensors import Watched, pitch_hz
+from tests.support.sensors import Watched, capturing_children, pitch_hz
 from tests.support.wyoming_microphone import WyomingMicrophone, tone
 
 VOICE = Modality.VOICE
@@ -35,6 +42,11 @@ def test_what_the_wyoming_package_writes_is_read_back(kind, data, payload):
     written = io.BytesIO()
     write_event(Event(kind, data, payload), written)
     assert read(written.getvalue()) == Event(kind, data, payload)
+    received, taken = bytearray(), []
+    for byte in 2 * written.getvalue():
+        received.append(byte)
+        taken += filter(None, [take_event(received)])
+    assert (taken, received) == (2 * [Event(kind, data, payload)], b"")
 
 
 def test_a_connection_that_closes_between_events_is_no_fault():
@@ -106,8 +118,13 @@ def test_an_endless_peer_is_cut_off_with_one_line_and_heard_once_it_behaves(spea
     assert logged() == ["WARNING", "INFO"]
 
 
-def test_a_flood_of_sound_is_cut_off():
-    flood = partial(endless_events, event=AudioChunk(16_000, 2, 1, bytes(320_000)).event())
+@pytest.mark.parametrize(
+    "event",
+    [AudioChunk(16_000, 2, 1, bytes(320_000)).event(), Event("info", {"text": "x" * 900_000})],
+    ids=["sound", "text"],
+)
+def test_a_flood_is_cut_off(event):
+    flood = partial(endless_events, event=event)
     with WyomingMicrophone(flood) as microphone, Watched(microphone=microphone.url) as room:
         assert "faster" in room.until_state(VOICE, SensorState.UNAVAILABLE).detail
 
@@ -128,3 +145,23 @@ def test_a_server_whose_recorder_cannot_have_the_device_is_named_as_the_cause(mo
     with WyomingMicrophone(start_and_keep_silent) as server, Watched(microphone=server.url) as room:
         room.until(lambda: any("dsnoop" in change.detail for change in room.changes(VOICE)), 20)
         over.set()
+
+
+def test_sound_that_is_not_due_comes_in_long_chunks_and_with_no_child():
+    with WyomingMicrophone(tone) as microphone, Watched(microphone=microphone.url) as room:
+        for _ in range(5):
+            room.more_sound(0.001)
+            room.sensors.expect_sound(math.inf)
+        assert not capturing_children()
+    assert max(len(sound.audio) for sound in room.of(Sound)[1:]) > 0.16 * 16_000
+
+
+def test_a_pause_does_not_wait_for_a_microphone_that_does_not_answer():
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as server:
+        host, port = server.getsockname()
+        with socket.create_connection((host, port)):  # It fills the queue.
+            before = set(threading.enumerate())
+            with Watched(microphone=f"tcp://{host}:{port}"):
+                (sensor,) = set(threading.enumerate()) - before
+                sensor.join(0.2)
+            assert not sensor.is_alive()

@@ -10,6 +10,7 @@ import os
 import resource
 import signal
 import socket
+import struct
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,14 +18,16 @@ from typing import Any, TypeAlias
 
 from kinfolk import clock
 from kinfolk.errors import KinfolkError
-from kinfolk.sources.live.children.pace import BUNCH_S, SOUND_CHUNK_S, Attention
+from kinfolk.sources.live.children.pace import BUNCH_S, Attention, sound_chunk_s
 
 MAX_SOUND_BYTES = 65_536
 MAX_PACKET_BYTES = 2 * MAX_SOUND_BYTES
 TAKEN = b"t"
 """The parent's answer to pictures, which gives the shared memory back."""
 _FIRST_PICTURE_BYTE = 64
-"""The memory's first byte is the parent's attention, which may change at any moment."""
+"""Before it is what the parent wants, which may change at any moment."""
+ATTENTION_BYTE, SOUND_DUE_BYTE = 0, 8
+SOUND_DUE = struct.Struct("d")
 _BUNCH_PICTURES, _BUNCH_BYTES = 8, 2_500_000
 _PR_SET_PDEATHSIG = 1
 
@@ -70,7 +73,7 @@ class Parent:
 
     @property
     def attention(self) -> Attention:
-        return Attention(os.pread(self._pictures_fd, 1, 0)[0])
+        return Attention(os.pread(self._pictures_fd, 1, ATTENTION_BYTE)[0])
 
     def send_picture(self, planes: Sequence[memoryview], **fields: object) -> None:
         self._take_back_memory()
@@ -92,9 +95,11 @@ class Parent:
         self._heard_s = (self._heard_s if start_s is None else start_s) + len(pcm) / bytes_per_s
         self._unsent = self._unsent + pcm if layout == self._layout else pcm
         self._layout = layout
-        if len(self._unsent) < 0.9 * SOUND_CHUNK_S * bytes_per_s:
-            return
         arrived_s, size = clock.now_s(), MAX_SOUND_BYTES // stride * stride
+        unsent_s = len(self._unsent) / bytes_per_s
+        (due_s,) = SOUND_DUE.unpack(os.pread(self._pictures_fd, SOUND_DUE.size, SOUND_DUE_BYTE))
+        if unsent_s < sound_chunk_s(due_s - arrived_s + unsent_s):
+            return
         while self._unsent:
             part, self._unsent = self._unsent[:size], self._unsent[size:]
             stream_s = self._heard_s - len(self._unsent) / bytes_per_s

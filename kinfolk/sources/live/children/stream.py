@@ -3,20 +3,21 @@
 import errno
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import av
 import av.error
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from kinfolk import clock
 from kinfolk.sources.containers import open_container
+from kinfolk.sources.live.children.decoders import Arrived, Decoded, IntraDecoder, PredictiveDecoder
 from kinfolk.sources.live.children.link import CaptureError, Parent, serve
-from kinfolk.sources.live.children.pace import Attention, Pace
 from kinfolk.sources.live.children.refusals import explain, explain_login
 from kinfolk.sources.live.urls import Url
 
@@ -58,7 +59,7 @@ def capture(parent: Parent, source: str, pictures: bool, sound: bool, device: bo
             sent = _relay(container, parent, pictures, sound)
             is_snapshot = sent == 1 and container.format.name in _PHOTO_FORMATS
         while is_snapshot:
-            resting = parent.attention is Attention.REST or not sent
+            resting = parent.attention.rests or not sent
             pause_s = _RESTING_SNAPSHOT_S if resting else _SNAPSHOT_S
             time.sleep(max(asked_s + pause_s - clock.now_s(), 0))
             asked_s, sent = clock.now_s(), 0
@@ -101,34 +102,19 @@ def _relay(container: InputContainer, parent: Parent, pictures: bool, sound: boo
     if not videos and not audios:
         raise CaptureError(f"The stream has no {'picture' if pictures else 'sound'}.")
     parent.send("opened", pictures=bool(videos), sound=bool(audios))
-    aspect = 1.0
-    for video in videos:
-        video.codec_context.thread_count = 1  # Each further thread holds a frame back.
-        aspect = min(max(float(video.sample_aspect_ratio or 1), 0.25), 4)
-    timed = container.format.name not in _UNTIMED_FORMATS
-    sender = _Sender(parent, aspect)
+    eye = _PictureSender(parent, videos[0], container.format.name) if videos else None
+    resampler = av.AudioResampler("s16")
     zero_s = clock.now_s() - (container.start_time or 0) / av.time_base
-    started = False
+    is_recording = bool(container.duration)  # On a server, and it would come all at once.
     for packet in _until_closed(container.demux([*videos, *audios])):
-        if packet.stream.type == "video" and not started:
-            started = True
-            if not packet.is_keyframe:
-                parent.send("awaiting", modality="face", why=_NO_KEY_FRAME, up_to_s=_KEY_FRAME_S)
-        if container.duration:  # A recording on a server, which would come all at once.
+        if is_recording:
             due_s = zero_s + (_seconds(packet.dts, packet.time_base) or 0)
             time.sleep(min(max(due_s - clock.now_s(), 0), 1))
-        arrived_s = clock.now_s()
-        try:
-            frames = packet.decode()
-        except av.error.InvalidDataError:
-            continue  # Joining between key frames gives some. Only bad ones count as a stall.
-        for frame in frames:
-            if isinstance(frame, av.VideoFrame):
-                stream_s = _seconds(frame.pts, frame.time_base) if timed else None
-                sender.picture(frame, arrived_s if stream_s is None else stream_s, arrived_s)
-            elif isinstance(frame, av.AudioFrame):
-                sender.sound(frame, _seconds(frame.pts, frame.time_base))
-    return sender.pictures
+        if eye and packet.stream is videos[0]:
+            eye.take(cast("av.Packet[av.VideoStream]", packet))
+        else:
+            _send_sound(parent, cast("av.Packet[av.AudioStream]", packet), resampler)
+    return eye.sent if eye else 0
 
 
 def _until_closed(packets: Iterator[_Packet]) -> Iterator[_Packet]:
@@ -143,41 +129,59 @@ def _seconds(pts: int | None, time_base: Fraction | None) -> float | None:
     return None if pts is None or time_base is None else pts * float(time_base)
 
 
-class _Sender:
-    def __init__(self, parent: Parent, aspect: float) -> None:
-        self._parent, self._aspect = parent, aspect
-        self.pictures = 0
-        self._pace = Pace()
-        self._key_passed = False
-        self._resampler = av.AudioResampler("s16")
+class _PictureSender:
+    def __init__(self, parent: Parent, video: av.VideoStream, container_format: str) -> None:
+        self.sent = 0
+        self._parent, self._started = parent, False
+        self._aspect = min(max(float(video.sample_aspect_ratio or 1), 0.25), 4)
+        self._reformatter = VideoReformatter()
+        codec = video.codec_context
+        codec.thread_count = 1  # Each further thread holds a frame back.
+        time_base = None if container_format in _UNTIMED_FORMATS else video.time_base
+        kind = IntraDecoder if codec.codec.intra_only else PredictiveDecoder
+        self._decoder = kind(codec, time_base)
 
-    def picture(self, frame: av.VideoFrame, stream_s: float, arrived_s: float) -> None:
-        self.pictures += 1
-        self._key_passed |= frame.key_frame
-        if not self._pace.admits(stream_s, self._parent.attention is Attention.REST):
-            return
-        key, self._key_passed = self._key_passed, False
+    def take(self, packet: "av.Packet[av.VideoStream]") -> None:
+        if not (self._started or packet.is_keyframe):
+            self._parent.send("awaiting", why=_NO_KEY_FRAME, up_to_s=_KEY_FRAME_S)
+        self._started = True
+        for decoded in self._decoder.take(Arrived(packet, clock.now_s()), self._parent.attention):
+            self._send(decoded)
+
+    def _send(self, decoded: Decoded) -> None:
+        self.sent += 1
+        frame = decoded.frame
         scale = min(1, MAX_SIDE_PX / max(frame.width, frame.height))
         if scale < 1 or frame.format.name not in _PLAIN_FORMATS:
             width, height = (2 * round(side * scale / 2) for side in (frame.width, frame.height))
-            frame = frame.reformat(width, height, "yuv420p", interpolation="AREA", threads=1)
+            frame = self._reformatter.reformat(
+                frame, width, height, "yuv420p", interpolation="AREA", threads=1
+            )
+        planes = frame.planes
         self._parent.send_picture(
-            [memoryview(plane) for plane in frame.planes],
-            stream_s=stream_s,
-            arrived_s=arrived_s,
+            [memoryview(plane) for plane in planes],
+            stream_s=decoded.stream_s,
+            arrived_s=decoded.arrived_s,
             size=(frame.width, frame.height),
             format=frame.format.name,
             colours=(frame.colorspace, frame.color_range),
-            line_sizes=[plane.line_size for plane in frame.planes],
+            line_sizes=[plane.line_size for plane in planes],
             aspect=self._aspect,
-            key=key,
+            key=decoded.key,
+            after_predicted=decoded.after_predicted,
         )
 
-    def sound(self, frame: av.AudioFrame, stream_s: float | None) -> None:
-        for packed in self._resampler.resample(frame):
-            channels = packed.layout.nb_channels
-            pcm = bytes(packed.planes[0])[: packed.samples * channels * 2]
-            self._parent.send_sound(pcm, packed.sample_rate, 2, channels, stream_s)
+
+def _send_sound(
+    parent: Parent, packet: "av.Packet[av.AudioStream]", resampler: av.AudioResampler
+) -> None:
+    with suppress(av.error.InvalidDataError):
+        for frame in packet.decode():
+            stream_s = _seconds(frame.pts, frame.time_base)
+            for packed in resampler.resample(frame):
+                channels = packed.layout.nb_channels
+                pcm = bytes(packed.planes[0])[: packed.samples * channels * 2]
+                parent.send_sound(pcm, packed.sample_rate, 2, channels, stream_s)
 
 
 if __name__ == "__main__":
