@@ -10,6 +10,8 @@ EYES_AND_MOUTH = np.array([[1, 1, 0, 0, 0], [0, 0, 0, 1, 1]], np.float32) / 2
 """Times five landmarks, it gives the middle of the eyes and that of the mouth."""
 _PROFILE_NOSE_ASIDE = 0.25
 """In distances between the eyes. 98% of CFP's profiles pass. Lower, more faces cost two runs."""
+_MAX_NOSE_ASIDE, _MAX_NOSE_DOWN, _MIN_EYES_APART = 0.24, 0.625, 0.76
+"""Of a frontal face. About 93% of LFW's faces pass, and 5% of CFP's profiles."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class HeadPose:
         down = mouth - eyes if abs(mouth - eyes) >= 1 else 1j
         nose, across = (landmarks[2] @ [1, 1j] - eyes) / down, landmarks[1] - landmarks[0]
         return cls(abs(nose.imag), nose.real, float(np.linalg.norm(across) / abs(down)))
+
+    @property
+    def is_frontal(self) -> bool:
+        is_level = self.nose_aside < _MAX_NOSE_ASIDE and self.nose_down < _MAX_NOSE_DOWN
+        return bool(is_level and self.eyes_apart > _MIN_EYES_APART)
 
     @property
     def is_profile(self) -> bool:

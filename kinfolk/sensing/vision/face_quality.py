@@ -55,8 +55,6 @@ _DARK_LEVEL = 35
 _BRIGHT_LEVEL = 240
 _MIN_SHARPNESS = 0.19
 """LFW's faces score 0.28 to 0.48, and 0.16 when blurred by a twentieth of their width."""
-_MAX_NOSE_ASIDE, _MAX_NOSE_DOWN, _MIN_EYES_APART = 0.24, 0.625, 0.76
-"""In distances from eyes to mouth. About 93% of LFW's faces pass, and 5% of CFP's profiles."""
 
 
 def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Look]:
@@ -162,12 +160,7 @@ def take_look(
             pixels[part(box)] = _BLANK
     pixels[part(face.box)] = own
     flaws, pose = _flaws(picture, face), HeadPose.of(face.landmarks)
-    return Look(at_s, face.box, crop(), embedding, flaws, _is_frontal(pose), pose.is_profile)
-
-
-def _is_frontal(pose: HeadPose) -> bool:
-    is_level = pose.nose_aside < _MAX_NOSE_ASIDE and pose.nose_down < _MAX_NOSE_DOWN
-    return bool(is_level and pose.eyes_apart > _MIN_EYES_APART)
+    return Look(at_s, face.box, crop(), embedding, flaws, pose.is_frontal, pose.is_profile)
 
 
 def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:

@@ -106,7 +106,7 @@ class Tracker:
         return self._search.stirred_s
 
     def _news(self) -> set[object]:
-        return {(face.id, face.region, face.looks[-1], face.liveness.alive) for face in self.faces}
+        return {(face.id, face.place, face.looks[-1], face.liveness.alive) for face in self.faces}
 
     def _let_go(self, face: Tracklet) -> None:
         self.faces.remove(face)

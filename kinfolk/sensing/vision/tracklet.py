@@ -55,9 +55,9 @@ class Tracklet:
         self.resume(look, found, grey)
 
     @property
-    def region(self) -> Box:
-        """Round the face. Unlike its box, it stays put until the face has really moved."""
-        return self._patch.region
+    def place(self) -> Box:
+        """Where it is, as finely as anybody cares. A settled face's jitter is no news."""
+        return self._patch.region if self.steady else self.box
 
     @property
     def angle(self) -> float:
@@ -121,8 +121,8 @@ class Tracklet:
 
     def _stays_turned_aside(self) -> bool:
         """One more look at a profile that several have left nameless tells nothing new."""
-        profiles = sum(look.profile for look in self.looks)
-        return profiles == _KEPT_LOOKS and HeadPose.of(self._landmarks).is_profile
+        profiles = sum(look.profile and not look.frontal for look in self.looks)
+        return profiles == _KEPT_LOOKS and not HeadPose.of(self._landmarks).is_frontal
 
     def move_to(self, found: Detection, grey: Grey) -> None:
         self.box, self._landmarks, self._found_s = found.box, found.landmarks, self.last_s
