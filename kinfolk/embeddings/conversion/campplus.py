@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from kinfolk.embeddings.conversion.checkpoint import read_checkpoint
@@ -10,15 +11,19 @@ from kinfolk.embeddings.conversion.graph import Graph, Value
 
 _BLOCKS = ((12, 1), (24, 2), (16, 2))
 """The layers in each dense block, and their dilation."""
+_GROWTH = 32
+"""The channels that each of those layers adds."""
 _SEGMENT_STEPS = 100
 
 
 def convert(original: Path) -> onnx.ModelProto:
-    graph = Graph(read_checkpoint(original))
+    weights = read_checkpoint(original)
+    # onnxruntime fuses and vectorises only 2-D layers, so time is a picture of one row.
+    graph = Graph({name: w[:, :, None] if w.ndim == 3 else w for name, w in weights.items()})
     x = _head(graph, graph.input("bands", 1, 1, 80, "frames"))
-    x = _activate(graph, graph.convolve(x, "xvector.tdnn.linear", [2]), "xvector.tdnn.nonlinear")
-    steps = graph("Gather", graph("Shape", x), 2)
-    segments = graph("Div", graph("Range", 0, steps, 1), _SEGMENT_STEPS)
+    x = _activate(graph, graph.convolve(x, "xvector.tdnn.linear", [1, 2]), "xvector.tdnn.nonlinear")
+    steps = graph("Gather", graph("Shape", x), 3)
+    segments = _segments(graph, steps)
     for block, (layers, dilation) in enumerate(_BLOCKS, 1):
         for layer in range(1, layers + 1):
             grown = _dense(graph, x, f"xvector.block{block}.tdnnd{layer}", dilation, segments)
@@ -47,7 +52,14 @@ def _head(graph: Graph, x: Value) -> Value:
         past = graph.convolve(x, f"{stage}.0.shortcut.0", halve)
         x = residual(x, f"{stage}.0", graph.batch_norm(past, f"{stage}.0.shortcut.1"), halve)
         x = residual(x, f"{stage}.1", x, None)
-    return graph("Reshape", graph("Relu", step(x, "head", 2, halve)), [1, 320, -1])
+    return graph("Reshape", graph("Relu", step(x, "head", 2, halve)), [1, 320, 1, -1])
+
+
+def _segments(graph: Graph, steps: Value) -> Value:
+    """Return the matrix that spreads one value for each segment over that segment's steps."""
+    own = graph("Div", graph("Range", 0, steps, 1), _SEGMENT_STEPS)
+    every = graph("Unsqueeze", graph("Range", 0, graph("Add", graph("Gather", own, -1), 1), 1), [1])
+    return graph("Cast", graph("Equal", every, own), to=onnx.TensorProto.FLOAT)
 
 
 def _dense(graph: Graph, x: Value, layer: str, dilation: int, segments: Value) -> Value:
@@ -55,19 +67,20 @@ def _dense(graph: Graph, x: Value, layer: str, dilation: int, segments: Value) -
     mask = f"{layer}.cam_layer.linear"
     x = graph.convolve(_activate(graph, x, f"{layer}.nonlinear1"), f"{layer}.linear1")
     x = _activate(graph, x, f"{layer}.nonlinear2")
-    size = [_SEGMENT_STEPS]
-    near = graph("AveragePool", x, kernel_shape=size, strides=size, pads=[0, size[0] - 1])
+    size = [1, _SEGMENT_STEPS]
+    near = graph("AveragePool", x, kernel_shape=size, strides=size, pads=[0, 0, 0, size[1] - 1])
     context = graph("Add", near, graph("GlobalAveragePool", x))
     context = graph.convolve(graph("Relu", graph.convolve(context, f"{mask}1")), f"{mask}2")
-    gate = graph("Gather", graph("Sigmoid", context), segments, axis=2)
+    gate = graph("MatMul", graph("Sigmoid", context), segments)
     local = graph.convolve(x, f"{mask}_local", dilation=dilation)
-    return graph("Mul", local, gate)
+    # This layer changes no value, but keeps the block in the layout in which convolutions run.
+    return graph("Conv", graph("Mul", local, gate), np.ones((_GROWTH, 1, 1, 1)), group=_GROWTH)
 
 
 def _statistics(graph: Graph, x: Value, steps: Value) -> Value:
     """Return each channel's mean and sample standard deviation over time."""
     mean = graph("GlobalAveragePool", x)
-    squares = graph("ReduceSumSquare", graph("Sub", x, mean), axes=[2])
+    squares = graph("ReduceSumSquare", graph("Sub", x, mean), axes=[3])
     freedom = graph("Cast", graph("Sub", steps, 1), to=onnx.TensorProto.FLOAT)
     return graph("Concat", mean, graph("Sqrt", graph("Div", squares, freedom)), axis=1)
 

@@ -24,9 +24,10 @@ def sweep_between(
     in_room = count(stirred & room)
     if in_room < _STIRRED_SHARE * count(room) and count(stirred) < room.size / 2:
         return False, None
-    (across, down), peak = cv2.phaseCorrelate(before.edges * room, now.edges * room)
-    if peak > _SLIDE_PEAK and math.hypot(across, down) > 0.5 and count(room) > room.size / 4:
-        return True, (across, down)
+    if count(room) > room.size / 4:
+        (across, down), peak = cv2.phaseCorrelate(before.edges * room, now.edges * room)
+        if peak > _SLIDE_PEAK and math.hypot(across, down) > 0.5:
+            return True, (across, down)
     # With little of the room in view, somebody who is not followed yet can stir most of it.
     is_crowded = count(room) < 0.6 * room.size
     is_cut = count(stirred) > _UPSET_SHARE * room.size if is_crowded else in_room > count(room) / 2
