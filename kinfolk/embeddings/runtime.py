@@ -66,8 +66,8 @@ def reuse_memory() -> None:
 def hold_little_memory() -> None:
     """Have the C library return the networks' large buffers at once, which it otherwise keeps.
 
-    That spares the daemon 30 MB, for half a percent of a core while somebody talks.
+    The limits let it keep what one face needs. Fresh pages would make that take twice as long.
     """
     library = ctypes.CDLL(None)
-    library.mallopt(_M_MMAP_THRESHOLD, 1_500_000)
-    library.mallopt(_M_TRIM_THRESHOLD, 6_000_000)
+    library.mallopt(_M_MMAP_THRESHOLD, 4_000_000)
+    library.mallopt(_M_TRIM_THRESHOLD, 12_000_000)
