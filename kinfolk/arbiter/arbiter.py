@@ -187,7 +187,7 @@ class Arbiter:
             self._visitors.append(visitor)
 
     def _times_met(self, visitor: Stranger) -> int:
-        same = {m: self.galleries.calibrations[m].sure.similarity for m in Modality}
+        same = {m: self.galleries.calibrations[m].same_similarity for m in Modality}
         return sum(
             all(known[m].embedding @ visitor[m].embedding >= same[m] for m in Modality)
             for known in self._visitors

@@ -264,7 +264,7 @@ def test_a_visitor_who_talks_all_evening_does_not_crowd_out_the_others(world, ar
     for _ in range(MAX_STRANGERS):
         consider(arbiter, world.utterance("talker"), [world.track("talker")])
     assert arbiter.strangers()[VOICE][0] is first
-    assert MAX_TIMES_MET < len(arbiter.strangers()[VOICE]) < 2 * MAX_TIMES_MET
+    assert len(arbiter.strangers()[VOICE]) == 1 + MAX_TIMES_MET
 
 
 def test_a_visitor_who_enrolls_is_a_stranger_no_longer(world, arbiter):

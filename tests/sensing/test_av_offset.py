@@ -41,6 +41,14 @@ def test_saved_offset_comes_back_and_is_replaced_when_stale():
     assert offset.offset_s == pytest.approx(1.2, abs=0.02)
 
 
+def test_offset_that_keeps_being_confirmed_is_checked_less_often_but_never_left_alone():
+    def spared(offset):
+        return next(n for n in range(100) if offset.wants_evidence())
+
+    assert 0 < spared(taught(*[0.2] * 3)) < spared(taught(*[0.2] * 30)) <= 16
+    assert spared(taught(*[0.2] * 30, 1.2)) == 0
+
+
 def test_reconnection_makes_it_unknown_and_eager():
     offset = taught(0.2, 0.2, 0.2)
     assert not offset.wants_evidence()

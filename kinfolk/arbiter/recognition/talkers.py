@@ -14,6 +14,7 @@ SPOKE = 0.5
 _CHATTING = 0.25
 """The share of other people's utterances during which somebody's own mouth talks."""
 _LEAD = 1.0
+_SURELY_TALKING = 30.0
 
 
 def lip_evidence(lips: Lips, track: Track) -> float:
@@ -29,7 +30,16 @@ def joined(talking: float, synchrony: float) -> float:
 
 def is_talker(encounter: Encounter, track: Track) -> bool:
     """Whether this face seems to speak, and no other does nearly as much. It is no proof."""
-    own = lip_evidence(encounter.lips, track)
+    lips = encounter.lips
+    if _is_below(SPOKE, lips, track):
+        return False
     others = [t for t in encounter.tracks if t.id != track.id and t.overlaps(track)]
     rivals = sorted(others, key=lambda t: -t.box.area)[: MAX_FACES_CHECKED - 1]
-    return own > SPOKE and all(lip_evidence(encounter.lips, t) < own - _LEAD for t in rivals)
+    return all(_is_below(lip_evidence(lips, track) - _LEAD, lips, rival) for rival in rivals)
+
+
+def _is_below(bound: float, lips: Lips, track: Track) -> bool:
+    """Synchrony is cheaper than the network, and often settles it alone."""
+    return (
+        joined(_SURELY_TALKING, lips.synchrony(track)) < bound or lip_evidence(lips, track) < bound
+    )

@@ -22,7 +22,8 @@ _SHIFT_CHANCE = 0.1
 """That the lag has changed between two encounters. This is what lets a stale one be replaced."""
 _KEPT_ON_RECONNECTING = 0.3
 _KNOWN_SHARE = 0.8
-_SPARED_PAIRS = 4
+_SPARED_PAIRS, _MAX_CONFIRMATIONS = 4, 4
+"""So many more pairs are spared for each confirmation in a row."""
 _JITTER = np.array([0.15, 0.7, 0.15])
 
 
@@ -31,7 +32,7 @@ class AvOffset:
 
     def __init__(self, saved: Sequence[float] = ()) -> None:
         self._chances = _UNKNOWN
-        self._spared = 0
+        self._spared = self._confirmations = 0
         chances = np.array(saved, float)
         if chances.shape == LAGS_S.shape and (chances > 0).all() and np.isfinite(chances).all():
             self._chances = chances / chances.sum()
@@ -70,14 +71,15 @@ class AvOffset:
         if not np.ptp(evidence):
             return
         confirmed = self.offset_s is not None and self.weigh(evidence) > 0
-        self._spared = _SPARED_PAIRS if confirmed else 0
+        self._confirmations = min(self._confirmations + 1, _MAX_CONFIRMATIONS) if confirmed else 0
+        self._spared = _SPARED_PAIRS * self._confirmations
         joint = evidence + np.log(self._chances)
         self._chances = np.exp(joint - np.logaddexp.reduce(joint))
         self._keep(1 - _SHIFT_CHANCE)
 
     def doubt(self) -> None:
         """A sensor has reconnected, and may lag differently now."""
-        self._spared = 0
+        self._spared = self._confirmations = 0
         if self._chances is not _UNKNOWN:
             self._keep(_KEPT_ON_RECONNECTING)
 
