@@ -70,12 +70,14 @@ class AvOffset:
         """Take in a pair that is known to be true."""
         if not np.ptp(evidence):
             return
-        confirmed = self.offset_s is not None and self.weigh(evidence) > 0
-        self._confirmations = min(self._confirmations + 1, _MAX_CONFIRMATIONS) if confirmed else 0
-        self._spared = _SPARED_PAIRS * self._confirmations
+        before_s, fits = self.offset_s, self.weigh(evidence) > 0
         joint = evidence + np.log(self._chances)
         self._chances = np.exp(joint - np.logaddexp.reduce(joint))
         self._keep(1 - _SHIFT_CHANCE)
+        now_s = self.offset_s
+        holds = before_s is not None and now_s is not None and abs(now_s - before_s) < 2 * STEP_S
+        self._confirmations = min(self._confirmations + 1, _MAX_CONFIRMATIONS) * (fits and holds)
+        self._spared = _SPARED_PAIRS * self._confirmations
 
     def doubt(self) -> None:
         """A sensor has reconnected, and may lag differently now."""
