@@ -122,6 +122,13 @@ def test_a_resting_mjpeg_camera_has_only_the_wanted_pictures_decoded():
     assert seen.decoded[-1] == len(seen.pictures) == FPS
 
 
+@pytest.mark.parametrize("dark", [20, 21])
+def test_a_resting_mjpeg_camera_gives_a_sudden_change_at_once(dark):
+    camera = CAMERAS["MJPEG"]
+    packets = filmed(camera, [ROOM // 8] * dark + [ROOM] * 3)
+    assert watch(camera, packets, lambda at_s: Attention.REST).since(dark / FPS)[0][0] == dark / FPS
+
+
 @pytest.mark.parametrize("keys", ["keyint=40", "keyint=20:intra-refresh=1"])
 def test_nothing_is_held_where_key_frames_are_rare_or_spread_out(keys):
     camera = "libx264", {"tune": "zerolatency", "x264-params": f"{X26X}:{keys}"}

@@ -1,6 +1,7 @@
 """From a camera's packets to the pictures that are wanted, with as little decoding as it takes."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -18,6 +19,10 @@ _SPAN_S = 0.9
 MAX_HELD_S = 2.4
 """Key frames that are further apart would show a newcomer too late, so all frames are decoded."""
 _MAX_HELD = 150
+_LEAP, _LEAP_SIZES = 3, 8
+"""A leap in the packets' size is so many times the range of so many sizes before it."""
+_AFTER_LEAP_S = 0.15
+"""All frames are wanted for this long, which the daemon takes to find a face and ask for them."""
 
 
 class Arrived(NamedTuple):
@@ -55,7 +60,11 @@ class _Decoder:
 class IntraDecoder(_Decoder):
     """For MJPEG and the like, where a picture that is not wanted need not be read."""
 
-    _is_still = False
+    def __init__(self, codec: VideoCodecContext, time_base: Fraction | None) -> None:
+        super().__init__(codec, time_base)
+        self._is_still = False
+        self._leapt_s = -math.inf
+        self._sizes: deque[int] = deque(maxlen=_LEAP_SIZES)
 
     def take(self, arrived: Arrived, attention: Attention) -> Iterator[Decoded]:
         packet, at_s = arrived
@@ -66,6 +75,10 @@ class IntraDecoder(_Decoder):
         else:
             self._is_still = False
             self._stillness.drop_span()
+        if self._leaps(packet.size):
+            self._leapt_s = at_s
+        if at_s - self._leapt_s < _AFTER_LEAP_S:
+            attention = Attention.WATCH
         stream_s = self._stream_s(packet.pts, at_s)
         if (self._is_still and not ends_span) or not self._pace.admits(stream_s, attention):
             return
@@ -74,6 +87,15 @@ class IntraDecoder(_Decoder):
             if ends_span:
                 self._span_began_s = at_s
                 self._is_still = self._stillness.end_span(frame) and self._stillness.sizes_vary
+
+    def _leaps(self, size: int) -> bool:
+        """A sudden change, as when a light comes on, need not wait for the next turn."""
+        least, most = min(self._sizes, default=0), max(self._sizes, default=0)
+        leaps = len(self._sizes) == _LEAP_SIZES and abs(size - self._sizes[-1]) > _LEAP * (
+            most - least
+        )
+        self._sizes.append(size)
+        return leaps
 
 
 class PredictiveDecoder(_Decoder):
