@@ -34,6 +34,8 @@ def find_files(paths: Iterable[str]) -> list[MediaFile]:
     for path in paths:
         if re.match(r"\w+://", path):  # Not repeated, for it may hold a password.
             raise BadInputError("A URL is not a file. Give a stream to --camera or --microphone.")
+        if not path:
+            raise BadInputError("A path is empty. Name a file or a folder.")
         before = len(found)
         for file in _walk(path, visited=set()):
             found.append(file)

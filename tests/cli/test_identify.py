@@ -81,3 +81,8 @@ def test_a_photo_is_named_without_what_only_recordings_and_fitting_need(enrolled
     imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert "onnxruntime" in imported
     assert not imported & {"av", "sklearn", "scipy", "aiohttp", "kinfolk.pipeline.pipeline"}
+
+
+def test_an_empty_path_is_called_so(kinfolk):
+    for words in ("enroll", "Ada"), ("identify",), ("index",), ("replay",):
+        assert "A path is empty" in kinfolk(*words, "", status=1).err

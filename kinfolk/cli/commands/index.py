@@ -44,7 +44,7 @@ def index(
     from kinfolk.offline.export.formats import FORMATS
     from kinfolk.offline.index import index_file
 
-    if Path(video).is_dir():
+    if os.path.isdir(video):  # noqa: PTH112 - to `Path`, nothing is the current folder
         raise BadInputError(f"{video} is a folder. Name one video or recording.")
     for path in output or ():
         if path.suffix.lower() not in FORMATS:
