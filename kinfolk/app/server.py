@@ -18,7 +18,7 @@ from kinfolk.app.settings_watch import Following, stamp_of
 from kinfolk.app.workers import Workers
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
-from kinfolk.embeddings.runtime import hold_little_memory
+from kinfolk.embeddings.runtime import avoid_holes, hold_little_memory
 from kinfolk.errors import RefusedError
 from kinfolk.frontends import systemd
 from kinfolk.frontends.api import Api
@@ -49,8 +49,9 @@ def serve(
         if isinstance(opened, Remote) or Remote.dial(home):  # Ours, or the system's.
             raise RefusedError("Kinfolk is already running. Ask it with `kinfolk who`.")
         networks = opened.household.networks
-        hold_little_memory()
+        avoid_holes()
         networks.load()
+        hold_little_memory()
         opened.runner = Runner(opened.household, opened.control)
         gc.freeze()  # Spares the collector, and so every query, a walk through the libraries.
         sys.setswitchinterval(SWITCH_INTERVAL_S)

@@ -4,6 +4,7 @@ import importlib
 import os
 import pkgutil
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated
@@ -20,9 +21,11 @@ from kinfolk.errors import KinfolkError
 
 def build_app(word: str = "") -> typer.Typer:
     """Given the name of a command, build that one alone, which starts much sooner."""
-    groups = _groups(commands)
-    asked = [group for group in groups if word in map(_name, group.registered_commands)]
-    app = _joined(asked or groups, "Tells a home who is there and who is speaking.")
+    groups = _groups(commands, first=word)
+    asked = next((g for g in groups if word in map(_name, g.registered_commands)), None)
+    app = _joined(
+        [asked] if asked else _groups(commands), "Tells a home who is there and who is speaking."
+    )
     if not asked:
         about = "Measure Kinfolk, and compare it with other methods."
         app.add_typer(_joined(_groups(lab), about), name="lab")
@@ -54,16 +57,18 @@ def _explain(error: Exception) -> str:
     return f"Unexpected {type(error).__name__}: {error}. Add --debug to see where."
 
 
-def _groups(package: ModuleType) -> list[typer.Typer]:
+def _groups(package: ModuleType, first: str = "") -> Iterator[typer.Typer]:
+    """Import each when it is reached. Many a command is in the module of its own name."""
     names = (m.name for m in pkgutil.iter_modules(package.__path__) if not m.name.startswith("_"))
-    return [importlib.import_module(f"{package.__name__}.{name}").app for name in names]
+    for name in sorted(names, key=lambda name: name != first):
+        yield importlib.import_module(f"{package.__name__}.{name}").app
 
 
 def _name(command: typer.models.CommandInfo) -> str | None:
     return command.name or getattr(command.callback, "__name__", None)
 
 
-def _joined(groups: list[typer.Typer], help: str) -> typer.Typer:
+def _joined(groups: Iterable[typer.Typer], help: str) -> typer.Typer:
     app = typer.Typer(
         help=help, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )

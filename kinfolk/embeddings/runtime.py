@@ -63,6 +63,15 @@ def reuse_memory() -> None:
     library.mallopt(_M_TRIM_THRESHOLD, 300_000_000)
 
 
+def avoid_holes() -> None:
+    """Give each weight that is loaded pages of its own, until `hold_little_memory`.
+
+    In the heap, the copies that loading makes would leave 40 MB of holes between the weights.
+    The networks' buffers would then wander through them, and make them resident.
+    """
+    ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 16_000)
+
+
 def hold_little_memory() -> None:
     """Have the C library return the networks' large buffers at once, which it otherwise keeps.
 

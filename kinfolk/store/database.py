@@ -23,6 +23,7 @@ _PRAGMAS = (
     "journal_mode = DELETE",
     "secure_delete = ON",
     "temp_store = MEMORY",
+    "cache_size = -256",  # In kB. The kernel caches the file already.
     # With a rollback journal, only this level makes a commit outlast a power cut.
     "synchronous = EXTRA",
 )

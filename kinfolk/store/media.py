@@ -4,7 +4,6 @@ import io
 import wave
 
 import numpy as np
-from PIL import Image
 
 from kinfolk.values import SAMPLE_RATE_HZ, Clip, Crop, Landmarks, Vector
 
@@ -17,6 +16,8 @@ def encode(media: Crop | Clip, lossy: bool = False) -> tuple[bytes, bytes | None
     """Return a file's contents, and a crop's landmarks. `lossy` makes a crop a smaller JPEG."""
     contents = io.BytesIO()
     if isinstance(media, Crop):
+        from PIL import Image  # Most commands, and most hours of the daemon, need no picture.
+
         image = Image.fromarray(media.pixels[..., ::-1])
         image.save(contents, "JPEG" if lossy else "PNG", quality=_JPEG_QUALITY, compress_level=3)
         return contents.getvalue(), to_blob(media.landmarks)
@@ -30,6 +31,8 @@ def encode(media: Crop | Clip, lossy: bool = False) -> tuple[bytes, bytes | None
 
 def decode(contents: bytes, landmarks: bytes | None) -> Crop | Clip:
     if landmarks is not None:
+        from PIL import Image
+
         pixels = np.asarray(Image.open(io.BytesIO(contents), formats=["PNG", "JPEG"]))
         return Crop(pixels[..., ::-1].copy(), landmarks_in(landmarks))
     with wave.open(io.BytesIO(contents)) as sound:
