@@ -82,7 +82,8 @@ def undo(household: Household, since: float | None, expected: int | None) -> lis
     if since is not None and since < time.time() - (UNDO_DAYS + 1) * DAY_S:
         raise RefusedError(f"Only the last {UNDO_DAYS} days can be undone. Choose a later date.")
     with household.lock:
-        changes = [change for change in history.changes() if change.can_undo]
+        recent = history.changes(since=time.time() - UNDO_DAYS * DAY_S)
+        changes = [change for change in recent if change.can_undo]
         changes = changes[:1] if since is None else [c for c in changes if c.at >= since]
         if not changes:
             span = f"in the last {UNDO_DAYS} days" if since is None else "since then"

@@ -1,6 +1,8 @@
 """What changed in the samples and why, and taking it back."""
 
 import itertools
+import math
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
@@ -13,6 +15,9 @@ from kinfolk.words import Modality, Origin
 DAY_S = 86_400
 UNDO_DAYS = 30
 HISTORY_DAYS = 365
+
+_CHANGES_OF = """FROM changes WHERE EXISTS
+    (SELECT 1 FROM steps WHERE change_id = changes.id AND person_id = coalesce(?, person_id))"""
 
 
 class Action(StrEnum):
@@ -67,14 +72,23 @@ class History(Tables):
             db.table("steps").insert_all(asdict(s) | {"change_id": change_id} for s in steps)
         return change_id
 
-    def changes(self) -> list[Change]:
-        """Return every change, the newest first."""
+    def changes(
+        self, person_id: str | None = None, limit: int | None = None, since: float = -math.inf
+    ) -> list[Change]:
+        """Return everybody's changes, or those that concern one person, the newest first."""
         rows = self._database.rows(
-            """SELECT at, undone, steps.* FROM changes JOIN steps ON change_id = changes.id
-            ORDER BY change_id DESC, steps.id"""
+            f"""SELECT at, undone, steps.* FROM steps JOIN
+            (SELECT * {_CHANGES_OF} AND at >= ? ORDER BY id DESC LIMIT ?) AS chosen
+            ON change_id = chosen.id ORDER BY change_id DESC, steps.id""",
+            person_id,
+            since,
+            -1 if limit is None else min(limit, sys.maxsize),
         )
         groups = itertools.groupby(rows, lambda r: (r["change_id"], r["at"], bool(r["undone"])))
         return [Change(*head, tuple(map(_step, group))) for head, group in groups]
+
+    def count(self, person_id: str | None = None) -> int:
+        return int(self._database.rows(f"SELECT count(*) AS n {_CHANGES_OF}", person_id)[0]["n"])
 
     def undo(self, changes: Sequence[Change]) -> None:
         """Take back the changes, which come newest first."""

@@ -123,6 +123,19 @@ def test_undo_removes_what_was_learned_and_brings_back_what_made_room(store):
     assert not store.history.changes()[0].can_undo
 
 
+def test_history_gives_the_newest_changes_of_one_person_whole(store):
+    ada, ben = map(store.people.add, ("Ada", "Ben"))
+    first, both, last = (
+        store.history.record([Step(Action.LEARNED, id, FACE) for id in ids])
+        for ids in ([ada], [ben, ada], [ben])
+    )
+    [newest] = store.history.changes(ada, limit=1)
+    assert (newest.id, [step.person_id for step in newest.steps]) == (both, [ben, ada])
+    assert [change.id for change in store.history.changes(limit=10**30)] == [last, both, first]
+    assert (store.history.count(), store.history.count(ada)) == (3, 2)
+    assert store.history.changes(since=time.time() + 1) == []
+
+
 def test_a_retired_sample_is_deleted_once_it_cannot_be_brought_back(store):
     ada = store.people.add("Ada")
     for days in (29, 31):

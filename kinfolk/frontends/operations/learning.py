@@ -34,14 +34,13 @@ def history(
     if home.runner:
         home.runner.learning.store_tally()
     with household.lock:
-        changes = household.store.history.changes()
-        if name is not None:
-            person_id = household.require(name)
-            changes = [c for c in changes if any(s.person_id == person_id for s in c.steps)]
-        told = [_told(household, change, ids) for change in changes[:limit]]
+        person_id = None if name is None else household.require(name)
+        changes = household.store.history.changes(person_id, limit)
+        told = [_told(household, change, ids) for change in changes]
+        count = household.store.history.count(person_id)
     return {
         "changes": told,
-        "older": len(changes) - len(told),
+        "older": count - len(told),
         "untaught": household.store.tallies.untaught(UNDO_DAYS),
         "untaught_days": UNDO_DAYS,
     }
