@@ -18,7 +18,7 @@ def stored_offset(household: Household, room: Room) -> AvOffset:
 
 
 def store_offset(household: Household, room: Room, offset: AvOffset) -> None:
-    household.store.remember(_key(room), offset.saved())
+    household.store.remember(_key(room), offset.saved() or None)
 
 
 def perception_of(household: Household, room: Room, offset: AvOffset | None = None) -> Perception:
