@@ -174,15 +174,15 @@ def test_the_readmes_accuracy_is_that_of_the_tables():
 
 
 @pytest.mark.parametrize(
-    ("claim", "row"),
+    ("claim", "table", "row"),
     [
-        ("under {}% of a core in an empty room", "empty room: CPU, decoding aside"),
-        ("under {}% while somebody talks", "one person talking: CPU, decoding aside"),
-        ("under {} MB", "one person talking: memory"),
-        ("a face in under {} ms", "from a face"),
+        ("under {}% of a core in an empty room", "bench-mjpeg", "empty room, 480p: CPU"),
+        ("under {}% while somebody talks", "bench-mjpeg", "studio talk, 480p: CPU, decoding aside"),
+        ("under {} MB", "bench-mjpeg", "studio talk, 480p: memory"),
+        ("a face in under {} ms", "bench-delays", "from a face"),
     ],
 )
-def test_the_readmes_bounds_on_cost_hold_in_the_tables(claim, row):
+def test_the_readmes_bounds_on_cost_hold_in_the_tables(claim, table, row):
     readme = " ".join(PAGES[0].read_text().split())
     bound = re.search(claim.format(r"([\d.]+)"), readme)[1]
-    assert float(cell("daemon", row, "Result")) < float(bound)
+    assert float(cell(table, row, "Kinfolk")) < float(bound)

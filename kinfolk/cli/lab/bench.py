@@ -2,6 +2,7 @@
 
 import os
 import time
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
@@ -97,9 +98,9 @@ def bench(
         began_s = time.monotonic()
         try:
             _report(part, _measure_of(part, hours or _SOAK_HOURS)(setup), docs, json)
-        except KinfolkError as error:  # The other parts may still work.
+        except Exception as error:  # The other parts may still work.
             failed.append(part)
-            note(str(error))
+            note(str(error) if isinstance(error, KinfolkError) else traceback.format_exc())
         note(f"The part {part} took {time.monotonic() - began_s:.0f} s.")
     if failed:
         raise UnavailableError(f"These parts failed: {', '.join(failed)}.")

@@ -20,7 +20,6 @@ _IMPORTS = "import cv2, onnxruntime, PIL.Image"
 _WRONG_CALL = 2
 """The exit status of a baseline that lacks the command."""
 _EITHER_WAY = (
-    "status",
     "people",
     "samples",
     "history",
@@ -39,7 +38,7 @@ _EITHER_WAY = (
 )
 _WAYS = (
     ("", ("--version", "--help", *_EITHER_WAY)),
-    (", daemon", ("who", "sightings", *_EITHER_WAY)),
+    (", daemon", ("who", "status", "sightings", *_EITHER_WAY)),
 )
 
 

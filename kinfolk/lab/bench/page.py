@@ -88,7 +88,9 @@ def _browser() -> webdriver.Chrome:
 def _serve(install: Install, stack: ExitStack) -> str:
     """Return the address that `kinfolk ui` prints."""
     command = [*KINFOLK, "ui", "--no-browser", "--port=0", "--json"]
-    process = subprocess.Popen(command, env=install.environment, stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        command, env=install.environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
     stack.callback(stack.enter_context(process).terminate)
     if not (process.stdout and (line := process.stdout.readline())):
         raise UnavailableError("`kinfolk ui` did not start.")

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench import peers, plain_decoding, usage
@@ -106,12 +105,14 @@ def _figures(scene: Scene, setup: Setup, used: dict[str, Usage]) -> Iterator[Fig
         against = _PLAIN, plain.cpu_percent, scene.of_decoding
         yield Figure(f"{scene.name}: CPU against decoding", own.cpu_percent, CORE, *against)
     if scene.of_peers:
-        aside = partial(Figure, f"{scene.name}: CPU, decoding aside", own.own_cpu_percent, CORE)
-        rivals = sorted((used[name].cpu_percent, name) for name in peers.NAMES if name in used)
-        for rank, (percent, name) in enumerate(rivals):
-            yield aside(name, percent, None if rank else scene.of_peers)
-        if not rivals:
-            yield aside()
+        aside = f"{scene.name}: CPU, decoding aside", own.own_cpu_percent, CORE
+        if setup.peers:
+            faster, slower = sorted(peers.NAMES, key=lambda name: used[name].cpu_percent)
+            yield Figure(*aside, faster, used[faster].cpu_percent, scene.of_peers)
+            again = f"{scene.name}: the same, beside the slower peer"
+            yield Figure(again, *aside[1:], slower, used[slower].cpu_percent)
+        else:
+            yield Figure(*aside)
     if not scene.is_empty:
         peaks = {name: used[name].peak_mb for name in builds}
         yield compared(f"{scene.name}: memory", "MB", peaks, max_value=scene.max_mb)

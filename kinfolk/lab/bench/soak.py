@@ -1,6 +1,8 @@
 """Days of family life, replayed through a live room and its store, beside real daemons."""
 
+import gc
 import os
+import select
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -21,8 +23,9 @@ from kinfolk.embeddings.runtime import release_memory
 from kinfolk.household.household import Household
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.ageing import backdate
+from kinfolk.lab.bench.builds import Install
 from kinfolk.lab.bench.delays import start_s
-from kinfolk.lab.bench.figures import Figure, compared
+from kinfolk.lab.bench.figures import Figure
 from kinfolk.lab.bench.footage import SOURCES, Footage, View
 from kinfolk.lab.bench.setup import Setup
 from kinfolk.lab.bench.stage import Stage
@@ -34,10 +37,17 @@ from kinfolk.store.history import DAY_S
 _FAMILY = 4
 _DAY = ("member",) * 4 + ("visitor",) + ("member",) * 4 + ("visitor", "television", "both")
 """One scene an hour."""
-_SCENE_S, _FRAMES_PER_S = 6, 15
-_SEAT = {"cut_out": "blue", "place": [0.05, 0.5, 0.4, 0.5], "to_s": _SCENE_S - 1}
+_SCENE_S, _FRAMES_PER_S = 7, 15
+_VISIT = {
+    "cut_out": "blue",
+    "to_s": _SCENE_S,
+    "path": [(0.2, -0.6, 0), (0.9, 0, 0), (5.6, 0, 0), (6.3, -0.6, 0)],
+}
+"""In and out over the edge. Whoever appeared at a cut would be taken for a screen."""
 _SCREEN = [0.55, 0.02, 0.42, 0.32]
 _FLAT = 1.05
+_WATCHED = {"an empty room": View.WALL, "endless talk": View.STUDIO}
+_DAILY = "MB a day"
 
 
 @dataclass(frozen=True)
@@ -49,32 +59,44 @@ class _Reading:
 
 
 def soak(days: int, setup: Setup) -> Iterator[Figure]:
+    readings, written_mb, learned, halfway = {}, [], 0, -(-days // 2)
     with ExitStack() as stack:
-        bystanders = _Bystanders(stack, setup)
-        yield from _replayed(days, setup)
-        yield from bystanders.figures()
-
-
-def _replayed(days: int, setup: Setup) -> Iterator[Figure]:
-    readings, written_mb, learned = {}, [], 0
-    with setup.own.install() as install, install.household(setup.footage.networks) as household:
+        daemons = {scene: _Bystander(stack, setup, view) for scene, view in _WATCHED.items()}
+        install = stack.enter_context(setup.own.install())
+        household = stack.enter_context(install.household(setup.footage.networks))
         life = _Life(household, setup.footage)
         for day in range(1, days + 1):
             before = usage.written_bytes(os.getpid())
             learned += life.pass_day()
             written_mb.append((usage.written_bytes(os.getpid()) - before) / 1e6)
-            if day in (1, -(-days // 2), days):
-                release_memory()
-                readings[day] = _Reading(
-                    usage.together_mb([os.getpid()]),
-                    len(list(Path("/proc/self/fd").iterdir())),
-                    install.home.store_file.stat().st_size / 1e6,
-                    median(start_s(setup, install) for _ in range(3)),
-                )
+            if day == halfway:
+                for daemon in daemons.values():
+                    daemon.count_afresh()
+            if day in (1, halfway, days):
+                readings[day] = _read(setup, install)
             backdate(household.store, 1)
         yield Figure("samples learned", learned, f"in {days} days")
         yield Figure("unknown people held", len(life.runner.state.groups.all()), "at the end")
         yield Figure("screens found", len(life.room.pipeline.perception.screens.screens), "of 1")
+        yield from _growth(readings, days)
+        yield Figure("written: a replayed day, median", median(written_mb), _DAILY)
+        yield Figure("written: a replayed day, most", max(written_mb), _DAILY)
+        for scene, daemon in daemons.items():
+            yield Figure(f"written: the real daemon, {scene}", daemon.stop() / 1e6, _DAILY)
+
+
+def _read(setup: Setup, install: Install) -> _Reading:
+    gc.collect()  # The scenes' decoders, which are no part of the daemon.
+    release_memory()
+    return _Reading(
+        usage.together_mb([os.getpid()]),
+        len(list(Path("/proc/self/fd").iterdir())),
+        install.home.store_file.stat().st_size / 1e6,
+        min(start_s(setup, install) for _ in range(3)),
+    )
+
+
+def _growth(readings: dict[int, _Reading], days: int) -> Iterator[Figure]:
     last = readings.pop(days)
     for field, words, unit in (
         ("memory_mb", "memory", "MB"),
@@ -87,8 +109,6 @@ def _replayed(days: int, setup: Setup) -> Iterator[Figure]:
             yield measured(f"day {day}", getattr(earlier, field), _FLAT if day > 1 else None)
         if not readings:
             yield measured()
-    yield Figure("written in a replayed day, median", median(written_mb), "MB")
-    yield Figure("written in a replayed day, most", max(written_mb), "MB")
 
 
 class _Life:
@@ -125,7 +145,7 @@ class _Life:
             held.expire(self._at_s)
 
     def _scene(self, kind: str) -> Scene:
-        """No two are alike in their clip, light, echo and loudness."""
+        """No two are alike in their clip, place, light, echo and loudness."""
         footage, rng, clips = self._footage, self._rng, list[dict[str, Any]]()
         if footage.has(room := SOURCES[View.EMPTY_ROOM]):
             clips.append({"file": room, "still": 0})
@@ -138,7 +158,8 @@ class _Life:
             clips.append({"file": show, "place": _SCREEN, "gain_db": -10, "to_s": _SCENE_S})
         if kind != "television":
             people = others if kind == "visitor" else family
-            talker = _SEAT | {"file": self._any(people[rng.integers(len(people))])}
+            place = rng.uniform(0, 0.15), 0.5, 0.4, 0.5
+            talker = _VISIT | {"file": self._any(people[rng.integers(len(people))]), "place": place}
             if footage.has("rooms"):
                 talker["impulse_response"] = self._any(sorted(footage.path("rooms").iterdir()))
             clips.append(talker | {"gain_db": rng.uniform(-20, 0)})
@@ -151,30 +172,32 @@ class _Life:
         return files[int(self._rng.integers(len(files)))]
 
 
-class _Bystanders:
-    """Real daemons, which watch an empty room and endless talk while the days are replayed."""
+class _Bystander:
+    """A real daemon, which watches one scene while the days are replayed."""
 
-    def __init__(self, stack: ExitStack, setup: Setup) -> None:
-        self._daemons = {}
-        for scene, view in ("an empty room", View.WALL), ("endless talk", View.STUDIO):
-            for build in setup.builds:
-                stage = stack.enter_context(closing(Stage(setup.footage.moments(view))))
-                install = stack.enter_context(build.install())
-                process = stack.enter_context(install.daemon(stage.rooms()))
-                stage.await_viewers(process)
-                began = time.monotonic(), usage.written_bytes(process.pid)
-                self._daemons[scene, build.name] = process, *began
+    def __init__(self, stack: ExitStack, setup: Setup, view: View) -> None:
+        stage = stack.enter_context(closing(Stage(setup.footage.moments(view))))
+        install = stack.enter_context(setup.own.install())
+        self._process = stack.enter_context(install.daemon(stage.rooms()))
+        stage.await_viewers(self._process)
+        self._logged = 0
+        self.count_afresh()
 
-    def figures(self) -> Iterator[Figure]:
-        """Stop them, since that stores the counts which they otherwise store every ten minutes."""
-        daily_mb: dict[str, dict[str, float]] = {}
-        for (scene, build), (process, began_s, before) in self._daemons.items():
-            process.terminate()
-            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-            written = usage.written_bytes(process.pid) - before
-            written += len(process.communicate()[1])  # A service's log goes to the journal.
-            daily_mb.setdefault(scene, {})[build] = (
-                written / 1e6 * DAY_S / (time.monotonic() - began_s)
-            )
-        for scene, by_build in daily_mb.items():
-            yield compared(f"written by the real daemon: {scene}", "MB a day", by_build)
+    def count_afresh(self) -> None:
+        self._began_s, self._before = time.monotonic(), self._written_bytes()
+
+    def stop(self) -> float:
+        """Return its bytes a day. Stopping stores what it otherwise stores every ten minutes."""
+        running, watched_s = self._written_bytes(), time.monotonic() - self._began_s
+        self._process.terminate()
+        os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
+        books = self._written_bytes() - running
+        return DAY_S * ((running - self._before) / watched_s + books / BOOKKEEPING_EVERY_S)
+
+    def _written_bytes(self) -> int:
+        """With its log, which a service's journal would write."""
+        log = self._process.stderr
+        assert log
+        if select.select([log], [], [], 0)[0]:
+            self._logged += len(os.read(log.fileno(), 2**20))
+        return usage.written_bytes(self._process.pid) + self._logged

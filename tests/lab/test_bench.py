@@ -1,0 +1,81 @@
+"""The benchmark's instruments. What they read on this machine is not judged."""
+
+import itertools
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+import av
+import numpy as np
+import pytest
+
+from kinfolk.lab.bench import usage
+from kinfolk.lab.bench.ageing import backdate
+from kinfolk.lab.bench.figures import Figure, table_of
+from kinfolk.lab.bench.programme import Codec, Shot, record
+from kinfolk.lab.bench.stage import Stage
+from kinfolk.lab.tables import find_table
+from kinfolk.store.history import UNDO_DAYS, Action, Step
+from kinfolk.store.store import Store
+from kinfolk.store.tallies import Tally
+from kinfolk.words import Modality
+from tests.support import samples
+
+_HOLDER = "import sys; held = b'x' * 200_000_000; print(flush=True); sys.stdin.read()"
+
+
+def test_a_table_says_which_goals_are_met_and_has_no_empty_column():
+    figures = Figure("a", 1, "s", "old", 4, 0.25), Figure("b", 1.1, "s", "old", 4, 0.25)
+    assert [row[-2:] for row in table_of("t", figures).rows] == [
+        ["0.25", "0.25: met"],
+        ["0.28", "0.25: missed"],
+    ]
+    assert table_of("t", [Figure("a", 281, "MB", max_value=280)]).rows == [
+        ["a", "281 MB", "280 MB: missed"]
+    ]
+
+
+def test_memory_includes_that_of_children():
+    command = "sh", "-c", '"$0" -c "$1"; true', sys.executable, _HOLDER
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        assert usage.together_mb([parent.pid]) < 20
+        assert 200 < usage.together_mb(usage.family(parent.pid)) < 250
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("codec", list(Codec))
+def test_the_stages_camera_shows_its_programme(codec):
+    levels = range(40, 220, 30)
+    moments = record((Shot(np.full((240, 320, 3), level, np.uint8)) for level in levels), codec)
+    options = {"rtsp_transport": "tcp"}
+    with closing(Stage(moments, codec)) as stage, av.open(stage.url, options=options) as stream:
+        frames = itertools.islice(stream.decode(video=0), len(levels))
+        shown = sorted(frame.to_ndarray(format="bgr24").mean() for frame in frames)
+    assert shown == pytest.approx(levels, abs=5)
+
+
+def test_a_backdated_store_expires_as_an_old_one_would(tmp_path):
+    store, tally = Store(tmp_path / "household.db"), Tally()
+    with closing(store.database):
+        tally.untaught["reason"] = 1
+        store.history.record([Step(Action.LEARNED, store.people.add("Ada"), Modality.FACE)])
+        for _ in range(UNDO_DAYS + 2):
+            store.tallies.add(tally)
+            backdate(store, 1)
+        assert not store.history.changes()[0].can_undo
+        assert store.tallies.untaught(7) == {"reason": 7}
+
+
+@pytest.mark.slow
+def test_a_folder_of_people_is_enough_and_a_part_writes_its_table(kinfolk, tmp_path):
+    for name, take in itertools.product(("Ada", "Ben"), range(2)):
+        (folder := tmp_path / "people" / name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(samples.video(name, take), folder)
+    (page := tmp_path / "page.md").write_text("<!-- table: bench-rooms -->\n<!-- end -->\n")
+    words = "--only", "rooms", "--seconds", "1", "--docs", tmp_path
+    figures = kinfolk.json("lab", "bench", tmp_path / "people", *words)
+    assert figures[-1]["value"] > figures[-1]["other_value"] > 0
+    table = find_table("bench-rooms", page.read_text())[1]
+    assert all(figure["measure"] in table for figure in figures)
