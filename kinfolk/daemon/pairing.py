@@ -7,7 +7,7 @@ import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from kinfolk.errors import DeniedError, NotFoundError, RefusedError, StoreError
 from kinfolk.names import clean_name, name_key
@@ -35,7 +35,7 @@ class PairedDevice:
         return self.digest[-6:]
 
 
-_FILE = TypeAdapter(list[PairedDevice])
+_FILE = TypeAdapter(list[PairedDevice], config=ConfigDict(defer_build=True))
 
 
 class Pairings:
