@@ -67,9 +67,13 @@ def fit_people(
     return fit(adults, modality, lives, young, poorly_heard)
 
 
-def calibrate(people: Sequence[Person], takes: Takes, modality: Modality) -> Calibration:
+def calibrate(
+    people: Sequence[Person], takes: Takes, modality: Modality, projects: bool = True
+) -> Calibration:
     """Fit the model that `takes` embeds with, on all of these people."""
-    return fit([[gather(person, takes, modality) for person in people]], modality)
+    return fit(
+        [[gather(person, takes, modality) for person in people]], modality, projects=projects
+    )
 
 
 def fit(
@@ -78,11 +82,13 @@ def fit(
     lives: Sequence[Life] = (),
     children: Sequence[Subject] = (),
     poorly_heard: Sequence[Sequence[Subject]] = (),
+    projects: bool = True,
 ) -> Calibration:
     """Strangers come from a member's own corpus, since sharing a room makes people alike.
 
     `children` are voices. They and the `poorly_heard` shape the log-odds and become cohorts,
-    so that the gates, and so other people, do not pay for them.
+    so that the gates, and so other people, do not pay for them. Unless it `projects`, no nuisance
+    direction is removed.
     """
     for subjects in [*corpora, children] if children else corpora:
         if (found := _count_members(subjects)) < MIN_PEOPLE:
@@ -97,8 +103,10 @@ def fit(
     common = [d for c in corpora for d in common_to(c)] if modality is Modality.VOICE else []
     common += common_to(children, CHILD_DIRECTIONS) if children else []
     degraded = [*everyone, *(subject for subjects in others for subject in subjects)]
-    shared = shared_directions(degraded, lives, aim.directions, common)
-    draft = replace(_plain_similarities(corpora, aim), shared=shared, common=len(common))
+    draft = _plain_similarities(corpora, aim)
+    if projects:
+        shared = shared_directions(degraded, lives, aim.directions, common)
+        draft = replace(draft, shared=shared, common=len(common))
     groups = [(list(draw_trials(c, draft)), aim.strangers_named) for c in corpora]
     if lives:
         young = [life.as_child() for life in lives]

@@ -22,5 +22,6 @@ def write_thresholds(model: Path, unseen: Speakers, networks: Networks, cache: P
     ]
     listening = replace(networks, voice_embedder=load_own_voice(model, calibrated=False))
     with closing(Takes(listening, cache)) as takes:
-        fitted = calibrate(people, takes, Modality.VOICE)
+        # A small network uses so few directions that those of a poor microphone tell speakers too.
+        fitted = calibrate(people, takes, Modality.VOICE, projects=False)
     replace(fitted, fitted_for=listening.voice_embedder.key).write(calibration_beside(model))
