@@ -1,7 +1,7 @@
 """Pictures behind the `Pixels` interface: a plain array, or a decoded video frame."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeAlias
 
 import av
@@ -15,7 +15,7 @@ from kinfolk.values import Picture
 
 Grey: TypeAlias = NDArray[np.uint8]
 
-_LUMA_FIRST = frozenset(
+LUMA_FIRST = frozenset(
     {"gray", "nv12", "nv21"} | {f"yuv{j}{kind}p" for j in ("", "j") for kind in (420, 422, 444)}
 )
 _QUARTER_TURNS = {
@@ -67,16 +67,12 @@ class VideoPixels:
     pixel_aspect: float = 1.0
     """A pixel's width over its height, which DVDs and camcorders do not keep at 1."""
 
-    @cached_property
-    def first_plane(self) -> NDArray[np.uint8]:
-        """It lives for as long as these pixels do, or any grey picture that shares their memory."""
-        return np.frombuffer(memoryview(self.frame.planes[0]), np.uint8)
-
     def grey(self) -> Grey:
         frame = self.frame
-        if frame.format.name not in _LUMA_FIRST or frame.planes[0].line_size < 0:
+        if frame.format.name not in LUMA_FIRST or frame.planes[0].line_size < 0:
             return self._converted("gray")
-        rows = self.first_plane.reshape(-1, frame.planes[0].line_size)
+        plane = frame.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
         return self._upright(rows[: frame.height, : frame.width])
 
     def bgr(self) -> Picture:

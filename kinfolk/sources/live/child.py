@@ -9,16 +9,17 @@ import socket
 import subprocess
 import sys
 import weakref
-from collections import deque
 from contextlib import suppress
+from functools import partial
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
-from kinfolk.sensing.vision.pixels import VideoPixels
 from kinfolk.sources.live.children import link
 from kinfolk.sources.live.children.link import CaptureError, Header
 from kinfolk.sources.live.children.pace import Attention
+from kinfolk.sources.live.shared_pixels import SharedPixels
 from kinfolk.sources.mono import MonoMixer
 from kinfolk.values import SAMPLE_RATE_HZ, Audio
 
@@ -27,10 +28,8 @@ START_S = 30.0
 _LIST_S = 10.0
 _REAP_S = 1.0
 """A process that is stuck in a driver cannot even be killed."""
-_PICTURE_BYTES = 16 << 20
-"""Room for the largest bunch that a child sends. Only the pages in use take memory."""
-_SPARE_FRAMES = 2
-"""That nobody looks at any more. Fresh memory for a large frame costs five times its copying."""
+_LENT_BYTES, _MIN_LENT = 5_000_000, 4
+"""Pictures beyond these are copied, so that the memory of a backlog is given back afterwards."""
 _CRASHED = "Its driver or decoder crashed. Check the device, or try another format."
 _SAMPLE_FORMATS = {1: "u8", 2: "s16", 4: "s32"}
 _MFD_CLOEXEC = 1
@@ -48,11 +47,10 @@ class Child:
     """Dies with the thread that started it."""
 
     def __init__(self, module: str) -> None:
-        self._spare: deque[av.VideoFrame] = deque(maxlen=_SPARE_FRAMES)
         self._packets, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, memory_file() as memory:
-            memory.truncate(_PICTURE_BYTES)
-            self._memory = mmap.mmap(memory.fileno(), _PICTURE_BYTES)
+            memory.truncate(link.MEMORY_BYTES)
+            self._memory = mmap.mmap(memory.fileno(), link.MEMORY_BYTES)
             self._process = subprocess.Popen(
                 [sys.executable, "-Pm", f"{__package__}.children.{module}", str(memory.fileno())],
                 stdin=theirs.fileno(),
@@ -84,28 +82,23 @@ class Child:
         """Have it gather the sound until then. For any thread, too."""
         link.SOUND_DUE.pack_into(self._memory, link.SOUND_DUE_BYTE, due_s)
 
-    def take_pictures(self, headers: list[Header]) -> list[VideoPixels]:
-        """Copy the pictures as they were decoded, and let the child write the next."""
-        frames = [self._copy(header) for header in headers]
+    def take_pictures(self, headers: list[Header]) -> list[SharedPixels]:
+        """Let the child write the next. It writes over none that is still looked at."""
+        pictures = [SharedPixels(self._borrow(h["slot"], h["bytes"]), h) for h in headers]
         self._send(link.TAKEN)
-        return frames
+        return pictures
 
-    def _copy(self, header: Header) -> VideoPixels:
-        shape = *header["size"], header["format"]
-        frame = self._spare.pop() if self._spare else av.VideoFrame(*shape)
-        if (frame.width, frame.height, frame.format.name) != shape:
-            frame = av.VideoFrame(*shape)
-        frame.colorspace, frame.color_range = header["colours"]
-        first = header["first_byte"]
-        for plane, line_size in zip(frame.planes, header["line_sizes"], strict=True):
-            rows, shared = plane.height, min(line_size, plane.line_size)
-            theirs = np.ndarray((rows, line_size), np.uint8, self._memory, first)
-            ours = np.ndarray((rows, plane.line_size), np.uint8, memoryview(plane))
-            ours[:, :shared] = theirs[:, :shared]
-            first += rows * line_size
-        pixels = VideoPixels(frame, header["aspect"])
-        weakref.finalize(pixels.first_plane, self._spare.append, frame)
-        return pixels
+    def _borrow(self, slot: int, size: int) -> NDArray[np.uint8]:
+        first = link.FIRST_SLOT_BYTE + slot * link.SLOT_BYTES
+        planes = np.ndarray((size,), np.uint8, self._memory, first)
+        give_back = partial(self._memory.__setitem__, link.IN_USE_BYTE + slot, 0)
+        if slot < min(max(_LENT_BYTES // size, _MIN_LENT), link.LENT_SLOTS):
+            weakref.finalize(planes, give_back)  # Every view of an array keeps it alive.
+            return planes
+        planes = planes.copy()
+        self._memory.madvise(mmap.MADV_REMOVE, first, link.SLOT_BYTES)
+        give_back()
+        return planes
 
     def kill(self) -> None:
         """Return once the device is free."""

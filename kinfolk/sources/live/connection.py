@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from kinfolk.sensing.events import Frame, SensorState, Sound
-from kinfolk.sensing.vision.pixels import VideoPixels
+from kinfolk.sensing.events import Frame, Pixels, SensorState, Sound
 from kinfolk.sources.live.child import Child, to_mono
 from kinfolk.sources.live.children.link import CaptureError, Header
 from kinfolk.sources.live.outlet import Outlet
@@ -81,7 +80,7 @@ class SensorConnection:
             self._outlets[modality].report(SensorState.UNAVAILABLE, self._why_silent[modality])
         return all(now_s - useful_s < REOPEN_S for useful_s in self._useful_s.values())
 
-    def _see(self, pixels: VideoPixels, header: Header, now_s: float) -> None:
+    def _see(self, pixels: Pixels, header: Header, now_s: float) -> None:
         at_s = self._stamp(Modality.FACE, header, now_s)
         if self._repeats.is_dead(pixels, now_s, header["key"], header["after_predicted"]):
             self._outlets[Modality.FACE].report(SensorState.UNAVAILABLE, _REPEATING)

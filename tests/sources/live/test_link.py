@@ -23,6 +23,7 @@ def test_pictures_go_in_bunches_only_when_small_and_not_awaited(
 ):
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with ours, theirs, memory_file() as memory:
+        memory.truncate(link.MEMORY_BYTES)
         memory.write(bytes([attention]))
         ours.setblocking(False)
         parent, taken = link.Parent(theirs, memory.fileno()), []
@@ -33,7 +34,8 @@ def test_pictures_go_in_bunches_only_when_small_and_not_awaited(
                 pictures = link.unpack(ours.recv(link.MAX_PACKET_BYTES))[0]["pictures"]
             except BlockingIOError:
                 continue
-            taken.append([os.pread(memory.fileno(), 1, p["first_byte"])[0] for p in pictures])
+            starts = [link.FIRST_SLOT_BYTE + p["slot"] * link.SLOT_BYTES for p in pictures]
+            taken.append([os.pread(memory.fileno(), 1, start)[0] for start in starts])
             ours.send(link.TAKEN)
     assert list(map(len, taken)) == bunches
     assert [number for bunch in taken for number in bunch] == list(range(13))

@@ -4,13 +4,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
 from kinfolk import clock
 from kinfolk.sensing.events import Frame, SensorState
+from kinfolk.sensing.vision.pixels import VideoPixels
 from kinfolk.sources.live import connection, repeats
 from kinfolk.sources.live.children.pace import Attention
+from kinfolk.sources.live.shared_pixels import SharedPixels
 from kinfolk.words import Modality
 from tests.support.mjpeg import Mjpeg, noisy_picture
 from tests.support.rtsp import BALL, Rtsp
@@ -119,6 +122,7 @@ def test_a_decoder_that_crashes_or_hangs_is_replaced_and_nothing_leaks(fault, mo
             os.kill(*capturing_children(), fault)
             room.until_state(FACE, UNAVAILABLE)
             room.until_state(FACE, WORKING)
+        del room  # Its pictures keep open the memory that they lie in.
         wait_for(lambda: len(list(Path("/proc/self/fd").iterdir())) <= before, "files to close")
     assert not capturing_children()
 
@@ -186,3 +190,19 @@ def test_a_picture_that_is_still_looked_at_is_not_written_over():
             room.events.clear()
             room.more_frames(1)
     assert np.array_equal(grey, as_it_was)
+
+
+@pytest.mark.parametrize("layout", ["yuv420p", "yuvj422p", "yuyv422", "gray"])
+@pytest.mark.parametrize("aspect", [1.0, 1.5])
+def test_a_shared_picture_looks_as_the_decoded_one_does(layout, aspect):
+    frame = av.VideoFrame.from_ndarray(noisy_picture()[:50, :70], "bgr24").reformat(format=layout)
+    header = {
+        "size": (70, 50),
+        "format": layout,
+        "colours": (frame.colorspace, frame.color_range),
+        "line_sizes": [plane.line_size for plane in frame.planes],
+        "aspect": aspect,
+    }
+    shared = SharedPixels(np.frombuffer(b"".join(map(bytes, frame.planes)), np.uint8), header)
+    assert np.array_equal(shared.grey(), VideoPixels(frame, aspect).grey())
+    assert np.array_equal(shared.bgr(), VideoPixels(frame, aspect).bgr())

@@ -23,12 +23,21 @@ from kinfolk.sources.live.children.pace import BUNCH_S, Attention, sound_chunk_s
 MAX_SOUND_BYTES = 65_536
 MAX_PACKET_BYTES = 2 * MAX_SOUND_BYTES
 TAKEN = b"t"
-"""The parent's answer to pictures, which gives the shared memory back."""
-_FIRST_PICTURE_BYTE = 64
-"""Before it is what the parent wants, which may change at any moment."""
+"""The parent's answer to pictures, which lets the child write more."""
+_BUNCH_PICTURES, _BUNCH_BYTES = 8, 2_500_000
+
+# The shared memory begins with what the parent wants, which may change at any moment.
 ATTENTION_BYTE, SOUND_DUE_BYTE = 0, 8
 SOUND_DUE = struct.Struct("d")
-_BUNCH_PICTURES, _BUNCH_BYTES = 8, 2_500_000
+IN_USE_BYTE = 64
+"""One byte for each slot: the child sets it as it writes a picture, and the parent clears it."""
+LENT_SLOTS = 10
+"""The parent may keep pictures in so many of the first. It empties the others before it answers."""
+_SLOTS = LENT_SLOTS + _BUNCH_PICTURES
+SLOT_BYTES = 12 << 20
+"""Room for the largest picture. Only the pages in use take memory."""
+FIRST_SLOT_BYTE = 1 << 16
+MEMORY_BYTES = FIRST_SLOT_BYTE + _SLOTS * SLOT_BYTES
 _PR_SET_PDEATHSIG = 1
 
 Header: TypeAlias = dict[str, Any]
@@ -62,7 +71,6 @@ class Parent:
         self._pictures_fd = pictures_fd
         self._pictures_out = False
         self._bunch: list[Header] = []
-        self._free_byte = _FIRST_PICTURE_BYTE
         self._bunch_due_s = 0.0
         self._heard_s = 0.0
         self._unsent = b""
@@ -76,14 +84,16 @@ class Parent:
         return Attention(os.pread(self._pictures_fd, 1, ATTENTION_BYTE)[0])
 
     def send_picture(self, planes: Sequence[memoryview], **fields: object) -> None:
-        self._take_back_memory()
-        self._bunch.append({"first_byte": self._free_byte, **fields})
-        self._free_byte += os.pwritev(self._pictures_fd, planes, self._free_byte)
-        full = len(self._bunch) >= _BUNCH_PICTURES or self._free_byte >= _BUNCH_BYTES
+        self._await_taken()
+        slot = os.pread(self._pictures_fd, _SLOTS, IN_USE_BYTE).index(0)
+        os.pwrite(self._pictures_fd, b"\1", IN_USE_BYTE + slot)
+        size = os.pwritev(self._pictures_fd, planes, FIRST_SLOT_BYTE + slot * SLOT_BYTES)
+        self._bunch.append({"slot": slot, "bytes": size, **fields})
+        full = len(self._bunch) >= min(_BUNCH_PICTURES, _BUNCH_BYTES / size)
         if full or clock.now_s() >= self._bunch_due_s or self.attention is not Attention.FOLLOW:
             self.send("pictures", pictures=self._bunch)
             self._pictures_out, self._bunch_due_s = True, clock.now_s() + BUNCH_S
-            self._bunch, self._free_byte = [], _FIRST_PICTURE_BYTE
+            self._bunch = []
 
     def send_sound(
         self, pcm: bytes, rate_hz: int, width: int, channels: int, start_s: float | None = None
@@ -106,11 +116,11 @@ class Parent:
             self.send("sound", part, stream_s=stream_s, arrived_s=arrived_s, **layout)
 
     def next_request(self) -> Header | None:
-        self._take_back_memory()
+        self._await_taken()
         packet = self._packets.recv(MAX_PACKET_BYTES)
         return unpack(packet)[0] if packet else None
 
-    def _take_back_memory(self) -> None:
+    def _await_taken(self) -> None:
         if self._pictures_out:
             self._packets.recv(len(TAKEN))
             self._pictures_out = False
