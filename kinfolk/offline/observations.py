@@ -1,9 +1,11 @@
 """The summary of the pipeline's results for one file: a small note of each track and utterance."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 
@@ -13,6 +15,7 @@ from kinfolk.arbiter.vectors import unit
 from kinfolk.offline.read_ahead import ReadAhead
 from kinfolk.offline.shots import Cuts, held
 from kinfolk.offline.snapshot import Snapshot
+from kinfolk.parallel import side_threads
 from kinfolk.pipeline.naming import NamedFace
 from kinfolk.pipeline.pipeline import Pipeline
 from kinfolk.pipeline.turns import SpeechTurn
@@ -22,6 +25,8 @@ from kinfolk.values import Look, Probe, Track, Vector, Verdict
 from kinfolk.words import Modality
 
 _THUMBNAIL_PX = 72
+_WAITING_TURNS = 2
+"""For their lips to be read on the second core. Each holds the mouths of all in view."""
 _GLANCE_S = 0.001
 """What a verdict weighs before any time has passed."""
 
@@ -111,12 +116,17 @@ def _observe(pipeline: Pipeline, events: Iterable[Frame | Sound], talkers: bool)
                 seen.end_s = max(seen.end_s, event.at_s)
             yield event
 
-    for result in pipeline.play(watched()):
-        if result.faces is not None:
-            in_view = [_see(found, person, cuts) for person in result.faces]
-            for seen in in_view:
-                seen.beside.update(in_view)
-        found.turns += [_hear(turn, talkers) for turn in result.turns]
+    hearing: deque[Future[Turn]] = deque()
+    with side_threads(1) as submit:
+        for result in pipeline.play(watched()):
+            if result.faces is not None:
+                in_view = [_see(found, person, cuts) for person in result.faces]
+                for seen in in_view:
+                    seen.beside.update(in_view)
+            hearing += [submit(partial(_hear, turn, talkers)) for turn in result.turns]
+            while len(hearing) > _WAITING_TURNS:
+                found.turns.append(hearing.popleft().result())
+        found.turns += [turn.result() for turn in hearing]
     return found
 
 
