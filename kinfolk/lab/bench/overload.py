@@ -1,6 +1,7 @@
 """The real daemon, held to one core, with more work than that core can do."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -82,12 +83,14 @@ def _recovery(home: Home, scene: str, ended: float) -> Iterator[Figure]:
     told: list[dict[str, Any]] = []
     behind_s = 0.0
     while (waited_s := time.time() - ended) < min(behind_s + _SETTLE_S, _RECOVER_WITHIN_S):
-        told += [
-            entry for entry in _ask(home, "presence.who") if entry["room"].startswith("loaded")
-        ]
+        stays = [e for e in _ask(home, "presence.who") if e["room"].startswith("loaded")]
+        by_body = [stay for stay in stays if stay["held_by"] == "body"]
+        told += [stay for stay in stays if stay not in by_body]
         told += filter(None, [_ask(home, "presence.spoke", room="loaded 0", within_s=60)])
         behind_s = waited_s if _look(home)[1] else behind_s
         time.sleep(0.25)
-    latest_s = max(entry["last_seen"] for entry in told) - ended
-    yield Figure(f"{scene}: latest date of an event, after the load's end", 1000 * latest_s, "ms")
+    latest_s = max((entry["last_seen"] for entry in told), default=-math.inf) - ended
+    yield Figure(f"{scene}: latest date of a face or of speech, after the load's end", 1000 * latest_s, "ms")
     yield Figure(f"{scene}: still behind after the load's end", behind_s, "s")
+    held = sum(stay["last_seen"] > ended + _SETTLE_S / 2 for stay in by_body)
+    yield Figure(f"{scene}: wrongly held by a body after the load's end", held, "stays")
