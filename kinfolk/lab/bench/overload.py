@@ -90,7 +90,9 @@ def _recovery(home: Home, scene: str, ended: float) -> Iterator[Figure]:
         behind_s = waited_s if _look(home)[1] else behind_s
         time.sleep(0.25)
     latest_s = max((entry["last_seen"] for entry in told), default=-math.inf) - ended
-    yield Figure(f"{scene}: latest date of a face or of speech, after the load's end", 1000 * latest_s, "ms")
+    yield Figure(
+        f"{scene}: latest date of a face or of speech, after the load's end", 1000 * latest_s, "ms"
+    )
     yield Figure(f"{scene}: still behind after the load's end", behind_s, "s")
     held = sum(stay["last_seen"] > ended + _SETTLE_S / 2 for stay in by_body)
     yield Figure(f"{scene}: wrongly held by a body after the load's end", held, "stays")
