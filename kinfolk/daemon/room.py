@@ -24,6 +24,7 @@ from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import RoomEvent
+from kinfolk.sensing.vision.tracklet import NEW_S
 from kinfolk.settings import Region, Room
 from kinfolk.sources.live.addresses import describe
 from kinfolk.sources.live.children.pace import Attention
@@ -35,8 +36,6 @@ LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 _ROUSED_S = 5.0
 """After speech or a preview, for which a still room's camera does not doze."""
-_NEW_FACE_S = 2.0
-"""A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
 
 
 class LiveRoom:
@@ -128,12 +127,14 @@ class LiveRoom:
         self.hears_speech = result.speaking
         if result.speaking or self._reading or isinstance(event, CommandUnderWay):
             self.rouse(result.at_s)
-        is_full = not self.attention.rests and not self.is_behind
+        is_full = not self.attention.thins and not self.is_behind
         self.meter.note(event, result, self.pipeline.perception, is_full)
         if result.faces is not None:
             self._attend(result.faces, bool(result.people), result.at_s)
             self._tallied &= {named.face.id for named in result.faces}
             self._see(result.people or (), result.at_s)
+        if self.attention.bunches:
+            self.attention = Attention.SKIM if self.pipeline.perception.skims else Attention.FOLLOW
         if result.found_screen:
             self._state.take_back(self.room.name, result.at_s)
         for turn in result.turns:
@@ -261,7 +262,7 @@ class LiveRoom:
                 self.attention = Attention.REST
             else:
                 self.attention = Attention.DOZE
-        elif any(face.last_s - face.first_s < _NEW_FACE_S for face in unnamed):
+        elif any(face.last_s - face.first_s < NEW_S for face in unnamed):
             self.attention = Attention.WATCH
         else:
             self.attention = Attention.FOLLOW

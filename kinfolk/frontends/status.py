@@ -78,7 +78,7 @@ def _running(
 ) -> RoomStatus:
     room, figures = live.room, live.meter.figures(now_s())
     if any(s.sensor == Modality.FACE.sensor and s.state.delivers for s in sensors):
-        camera = replace(figures.camera, resting=live.attention.rests)
+        camera = replace(figures.camera, resting=live.attention.thins)
         figures = replace(figures, camera=camera)
     else:
         figures = replace(figures, camera=CameraFigures(), uncounted=())

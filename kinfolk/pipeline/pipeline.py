@@ -10,6 +10,7 @@ from kinfolk.arbiter.recognition.context import Context, ContextParameters, Occu
 from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.arbiter.recognition.speaker import Speaker
 from kinfolk.pipeline.events import Departure, Event, Topic
+from kinfolk.pipeline.lip_demand import LipDemand
 from kinfolk.pipeline.naming import FaceNamer, NamedFace, NamingParameters
 from kinfolk.pipeline.person_tracks import PersonNamer, PersonParameters, PersonTrack, with_reasons
 from kinfolk.pipeline.presence import PresenceParameters, RoomPresence
@@ -36,13 +37,15 @@ class PipelineParameters:
     """Also find screens. A summary of a file needs neither, and is quicker without."""
     names_first_words: bool = False
     """Show who is speaking before the sentence has ended. It costs up to two embeddings a turn."""
+    skims: bool = False
+    """Pass over frames while the faces keep their places and their lips are not wanted."""
 
     @classmethod
     def of(cls, settings: Settings, room: Room | None = None) -> "PipelineParameters":
         """Return the daemon's."""
         own_s = room and room.leave_after_s
         presence = PresenceParameters(own_s or settings.presence.leave_after_s)
-        return cls(presence=presence, follows_bodies=True, names_first_words=True)
+        return cls(presence=presence, follows_bodies=True, names_first_words=True, skims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +104,7 @@ class Pipeline:
         self._namer = FaceNamer(parameters.naming)
         self._people = PersonNamer(parameters.people)
         self._in_view: tuple[Occupant, ...] = ()
-        self._recent = RecentTurns()
+        self._recent, self._lips = RecentTurns(), LipDemand()
         self._is_enrollee: Callable[[Utterance], bool] | None = None
         self._screen_ids = {screen.id for screen in perception.screens.screens}
         self._at_s = 0.0
@@ -125,7 +128,15 @@ class Pipeline:
             self.presence.working[event.modality] = event.state is SensorState.WORKING
         # A command overtakes the room's waiting events, so it must not let a stay run out.
         overtakes = isinstance(event, CommandUnderWay | VoiceCommand)
-        return self._judge(self.perception.step(event), passes_time=not overtakes)
+        percept = self.perception.step(event)
+        if overtakes or percept.speaking:
+            self._lips.note_speech(event.at_s)
+        if overtakes:
+            self._lips.note_turn(is_plain=False)
+        result = self._judge(percept, passes_time=not overtakes)
+        calm = self._parameters.skims and self.perception.sight.calm_faces()
+        self.perception.skims = bool(calm) and not self._lips.is_wanted(event.at_s, calm)
+        return result
 
     def finish(self) -> StepResult:
         """End what is under way, as at the end of a file."""
@@ -227,6 +238,7 @@ class Pipeline:
         self._recent.note(encounter, speaker)
         self.perception.sight.note_speaker(speaker.track_id)
         seen, verdict = speaker.track_id is not None, speaker.verdict
+        self._lips.note_turn(is_plain=seen and speaker.voice.sure)
         if speaker.is_presumed and verdict.person_id:
             self.presence.begin_speech(verdict.person_id, self._at_s)
         else:
@@ -267,6 +279,8 @@ class Pipeline:
             outcome = self._arbiter.consider(encounter, sources, self._context(encounter))
             if not encounter.tracks and any(x.person_id in self.next_door for x in outcome.lessons):
                 outcome = Outcome(reason=Reason.CONTRADICTED)  # It may be a relative's voice.
+            if outcome.reason is not Reason.BOTH_SURE:
+                self._lips.note_turn(is_plain=False)
         # Naming needs the audio/video offset too, so it is estimated where nothing is learned.
         if (face := self._true_pair(encounter)) is not None:
             encounter.lips.note_true(face)

@@ -15,6 +15,7 @@ from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound, Tick
 from kinfolk.sensing.screens.finder import ScreenFinder
 from kinfolk.sensing.sight import Sight
+from kinfolk.sensing.skim import Skim
 from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.pixels import RotatedPixels
 from kinfolk.settings import Region
@@ -61,7 +62,8 @@ class Perception:
     ) -> None:
         self._rotate = rotate
         self.ignore = ignore
-        self.hears_beginnings = False
+        self.hears_beginnings = self.skims = False
+        self._skim = Skim()
         self.latest: Frame | None = None
         self.networks, self.room, self.offset = networks, room, offset
         self.satellite_offset = satellite_offset or AvOffset()
@@ -101,7 +103,7 @@ class Perception:
         complete: tuple[Encounter, ...] = ()
         if self.latest and self._breaks_off(self.latest, event):
             complete, tracks = self._lose_camera(), ()
-        if isinstance(event, Frame):
+        if isinstance(event, Frame) and self._skim.takes(event.at_s, self.skims and tracks is None):
             if self._rotate:
                 event = Frame(event.at_s, RotatedPixels(event.pixels, self._rotate))
             self.latest, self._camera_worked = event, True

@@ -83,6 +83,11 @@ class Sight:
         has_walked = any(body.face_id == face.id and body.has_walked for body in self.bodies)
         return replace(face.track(), alive=True) if has_walked else face.track()
 
+    def calm_faces(self) -> int:
+        """Return how many faces there are if all are calm, and otherwise 0."""
+        faces = self._faces.faces
+        return len(faces) if all(face.is_calm for face in faces) else 0
+
     def settle(self, face_id: int, steady: bool) -> None:
         for face in self._faces.faces:
             if face.id == face_id:

@@ -66,7 +66,7 @@ def _picture(camera: Mapping[str, Any]) -> Iterator[str]:
     if camera["dark"]:
         yield "dark"
     if camera["frames_per_s"] is not None:
-        rest = " (fewer while no face is in view)" if camera["resting"] else ""
+        rest = " (more when they are needed)" if camera["resting"] else ""
         rate = camera["frames_per_s"]
         yield f"{round(rate) or rate} frames a second{rest}"
 

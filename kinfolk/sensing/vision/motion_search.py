@@ -63,7 +63,7 @@ class MotionSearch:
         self, at_s: float, grey: Grey, skipped: Iterable[Box], empty: bool
     ) -> list[Detection]:
         """Changes inside `skipped` are no reason to search. The answer may hold known faces."""
-        if at_s - self._watched_s < _WATCH_EVERY_S:
+        if not empty and at_s - self._watched_s < _WATCH_EVERY_S:
             return []
         self._watched_s = at_s
         cells = self._cells(grey)

@@ -22,6 +22,10 @@ from kinfolk.sensing.vision.patches import (
 from kinfolk.sensing.vision.pixels import Grey
 from kinfolk.values import Box, Detection, Look, Track
 
+NEW_S = 2.0
+"""A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
+
+_CALM_AFTER_S = 0.7
 _KEPT_LOOKS = 5
 _FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
 _LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
@@ -49,7 +53,7 @@ class Tracklet:
         """None while nobody judges the face, as in enrollment, which wants many looks."""
         self.is_onlooker = False
         """It is one of a crowd's smaller faces, whose lips are not read."""
-        self._usual_change = 0.0
+        self._usual_change, self._shifted_s = 0.0, -math.inf
         region = square_around(found.box, PATCH_TIMES)
         self._patch = take_patch(look.at_s, grey, region, found.angle)
         self.resume(look, found, grey)
@@ -58,6 +62,14 @@ class Tracklet:
     def place(self) -> Box:
         """Where it is, as finely as anybody cares. A settled face's jitter is no news."""
         return self._patch.region if self.steady else self.box
+
+    @property
+    def is_calm(self) -> bool:
+        """Nobody waits for its name, and it keeps its place."""
+        is_awaited = (
+            not (self.steady and self.liveness.alive) and self.last_s - self.first_s < NEW_S
+        )
+        return not is_awaited and self.last_s - self._shifted_s >= _CALM_AFTER_S
 
     @property
     def angle(self) -> float:
@@ -131,7 +143,7 @@ class Tracklet:
         off_px = math.dist(centre(held), centre(wanted)) + abs(held.width - wanted.width) / 2
         if off_px > 0.1 * held.width or found.angle != self.angle:
             self._patch = take_patch(self.last_s, grey, wanted, found.angle)
-            self._sketch = sketch(self._patch)
+            self._sketch, self._shifted_s = sketch(self._patch), self.last_s
         self._patch = replace(self._patch, landmarks=found.landmarks)
         self._found_as = self._sketch
 

@@ -90,7 +90,7 @@ class Parent:
         size = os.pwritev(self._pictures_fd, planes, FIRST_SLOT_BYTE + slot * SLOT_BYTES)
         self._bunch.append({"slot": slot, "bytes": size, **fields})
         full = len(self._bunch) >= min(_BUNCH_PICTURES, _BUNCH_BYTES / size)
-        if full or clock.now_s() >= self._bunch_due_s or self.attention is not Attention.FOLLOW:
+        if full or clock.now_s() >= self._bunch_due_s or not self.attention.bunches:
             self.send("pictures", pictures=self._bunch)
             self._pictures_out, self._bunch_due_s = True, clock.now_s() + BUNCH_S
             self._bunch = []

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from kinfolk.sensing.skim import Skim
+
 SOUND_CHUNK_S = 0.064
 """While an utterance may end at any moment. Longer chunks would delay that."""
 _LONG_CHUNK_S = 0.192
@@ -26,22 +28,35 @@ class Attention(IntEnum):
     """Every frame, at once."""
     FOLLOW = 1
     """Every frame, in bunches: there are lips to follow, but nobody waits for a name."""
-    REST = 2
+    SKIM = 2
+    """About 8 a second, in bunches: the faces keep their places, and their lips are not wanted."""
+    REST = 3
     """A third of the frames, because no face is in view or the machine is behind."""
-    DOZE = 3
+    DOZE = 4
     """Fewer still for as long as nothing moves, because nobody is seen or heard."""
 
     @property
     def rests(self) -> bool:
         return self >= Attention.REST
 
+    @property
+    def thins(self) -> bool:
+        return self >= Attention.SKIM
+
+    @property
+    def bunches(self) -> bool:
+        return self in (Attention.FOLLOW, Attention.SKIM)
+
 
 class Pace:
     def __init__(self) -> None:
         self._last_s = self._due_s = float("-inf")
+        self._skim = Skim()
 
     def admits(self, at_s: float, attention: Attention) -> bool:
         """Whether a frame is wanted. Frames that come in small bunches still are."""
+        if not self._skim.takes(at_s, attention is Attention.SKIM):
+            return False
         if not -1 < at_s - self._last_s < 1:
             self._due_s = at_s
         elif at_s < (

@@ -90,6 +90,6 @@ function facts({ health, sensors, satellite, camera, faces, people, speech, comm
 const picture = ({ width_px, height_px, dark }) =>
   `${width_px} × ${height_px}${dark ? ", dark" : ""}`;
 const frameRate = ({ frames_per_s, resting }) =>
-  `${Math.round(frames_per_s)} a second${resting ? " (fewer while no face is in view)" : ""}`;
+  `${Math.round(frames_per_s)} a second${resting ? " (more when they are needed)" : ""}`;
 const share = (part, whole, noun) =>
   whole ? `${percent(part)} of ${count(whole, noun)}` : "Nothing to count yet";
