@@ -15,6 +15,7 @@ from kinfolk.sensing.vision.detection import (
     find_again,
     find_all,
     find_all_turned,
+    find_turned,
     has_finer_detail,
 )
 from kinfolk.sensing.vision.geometry import (
@@ -27,7 +28,14 @@ from kinfolk.sensing.vision.geometry import (
     whole,
     with_corners,
 )
-from kinfolk.sensing.vision.roll import LEEWAY_DEGREES, estimate_roll, quarter_turn, refine_roll
+from kinfolk.sensing.vision.roll import (
+    LEEWAY_DEGREES,
+    estimate_roll,
+    is_plainly_level,
+    nearby_roll,
+    quarter_turn,
+    refine_roll,
+)
 from kinfolk.values import Box, Crop, Detection, Look, Picture
 from kinfolk.words import Flaw
 
@@ -35,6 +43,8 @@ MAX_FACES_IN_PHOTO = 100
 MIN_FACE_PX = 16
 """Narrower faces get no look at all: a quarter of them go unrecognised."""
 
+_PORTRAIT_SHARE, _SITTER_PX = 0.3, 56
+"""In a portrait, turned faces are sought at the scale that makes the sitter's this large."""
 _CROP_TIMES = 1.7
 _MAX_CROP_PX = 256
 _SAME_FACE = 0.5
@@ -71,8 +81,11 @@ def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Loo
             faces.extend(filter(None, [examine(picture, networks, face.box)]))
 
     take(find_all(picture, detector))
-    take(find_all_turned(picture, detector))
-    if has_finer_detail(picture):
+    if sitter := next((face for face in faces if _fills(face, picture)), None):
+        take(find_turned(picture, detector, whole(picture), _SITTER_PX / side(sitter.box)))
+    else:
+        take(find_all_turned(picture, detector))
+    if has_finer_detail(picture) and not sitter:
         # The photo may lie on its side, with faces too small for the search above.
         turns = {quarter_turn(face.angle) for face in faces} or {90, 180, 270}
         for angle in sorted(turns - {0}):
@@ -82,13 +95,22 @@ def look_at(picture: Picture, networks: Networks, at_s: float = 0.0) -> list[Loo
     return [take_look(picture, networks, face, at_s, boxes) for face in faces]
 
 
+def _fills(face: Detection, picture: Picture) -> bool:
+    """Whether the picture is an upright portrait of this face."""
+    least_px = max(_PORTRAIT_SHARE * max(picture.shape), _SITTER_PX)
+    return not face.angle and face.score >= _CLEAR_ROLL_SCORE and side(face.box) >= least_px
+
+
 def examine(picture: Picture, networks: Networks, box: Box, usual: float = 0.0) -> Detection | None:
     """Detect a face again at the angle and the size where its landmarks are best.
 
     Most objects fail this, and so does a face of which it is not clear which way up it is.
     `usual` is the roll that it is taken to have unless it shows otherwise.
     """
-    return align(picture, networks, box, usual, look_closely(picture, networks, box, usual))
+    face, detector = look_closely(picture, networks, box, usual), networks.face_detector
+    if face and is_plainly_level(face) and nearby_roll(picture, detector, face, False) == usual:
+        return face
+    return align(picture, networks, box, usual, face)
 
 
 def align(
