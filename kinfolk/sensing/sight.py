@@ -84,9 +84,10 @@ class Sight:
         return replace(face.track(), alive=True) if has_walked else face.track()
 
     def calm_faces(self) -> int:
-        """Return how many faces there are if all are calm, and otherwise 0."""
-        faces = self._faces.faces
-        return len(faces) if all(face.is_calm for face in faces) else 0
+        """Return how many faces there are if they and all bodies are calm, and otherwise 0."""
+        faces, bodies = self._faces.faces, self._bodies
+        is_calm = all(face.is_calm for face in faces) and (bodies is None or bodies.is_calm)
+        return len(faces) if is_calm else 0
 
     def settle(self, face_id: int, steady: bool) -> None:
         for face in self._faces.faces:

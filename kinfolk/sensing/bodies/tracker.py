@@ -53,6 +53,13 @@ class BodyTracker:
         """The faces that are a screen's, or may be."""
         return self._new_faces.shown
 
+    @property
+    def is_calm(self) -> bool:
+        """Nothing has moved just now but those whose faces are followed."""
+        here = self._here
+        busy = (b.face is None and max(b.shifted_s, b.first_s) > here.at_s - 1 for b in here.bodies)
+        return not any(busy) and not self._has_strays
+
     def note_speaker(self, face: Box) -> None:
         self.portraits.dismiss(scaled(face, 1 / self._here.scale))
 
@@ -81,7 +88,9 @@ class BodyTracker:
         here, room, known = self._here, self._here.room, self._faces
         self._faces = {(face.id, face.alive) for face in faces}
         is_news = self._faces != known or hidden is not room.hidden or self._has_missed
-        if not is_news and at_s - here.at_s < self._step_s():
+        rests = here.bodies and self.is_calm
+        step_s = here.parameters.resting_step_s if rests else here.parameters.step_s
+        if not is_news and at_s - here.at_s < step_s:
             return False
         here.at_s, small = at_s, shrink(grey, *self.grid[::-1])
         faces = [face._replace(box=scaled(face.box, 1 / here.scale)) for face in faces]
@@ -112,12 +121,6 @@ class BodyTracker:
     def miss_frames(self) -> None:
         """Whoever has not kept their place meanwhile may be somebody else."""
         self._has_missed = True
-
-    def _step_s(self) -> float:
-        here = self._here
-        busy = (b.face is None and max(b.shifted_s, b.first_s) > here.at_s - 1 for b in here.bodies)
-        is_calm = here.bodies and not any(busy) and not self._has_strays
-        return here.parameters.resting_step_s if is_calm else here.parameters.step_s
 
     def _hide(self, hidden: Mask, small: Grey) -> None:
         """A body whose head is now hidden was on a screen, unless the rest of it shows life."""
