@@ -24,6 +24,7 @@ from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.commands import CommandUnderWay
 from kinfolk.sensing.events import SensorChange, SensorState
 from kinfolk.sensing.perception import RoomEvent
+from kinfolk.sensing.skips import SkipReason
 from kinfolk.sensing.vision.tracklet import NEW_S
 from kinfolk.settings import Region, Room
 from kinfolk.sources.live.addresses import describe
@@ -253,6 +254,9 @@ class LiveRoom:
             state.groups.see(room, seen, camera.source, calibration, at_s)
 
     def _attend(self, tracks: tuple[NamedFace, ...], has_people: bool, at_s: float) -> None:
+        pictures = all(track.skipped is SkipReason.STILL for track in tracks)
+        if pictures and self.pipeline.perception.skims and not has_people:
+            tracks = ()  # A photo on the wall must not keep the camera awake.
         self._face_seen_s = at_s if tracks else min(self._face_seen_s, at_s)
         unnamed = (t.face for t in tracks if t.skipped or not t.verdict.person_id)
         if not tracks:

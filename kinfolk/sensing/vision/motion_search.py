@@ -26,6 +26,7 @@ _TURNED_PIXELS, _QUICK_PIXELS, _FINE_PIXELS = 224 * 168, 288 * 216, 800 * 600
 _TILE_WIDTH_PX, _TILE_HEIGHT_PX, _TILE_OVERLAP_PX = 256, 192, 32
 """A whole frame's buffers are so large that they take fresh pages, and twice the time."""
 _WATCH_EVERY_S, _QUICK_EVERY_S, _ALL_EVERY_S = 0.075, 0.15, 20.0
+_SPARSE_S = 0.11
 _RESTLESS_EVERY_S = {True: 0.3, False: 1.0}
 _FINE_EVERY_S = {True: 1.0, False: 3.0}
 """By whether the room is empty."""
@@ -54,6 +55,7 @@ class MotionSearch:
         self._watched_s = self._quick_s = self._fine_s = self._all_s = self._turned_s = -math.inf
         self._unexplained = np.zeros_like(self._seen)
         self._backoff = 1
+        self._offered_s, self._is_sparse = math.inf, False
         self.stirred_s = -math.inf
         """When any of the picture last differed from what had been searched."""
         self._angle = camera.angle
@@ -63,7 +65,10 @@ class MotionSearch:
         self, at_s: float, grey: Grey, skipped: Iterable[Box], empty: bool
     ) -> list[Detection]:
         """Changes inside `skipped` are no reason to search. The answer may hold known faces."""
-        if not empty and at_s - self._watched_s < _WATCH_EVERY_S:
+        # A camera that has been handing over few frames sends one out of turn at a sudden change.
+        was_sparse, self._is_sparse = self._is_sparse, at_s - self._offered_s >= _SPARSE_S
+        self._offered_s = at_s
+        if at_s - self._watched_s < _WATCH_EVERY_S and not (was_sparse and empty):
             return []
         self._watched_s = at_s
         cells = self._cells(grey)

@@ -25,7 +25,7 @@ from kinfolk.values import Box, Detection, Look, Track
 NEW_S = 2.0
 """A face that has no name by now is a visitor's or a picture, and nobody waits for it."""
 
-_CALM_AFTER_S = 0.7
+_CALM_AFTER_S, _PICTURE_AFTER_S = 0.7, 30.0
 _KEPT_LOOKS = 5
 _FIRST_LOOKS, _FIRST_LOOKS_EVERY_S = 3, 0.23
 _LOOK_EVERY_S, _STEADY_LOOK_EVERY_S = 0.47, 5.0
@@ -53,7 +53,7 @@ class Tracklet:
         """None while nobody judges the face, as in enrollment, which wants many looks."""
         self.is_onlooker = False
         """It is one of a crowd's smaller faces, whose lips are not read."""
-        self._usual_change, self._shifted_s = 0.0, -math.inf
+        self._usual_change, self._shifted_s = 0.0, look.at_s
         region = square_around(found.box, PATCH_TIMES)
         self._patch = take_patch(look.at_s, grey, region, found.angle)
         self.resume(look, found, grey)
@@ -66,9 +66,9 @@ class Tracklet:
     @property
     def is_calm(self) -> bool:
         """Nobody waits for its name, and it keeps its place."""
-        is_awaited = (
-            not (self.steady and self.liveness.alive) and self.last_s - self.first_s < NEW_S
-        )
+        if not self.liveness.alive:  # Telling a picture from a person takes every frame.
+            return self.last_s - self._shifted_s >= _PICTURE_AFTER_S
+        is_awaited = not self.steady and self.last_s - self.first_s < NEW_S
         return not is_awaited and self.last_s - self._shifted_s >= _CALM_AFTER_S
 
     @property

@@ -13,6 +13,7 @@ from kinfolk.daemon.status.meter import KEPT_S, MAX_VIEWS, RoomMeter
 from kinfolk.files import MediaFile
 from kinfolk.frontends.status import gather
 from kinfolk.household.enrollments import enroll_files
+from kinfolk.lab.degrade import sensor_noise
 from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import StepResult
 from kinfolk.sensing.commands import CommandUnderWay
@@ -23,6 +24,7 @@ from kinfolk.sources.live.children.pace import Attention
 from kinfolk.values import Box, Verdict
 from kinfolk.words import Modality
 from tests.support import samples
+from tests.support.scenes import read_scene
 from tests.support.whole_home import opened_home, room
 
 
@@ -141,3 +143,28 @@ def test_a_camera_dozes_only_while_nobody_is_seen_or_heard_or_watches_its_previe
     assert attention_after(zero_s + 7, 7) is Attention.DOZE
     live.read(True, zero_s + 14)
     assert attention_after(zero_s + 14, 7) is Attention.REST
+
+
+def test_a_photo_on_the_wall_lets_the_camera_doze_and_stays_nobody(hall):
+    live, rng = hall.runner.rooms["hall"], np.random.default_rng(0)
+    photo = cv2.resize(samples.picture("Ada"), (320, 240))
+    pixels = [ArrayPixels(sensor_noise(photo, rng)) for _ in range(7)]
+    zero_s, attentions = now_s(), []
+    for index, at_s in enumerate([*np.arange(0, 33, 0.2), *range(33, 120)]):
+        result = live.step(Frame(zero_s + at_s, pixels[index % len(pixels)]))
+        assert result.faces is None or len(result.faces) == 1
+        assert not live.occupancy.held_by
+        attentions.append(live.attention)
+    assert attentions[100] is Attention.FOLLOW
+    assert set(attentions[165:]) == {Attention.DOZE}
+
+
+def test_a_calm_face_is_skimmed_until_its_lips_may_be_needed(hall):
+    live, zero_s = hall.runner.rooms["hall"], now_s()
+    scene = read_scene(samples.video("Ada"))
+    for event in scene.events(zero_s):
+        if isinstance(event, Frame):
+            live.step(event)
+    assert live.attention is Attention.SKIM
+    live.step(CommandUnderWay(zero_s + scene.duration_s, zero_s + scene.duration_s))
+    assert live.attention is Attention.FOLLOW
