@@ -4,12 +4,15 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, TiffImagePlugin
 
 from kinfolk.errors import BadInputError
 from kinfolk.files import MediaFile
 from kinfolk.sources.files.media import Photo, open_media
+
+pillow_heif.register_heif_opener()  # To write such photos.
 
 RGB = cv2.resize(
     np.random.default_rng(0).integers(30, 225, (3, 4, 3), np.uint8),
