@@ -13,7 +13,9 @@ import pytest
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.ageing import backdate
 from kinfolk.lab.bench.figures import Figure, table_of
-from kinfolk.lab.bench.programme import Codec, Shot, record
+from kinfolk.lab.bench.footage import Footage, View
+from kinfolk.lab.bench.programme import FRAMES_PER_S, Codec, Shot, record
+from kinfolk.lab.bench.rtsp import is_key_frame
 from kinfolk.lab.bench.stage import Stage
 from kinfolk.lab.tables import find_table
 from kinfolk.store.history import UNDO_DAYS, Action, Step
@@ -54,6 +56,15 @@ def test_the_stages_camera_shows_its_programme(codec):
         frames = itertools.islice(stream.decode(video=0), len(levels))
         shown = sorted(frame.to_ndarray(format="bgr24").mean() for frame in frames)
     assert shown == pytest.approx(levels, abs=5)
+
+
+def test_a_still_scene_does_not_repeat_for_as_long_as_was_asked(tmp_path):
+    footage = Footage([], None, tmp_path, networks=None)
+    for codec, seconds in itertools.product((Codec.MJPEG, Codec.H264), (5, 9)):
+        moments = footage.still(View.WALL, (160, 120), codec, seconds)
+        assert len(moments) >= seconds * FRAMES_PER_S
+        assert codec is Codec.MJPEG or is_key_frame(moments[0].packet, codec)
+        assert codec is Codec.H264 or len({m.packet for m in moments}) == len(moments)
 
 
 def test_a_backdated_store_expires_as_an_old_one_would(tmp_path):

@@ -1,11 +1,12 @@
 """The benchmark's people and scenes, from a folder of recordings."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import cycle, islice, repeat
 from pathlib import Path
 
 import av
@@ -15,7 +16,14 @@ import numpy as np
 from kinfolk.embeddings.interface import SPEECH_WINDOW_SAMPLES, Networks
 from kinfolk.errors import BadInputError
 from kinfolk.lab.bench import programme
-from kinfolk.lab.bench.programme import FRAMES_PER_S, SAMPLES_A_FRAME, Codec, Moment, Shot
+from kinfolk.lab.bench.programme import (
+    FRAMES_PER_S,
+    KEY_FRAME_EVERY,
+    SAMPLES_A_FRAME,
+    Codec,
+    Moment,
+    Shot,
+)
 from kinfolk.lab.corpus.people import Person, find_people
 from kinfolk.sources.files.media import read_sound
 from kinfolk.values import Picture
@@ -25,7 +33,9 @@ VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 PEOPLE = 15
 CROWD = 20
 _COLUMNS = 5
-_STILL_S = 4
+_STILL_LOOP_S = 4
+_EMPTY_FOR_S = 4
+"""At the start of the empty room's recording."""
 _SITCOM_CLIPS = 6
 
 
@@ -37,6 +47,10 @@ class View(Enum):
     SITCOM = auto()
     CONVERSATION = auto()
     CROWD = auto()
+
+    @property
+    def is_still(self) -> bool:
+        return self in (View.WALL, View.EMPTY_ROOM)
 
 
 SOURCES = {
@@ -84,28 +98,47 @@ class Footage:
         ]
 
     def moments(self, view: View, size: Size = VGA, codec: Codec = Codec.MJPEG) -> list[Moment]:
+        """A loop. What a camera costs in a still room is measured on `still` instead."""
+        if view.is_still:
+            return self.still(view, size, codec, _STILL_LOOP_S)
+        return self.recorded(f"{view.name}-{size[1]}", self.shots(view, size), codec)
+
+    def still(self, view: View, size: Size, codec: Codec, seconds: float) -> list[Moment]:
+        """At least so long, with fresh noise in every frame.
+
+        A dozing decoder learns the packets' sizes, so in a loop none would ever surprise it.
+        """
+        count = math.ceil(seconds * FRAMES_PER_S / KEY_FRAME_EVERY) * KEY_FRAME_EVERY
+        unsettled = 0 if codec is Codec.MJPEG else KEY_FRAME_EVERY  # The encoder finds its rate.
+        shots = islice(self.shots(view, size), unsettled + count)
+        return self.recorded(f"{view.name}-{size[1]}-{count}", shots, codec)[unsettled:]
+
+    def recorded(
+        self, name: str, shots: Iterable[Shot], codec: Codec, made_by: str = __file__
+    ) -> list[Moment]:
         """Encoding takes long, so the result is kept until the code that makes it changes."""
-        recipe = b"".join(Path(file).read_bytes() for file in (__file__, programme.__file__))
-        name = f"{view.name}-{size[1]}-{codec.name}"
+        recipe = b"".join(Path(f).read_bytes() for f in (made_by, __file__, programme.__file__))
+        name = f"{name}-{codec.name}"
         digest = digest_of(file for person in self.studio for file in person.files)
         path = self.cache / f"{name}.{digest}{hashlib.sha256(recipe).hexdigest()[:12]}.npz"
         if not path.exists():
             for stale in self.cache.glob(f"{name}.*"):
                 stale.unlink()
-            _save(programme.record(self._shots(view, size), codec), path)
+            _save(programme.record(shots, codec), path)
         with np.load(path) as kept:
             packets = np.split(kept["packets"], kept["ends"][:-1])
             return list(map(Moment, map(bytes, packets), kept["audio"], kept["cues"].tolist()))
 
-    def _shots(self, view: View, size: Size) -> Iterator[Shot]:
+    def shots(self, view: View, size: Size) -> Iterator[Shot]:
+        """Those of a still view never end."""
         match view:
             case View.WALL:
                 blotches = np.random.default_rng(0).integers(60, 200, (12, 16, 3), np.uint8)
-                wall = Shot(np.asarray(cv2.resize(blotches, size), np.uint8))
-                yield from [wall] * _STILL_S * FRAMES_PER_S
+                yield from repeat(Shot(np.asarray(cv2.resize(blotches, size), np.uint8)))
             case View.EMPTY_ROOM:
                 shots = self._filmed(self.path(SOURCES[view]), size)
-                yield from islice(shots, _STILL_S * FRAMES_PER_S)
+                forth = list(islice(shots, _EMPTY_FOR_S * FRAMES_PER_S))
+                yield from cycle(forth + forth[::-1])
             case View.SITTING:
                 forth = list(self._filmed(self.path(SOURCES[view]), size))
                 yield from forth + forth[::-1]

@@ -15,7 +15,7 @@ from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
 FRAMES_PER_S = 25
 SAMPLES_A_FRAME = SAMPLE_RATE_HZ // FRAMES_PER_S
 _NOISE_SIGMA = 3
-_KEY_FRAME_EVERY = 2 * FRAMES_PER_S
+KEY_FRAME_EVERY = 2 * FRAMES_PER_S
 _JPEG_QUALITY = 85
 
 Decoded = Sequence[tuple[av.VideoFrame, Audio]]
@@ -81,12 +81,13 @@ def _video(pictures: Iterable[Picture], codec: Codec) -> Iterator[bytes]:
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.pix_fmt, encoder.thread_type = "yuv420p", "FRAME"
     encoder.time_base, encoder.framerate = Fraction(1, FRAMES_PER_S), Fraction(FRAMES_PER_S)
-    rate = f"bitrate={kbit_per_s}:vbv-maxrate={kbit_per_s}:vbv-bufsize={2 * kbit_per_s}"
-    frames = f"bframes=0:scenecut=0:keyint={_KEY_FRAME_EVERY}:repeat-headers=1"
-    encoder.options = {"preset": preset, key: f"{rate}:{frames}:{own}"}
+    frames = f"bframes=0:scenecut=0:keyint={KEY_FRAME_EVERY}:repeat-headers=1"
     for index, picture in enumerate(pictures):
         if not index:
             encoder.height, encoder.width = picture.shape[:2]
+            kbit = kbit_per_s * encoder.height * encoder.width // (1080 * 1920)
+            rate = f"bitrate={kbit}:vbv-maxrate={kbit}:vbv-bufsize={2 * kbit}"
+            encoder.options = {"preset": preset, key: f"{rate}:{frames}:{own}"}
         planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         frame.pts = index

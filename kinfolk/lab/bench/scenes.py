@@ -11,12 +11,14 @@ from kinfolk.lab.bench import peers, plain_decoding, usage
 from kinfolk.lab.bench.builds import PYTHON, Build
 from kinfolk.lab.bench.figures import CORE, Figure, compared
 from kinfolk.lab.bench.footage import CROWD, FULL_HD, HD, SOURCES, VGA, Size, View
-from kinfolk.lab.bench.programme import Codec, Moment
+from kinfolk.lab.bench.programme import KEY_FRAME_EVERY, Codec, Moment
 from kinfolk.lab.bench.setup import Setup
 from kinfolk.lab.bench.stage import Stage
 from kinfolk.lab.bench.usage import Usage
 
 _WARM_UP_S = 6
+_SPARE_S = 3
+"""Of a still scene: one for the measurement's overrun, and two to show while processes start."""
 _PLAIN = "plain decoding"
 _ROOMS = 4
 
@@ -37,10 +39,6 @@ class Scene:
     def name(self) -> str:
         codec = "" if self.codec is Codec.MJPEG else f" {self.codec}"
         return f"{self.words}, {self.size[1]}p{codec}"
-
-    @property
-    def is_empty(self) -> bool:
-        return self.view in (View.WALL, View.EMPTY_ROOM)
 
 
 MJPEG = (
@@ -85,7 +83,11 @@ def further_rooms(setup: Setup) -> Iterator[Figure]:
 
 
 def _watch(scene: Scene, setup: Setup) -> dict[str, Usage]:
-    moments = setup.footage.moments(scene.view, scene.size, scene.codec)
+    shown = scene.view, scene.size, scene.codec
+    if scene.view.is_still:
+        moments = setup.footage.still(*shown, _WARM_UP_S + setup.seconds + _SPARE_S)
+    else:
+        moments = setup.footage.moments(*shown)
     with ExitStack() as stack:
         cast = _Cast(stack, moments, scene.codec)
         if scene.of_peers and setup.peers:
@@ -113,7 +115,7 @@ def _figures(scene: Scene, setup: Setup, used: dict[str, Usage]) -> Iterator[Fig
             yield Figure(again, *aside[1:], slower, used[slower].cpu_percent)
         else:
             yield Figure(*aside)
-    if not scene.is_empty:
+    if not scene.view.is_still:
         peaks = {name: used[name].peak_mb for name in builds}
         yield compared(f"{scene.name}: memory", "MB", peaks, max_value=scene.max_mb)
 
@@ -154,5 +156,8 @@ class _Cast:
         return used
 
     def _stage(self) -> Stage:
-        self._stages.append(self._stack.enter_context(closing(Stage(self._programme, self._codec))))
+        """Until `watch`, it loops the programme's end, so that the rest is new to its viewers."""
+        end = (len(self._programme) - 1) // KEY_FRAME_EVERY * KEY_FRAME_EVERY
+        stage = Stage(self._programme[end:], self._codec)
+        self._stages.append(self._stack.enter_context(closing(stage)))
         return self._stages[-1]
