@@ -1,6 +1,7 @@
 """The benchmark's instruments. What they read on this machine is not judged."""
 
 import itertools
+import math
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.ageing import backdate
 from kinfolk.lab.bench.figures import Figure, table_of
 from kinfolk.lab.bench.footage import Footage, View
+from kinfolk.lab.bench.naming import Named, waits_s
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Codec, Shot, record
 from kinfolk.lab.bench.rtsp import is_key_frame
 from kinfolk.lab.bench.stage import Stage
@@ -58,6 +60,7 @@ def test_the_stages_camera_shows_its_programme(codec):
     assert shown == pytest.approx(levels, abs=5)
 
 
+@pytest.mark.slow
 def test_a_still_scene_does_not_repeat_for_as_long_as_was_asked(tmp_path):
     footage = Footage([], None, tmp_path, networks=None)
     for codec, seconds in itertools.product((Codec.MJPEG, Codec.H264), (5, 9)):
@@ -65,6 +68,41 @@ def test_a_still_scene_does_not_repeat_for_as_long_as_was_asked(tmp_path):
         assert len(moments) >= seconds * FRAMES_PER_S
         assert codec is Codec.MJPEG or is_key_frame(moments[0].packet, codec)
         assert codec is Codec.H264 or len({m.packet for m in moments}) == len(moments)
+
+
+def test_only_the_right_name_in_time_ends_a_wait():
+    cues = [(0, "face"), (1, "silence"), (10, "face"), (20, "face"), (30, "face")]
+    named = [
+        Named(0.1, "Spoke", "Ada"),
+        Named(0.5, "Arrived", "Ada"),
+        Named(10.2, "Arrived", "Ben"),
+        Named(10.4, "Arrived", "Ada"),
+        Named(29, "Arrived", "Ada"),
+    ]
+    assert waits_s(cues, named, "face", "Ada") == [0.5, math.inf, math.inf, math.inf]
+
+
+@pytest.mark.slow
+def test_a_daemon_that_names_nobody_gives_no_figures(kinfolk, tmp_path):
+    """Ada is enrolled from the first half of her folder, and the scene shows the second."""
+    for folder, names in (("Ada", ("Ada", "Ben")), ("Ben", ("Ben", "Ben"))):
+        (tmp_path / "people" / folder).mkdir(parents=True)
+        for take, name in enumerate(names):
+            shutil.copy(samples.video(name, take), tmp_path / "people" / folder / f"{take}.mkv")
+    words = "--only", "mjpeg", "--matching", "studio talk, 480p", "--seconds", "1"
+    result = kinfolk("lab", "bench", tmp_path / "people", *words, status=None)
+    assert result.status
+    assert "did not name the face of Person 1" in result.err
+    assert "CPU" not in result.out
+
+
+@pytest.mark.slow
+def test_nothing_of_the_people_outlasts_a_run(kinfolk):
+    kinfolk.home.cache_folder.unlink()  # Other tests share the one that it links to.
+    kinfolk("lab", "bench-index", samples.video("Ada"), "--minutes", "0.1")
+    left = {path.name for path in kinfolk.home.cache_folder.iterdir()}
+    assert left <= {"bench", "networks"}
+    assert not list((kinfolk.home.cache_folder / "bench").iterdir())
 
 
 def test_a_backdated_store_expires_as_an_old_one_would(tmp_path):
@@ -85,8 +123,9 @@ def test_a_folder_of_people_is_enough_and_a_part_writes_its_table(kinfolk, tmp_p
         (folder := tmp_path / "people" / name).mkdir(parents=True, exist_ok=True)
         shutil.copy(samples.video(name, take), folder)
     (page := tmp_path / "page.md").write_text("<!-- table: bench-rooms -->\n<!-- end -->\n")
-    words = "--only", "rooms", "--seconds", "1", "--docs", tmp_path
+    words = "--only", "rooms", "--seconds", "1", "--docs", tmp_path, "--keep", tmp_path / "kept"
     figures = kinfolk.json("lab", "bench", tmp_path / "people", *words)
     assert figures[-1]["value"] > figures[-1]["other_value"] > 0
     table = find_table("bench-rooms", page.read_text())[1]
     assert all(figure["measure"] in table for figure in figures)
+    assert list((tmp_path / "kept").glob("STUDIO*"))

@@ -1,9 +1,12 @@
 """The commands that measure what Kinfolk costs."""
 
 import os
+import signal
+import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
@@ -73,6 +76,14 @@ def bench(
     peers: Annotated[
         Path | None, typer.Option(metavar="PYTHON", help="An environment with the peers in it.")
     ] = None,
+    keep: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Keep the encoded scenes and the enrolled people there, for the next run. "
+            "`forget` does not reach them.",
+        ),
+    ] = None,
     json: Json = False,
     docs: Docs = None,
     models: ModelsFolder = None,
@@ -91,17 +102,17 @@ def bench(
     studio = data / "deepfaketimit"
     if len(people := _enrollable(find_people(studio if studio.exists() else data))) < 2:
         raise BadInputError(f"{data} holds too few people. The benchmark needs two or more.")
-    setup = _set_up(people, data, models, baseline, peers, seconds, matching)
     parts = only or [part for part in BenchPart if part not in _ONLY_IF_NAMED]
     failed = []
-    for part in dict.fromkeys([*parts, *[BenchPart.SOAK] * bool(hours)]):
-        began_s = time.monotonic()
-        try:
-            _report(part, _measure_of(part, hours or _SOAK_HOURS)(setup), docs, json)
-        except Exception as error:  # The other parts may still work.
-            failed.append(part)
-            note(str(error) if isinstance(error, KinfolkError) else traceback.format_exc())
-        note(f"The part {part} took {time.monotonic() - began_s:.0f} s.")
+    with _set_up(people, data, models, baseline, peers, seconds, matching, keep) as setup:
+        for part in dict.fromkeys([*parts, *[BenchPart.SOAK] * bool(hours)]):
+            began_s = time.monotonic()
+            try:
+                _report(part, _measure_of(part, hours or _SOAK_HOURS)(setup), docs, json)
+            except Exception as error:  # The other parts may still work.
+                failed.append(part)
+                note(str(error) if isinstance(error, KinfolkError) else traceback.format_exc())
+            note(f"The part {part} took {time.monotonic() - began_s:.0f} s.")
     if failed:
         raise UnavailableError(f"These parts failed: {', '.join(failed)}.")
 
@@ -122,8 +133,9 @@ def bench_index(
     from kinfolk.lab.bench.files import index_speed
     from kinfolk.lab.corpus.people import Person
 
-    setup = _set_up([Person("Talker", tuple(video.resolve() for video in videos))], None, models)
-    _report(BenchPart.FILES, index_speed(setup, minutes or (6, 60)), None, json)
+    talker = Person("Talker", tuple(video.resolve() for video in videos))
+    with _set_up([talker], None, models) as setup:
+        _report(BenchPart.FILES, index_speed(setup, minutes or (6, 60)), None, json)
 
 
 @app.command()
@@ -145,7 +157,8 @@ def bench_proxy(
         from kinfolk.lab.bench.proxy import added_delay
     if not (people := _enrollable(find_people(data.resolve()))[:_PROXY_PEOPLE]):
         raise BadInputError(f"{data} holds nobody with two recordings or more.")
-    _report(BenchPart.PROXY, added_delay(_set_up(people, None, models), seconds), None, json)
+    with _set_up(people, None, models) as setup:
+        _report(BenchPart.PROXY, added_delay(setup, seconds), None, json)
 
 
 def _enrollable(people: Iterable["Person"]) -> list["Person"]:
@@ -165,6 +178,7 @@ def _report(part: BenchPart, figures: Iterable["Figure"], docs: Path | None, jso
         show(table_of(f"bench-{part}", found), docs, quietly=True)
 
 
+@contextmanager
 def _set_up(
     people: Sequence["Person"],
     corpora: Path | None,
@@ -173,7 +187,8 @@ def _set_up(
     peers: Path | None = None,
     seconds: float = _SECONDS,
     matching: str = "",
-) -> "Setup":
+    keep: Path | None = None,
+) -> Iterator["Setup"]:
     from kinfolk.app import wiring
     from kinfolk.lab.bench.builds import OWN_CHECKOUT, Build
     from kinfolk.lab.bench.footage import Footage
@@ -181,13 +196,29 @@ def _set_up(
 
     shared = Home.find().cache_folder
     models = Path(models or os.environ.get("KINFOLK_MODELS") or shared / "models").absolute()
-    (cache := shared / "bench").mkdir(parents=True, exist_ok=True)
-    footage = Footage(people, corpora, cache, wiring.load(models if models.exists() else None))
+    networks = wiring.load(models if models.exists() else None)
     checkouts = [("Kinfolk", OWN_CHECKOUT)]
     if baseline:
         checkouts.append((baseline.resolve().name, baseline.resolve()))
-    builds = [Build(*checkout, models, cache, footage.members) for checkout in checkouts]
-    return Setup(footage, builds, peers, seconds, matching, note)
+    with _workspace(keep, shared) as cache:
+        footage = Footage(people, corpora, cache, networks)
+        builds = [Build(*checkout, models, cache, footage.members) for checkout in checkouts]
+        yield Setup(footage, builds, peers, seconds, matching, note)
+
+
+@contextmanager
+def _workspace(keep: Path | None, shared: Path) -> Iterator[Path]:
+    """Give the folder for all that shows or describes the people. Unless kept, it is deleted."""
+    with ExitStack() as stack:
+        for stop in signal.SIGTERM, signal.SIGHUP:  # So that these clean up as Ctrl-C does.
+            stack.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
+        # Not in /tmp, which is often in memory, where writes cost nothing and are not counted.
+        folder = (keep or shared / "bench").absolute()
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInputError(f"The folder {folder} cannot be made: {error.strerror}.") from error
+        yield folder if keep else Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
 
 
 def _measure_of(part: BenchPart, hours: int) -> Callable[["Setup"], Iterable["Figure"]]:

@@ -1,9 +1,11 @@
 """A version of Kinfolk, driven from outside as a user would: by its settings and commands."""
 
 import hashlib
+import http.client
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -17,7 +19,7 @@ from typing import Any
 
 from kinfolk.embeddings.interface import Networks
 from kinfolk.errors import UnavailableError
-from kinfolk.home import Home
+from kinfolk.home import Home, socket_address
 from kinfolk.household.household import Household
 from kinfolk.lab.bench.footage import Member, digest_of
 from kinfolk.lab.private_bus import private_bus
@@ -28,6 +30,7 @@ OWN_CHECKOUT = Path(__file__).parents[3]
 PYTHON = (sys.executable, "-P")
 KINFOLK = (*PYTHON, "-m", "kinfolk")
 NO_SENSORS = '[[rooms]]\nname = "room"\ncamera = "none"\nmicrophone = "none"\n'
+BUS_NAME = "org.kinfolk.Identity1"
 _START_S = 120
 _LINK = shutil.ignore_patterns("cache")
 
@@ -38,6 +41,23 @@ class Install:
 
     home: Home
     environment: dict[str, str]
+
+    @property
+    def bus_address(self) -> str:
+        return self.environment["DBUS_SESSION_BUS_ADDRESS"]
+
+    def ask(self, operation: str) -> Any:
+        """In plain HTTP, because Kinfolk's client refuses a daemon of another version."""
+        with closing(http.client.HTTPConnection("kinfolk")) as connection:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.settimeout(_START_S)
+            with socket_address(self.home.socket) as address:
+                connection.sock.connect(address)
+            headers = {"Content-Type": "application/json"}
+            connection.request("POST", f"/api/{operation}", b"{}", headers)
+            if (response := connection.getresponse()).status != http.client.OK:
+                raise UnavailableError(f"{operation} failed: {response.read().decode()}")
+            return json.load(response)
 
     def run(self, *words: object) -> str:
         command = [*KINFOLK, *map(str, words)]
@@ -85,7 +105,6 @@ class Build:
     def install(self, enrolled: bool = True) -> Iterator[Install]:
         """Give a temporary home: an empty one, or a copy of one that this build has enrolled."""
         with ExitStack() as stack:
-            # Not in /tmp, which is often in memory, where writes cost nothing and are not counted.
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir=self.cache))
             home = Home.at(Path(folder))
             if enrolled:
@@ -109,7 +128,7 @@ class Build:
 
     @cached_property
     def _enrolled(self) -> Path:
-        """Kept between runs. A daemon first brings it up to date, as after an upgrade."""
+        """It lasts as long as `cache`. A daemon first brings it up to date, as after an upgrade."""
         folder = self._kept / digest_of(f for member in self.members for f in member.enrolled_from)
         with self.install(enrolled=False) as install:
             if is_kept := folder.exists():

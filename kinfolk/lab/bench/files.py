@@ -5,7 +5,7 @@ import select
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,14 +21,19 @@ from kinfolk.lab.bench.footage import PHOTOS, SOURCES, View
 from kinfolk.lab.bench.programme import FRAMES_PER_S, Moment, decoded
 from kinfolk.lab.bench.setup import Setup
 from kinfolk.lab.degrade import sensor_noise
-from kinfolk.values import SAMPLE_RATE_HZ
+from kinfolk.values import SAMPLE_RATE_HZ, Picture
 
+_ALL_PHOTOS_FROM_S = 10
+"""A run that watches scenes for less than this enrolls fewer photos."""
+_PHONE_SIZE = 4000, 3000
+_PORTRAIT_PX = 1000
+"""The face is about 0.4 of a portrait's width, and so a tenth of the photo's."""
 _READ_MEMORY_EVERY_S = 0.5
 """Reading it more often would take a noticeable share of a core from the command."""
 
 
 def large_inputs(setup: Setup) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as name:
+    with tempfile.TemporaryDirectory(dir=setup.footage.cache) as name:
         folder, conversation = Path(name), SOURCES[View.CONVERSATION]
         output = f"-o{folder}/index.html"
         if setup.wants(words := "`index`, conversation, 720p", conversation):
@@ -37,13 +42,18 @@ def large_inputs(setup: Setup) -> Iterator[Figure]:
             video, length_s = _long_talk(setup, 24 * setup.seconds, folder)
             words = f"`index`, studio talk, {length_s / 60:.0f} minutes at 480p"
             yield from _figures(setup, words, "index", video, output)
-    if setup.wants("`enroll`, photos", PHOTOS):
-        yield from _enroll_photos(setup, min(round(100 * setup.seconds), 1000))
+    share = min(setup.seconds / _ALL_PHOTOS_FROM_S, 1)
+    for kind, most, shoot in (
+        ("small portraits", 1000, sensor_noise),
+        ("constructed 12 MP photos", 30, _as_by_a_phone),
+    ):
+        if setup.wants(words := f"`enroll`, {(count := round(share * most)):,} {kind}", PHOTOS):
+            yield from _enroll_photos(setup, words, count, shoot)
 
 
 def index_speed(setup: Setup, minutes: Iterable[float]) -> Iterator[Figure]:
     for wanted in minutes:
-        with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
+        with tempfile.TemporaryDirectory(dir=setup.footage.cache) as folder:
             video, length_s = _long_talk(setup, 60 * wanted, Path(folder))
             clock_s, cpu_s, peak_mb = _run(setup.own, ("index", video, f"-o{folder}/index.html"))
         what = f"index of {wanted:g} minutes"
@@ -59,16 +69,27 @@ def _long_talk(setup: Setup, wanted_s: float, folder: Path) -> tuple[Path, float
     return looped, _loop(once, len(talk) / FRAMES_PER_S, wanted_s, looped)
 
 
-def _enroll_photos(setup: Setup, count: int) -> Iterator[Figure]:
+def _enroll_photos(
+    setup: Setup, measure: str, count: int, shoot: Callable[[Picture, np.random.Generator], Picture]
+) -> Iterator[Figure]:
     """No corpus has so many photos of one person, so a member's come round again and again."""
     photos = sorted(setup.footage.path(PHOTOS).glob("*/*"))
     own = [photo for photo in photos if photo.parent == photos[0].parent]
-    with tempfile.TemporaryDirectory(prefix="kinfolk-bench-") as folder:
+    with tempfile.TemporaryDirectory(dir=setup.footage.cache) as folder:
         rng = np.random.default_rng(0)
         for number in range(count):  # With noise of its own, so that no file is like another.
             picture = np.asarray(cv2.imread(str(own[number % len(own)])), np.uint8)
-            cv2.imwrite(f"{folder}/{number}.jpg", sensor_noise(picture, rng))
-        yield from _figures(setup, f"`enroll`, {count:,} photos", "enroll", "New", folder)
+            cv2.imwrite(f"{folder}/{number}.jpg", shoot(picture, rng))
+        yield from _figures(setup, measure, "enroll", "New", folder)
+
+
+def _as_by_a_phone(portrait: Picture, rng: np.random.Generator) -> Picture:
+    """Enlarge a portrait, and put it anywhere before a blotched wall."""
+    blotches = rng.integers(60, 200, (48, 64, 3), np.uint8)
+    photo, side = np.asarray(cv2.resize(blotches, _PHONE_SIZE), np.uint8), _PORTRAIT_PX
+    left, top = (rng.integers(length - side) for length in _PHONE_SIZE)
+    photo[top : top + side, left : left + side] = cv2.resize(portrait, (side, side))
+    return sensor_noise(photo, rng)
 
 
 def _figures(setup: Setup, measure: str, *words: object) -> Iterator[Figure]:

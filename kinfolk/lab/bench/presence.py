@@ -47,7 +47,10 @@ def presence_cost(scene: Scene, networks: Networks) -> tuple[float, float]:
 
 
 class _TimedRoom:
-    """As in the daemon, it takes fewer frames while no face is in view."""
+    """A bare pipeline, which gets a third of the frames while no face is in view.
+
+    The daemon also skims calm faces and dozes in a still room, so it takes fewer than this.
+    """
 
     def __init__(self, networks: Networks, follows_bodies: bool) -> None:
         self.cpu_s = 0.0

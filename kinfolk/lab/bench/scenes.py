@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from kinfolk.errors import UnavailableError
 from kinfolk.lab.bench import peers, plain_decoding, usage
-from kinfolk.lab.bench.builds import PYTHON, Build
+from kinfolk.lab.bench.builds import PYTHON, Build, Install
 from kinfolk.lab.bench.figures import CORE, Figure, compared
 from kinfolk.lab.bench.footage import CROWD, FULL_HD, HD, SOURCES, VGA, Size, View
 from kinfolk.lab.bench.programme import KEY_FRAME_EVERY, Codec, Moment
 from kinfolk.lab.bench.setup import Setup
 from kinfolk.lab.bench.stage import Stage
 from kinfolk.lab.bench.usage import Usage
+from kinfolk.lab.bench.witness import members_in, require_work
 
 _WARM_UP_S = 6
 _SPARE_S = 3
@@ -71,10 +72,10 @@ def further_rooms(setup: Setup) -> Iterator[Figure]:
     """One daemon has one room, and another has four, with the studio's talk in each."""
     talk = setup.footage.moments(View.STUDIO)
     with ExitStack() as stack:
-        cast = _Cast(stack, talk, Codec.MJPEG)
+        cast = _Cast(stack, talk, talk, Codec.MJPEG)
         for rooms in (1, _ROOMS):
-            cast.add_daemon(str(rooms), setup.own, rooms)
-        one, many = cast.watch(setup.seconds).values()
+            cast.add_daemon(f"{setup.own.name} with {rooms} rooms", setup.own, rooms)
+        one, many = cast.watch(setup.seconds, members_in(View.STUDIO, setup.footage)).values()
     cpu = (many.cpu_percent - one.cpu_percent) / (_ROOMS - 1)
     yield Figure("each further room: CPU", cpu, CORE, "the first", one.cpu_percent, max_ratio=1)
     memory_mb = (many.memory_mb - one.memory_mb) / (_ROOMS - 1)
@@ -86,17 +87,18 @@ def _watch(scene: Scene, setup: Setup) -> dict[str, Usage]:
     shown = scene.view, scene.size, scene.codec
     if scene.view.is_still:
         moments = setup.footage.still(*shown, _WARM_UP_S + setup.seconds + _SPARE_S)
+        meanwhile = moments[-KEY_FRAME_EVERY:]  # So that what is measured is new to the viewers.
     else:
-        moments = setup.footage.moments(*shown)
+        meanwhile = moments = setup.footage.moments(*shown)
     with ExitStack() as stack:
-        cast = _Cast(stack, moments, scene.codec)
+        cast = _Cast(stack, meanwhile, moments, scene.codec)
         if scene.of_peers and setup.peers:
             cast.pids |= stack.enter_context(peers.running(setup.peers, moments, setup.own))
         for build in setup.builds:
             cast.add_daemon(build.name, build)
         if scene.codec is not Codec.MJPEG or scene.of_peers:
             cast.add_plain_decoder()
-        return cast.watch(setup.seconds)
+        return cast.watch(setup.seconds, members_in(scene.view, setup.footage))
 
 
 def _figures(scene: Scene, setup: Setup, used: dict[str, Usage]) -> Iterator[Figure]:
@@ -123,19 +125,28 @@ def _figures(scene: Scene, setup: Setup, used: dict[str, Usage]) -> Iterator[Fig
 class _Cast:
     """Processes that watch the same programme in the same seconds, each on a stage of its own.
 
-    So whatever else slows the machine slows them all, and none holds up another's stream.
+    So whatever else slows the machine slows them all, and none holds up another's stream. While
+    they start, they are shown `meanwhile`.
     """
 
-    def __init__(self, stack: ExitStack, programme: Sequence[Moment], codec: Codec) -> None:
+    def __init__(
+        self,
+        stack: ExitStack,
+        meanwhile: Sequence[Moment],
+        programme: Sequence[Moment],
+        codec: Codec,
+    ) -> None:
         self._stack, self._programme, self._codec = stack, programme, codec
+        self._meanwhile = meanwhile
         self._stages: list[Stage] = []
+        self._installs: dict[str, Install] = {}
         self.pids: dict[str, int] = {}
 
     def add_daemon(self, name: str, build: Build, rooms: int = 1) -> None:
         install, stage = self._stack.enter_context(build.install()), self._stage()
         process = self._stack.enter_context(install.daemon(stage.rooms(rooms)))
         stage.await_viewers(process, rooms)
-        self.pids[name] = process.pid
+        self.pids[name], self._installs[name] = process.pid, install
 
     def add_plain_decoder(self) -> None:
         command = [*PYTHON, plain_decoding.__file__, (stage := self._stage()).url]
@@ -144,7 +155,7 @@ class _Cast:
         stage.await_viewers(process)
         self.pids[_PLAIN] = process.pid
 
-    def watch(self, seconds: float) -> dict[str, Usage]:
+    def watch(self, seconds: float, members: Sequence[str]) -> dict[str, Usage]:
         for stage in self._stages:
             stage.play(self._programme)
             time.sleep(0.013)  # Or they would all be woken at once.
@@ -153,11 +164,11 @@ class _Cast:
         used = usage.watch(self.pids, seconds)
         if not all(viewers) or viewers != [stage.viewers for stage in self._stages]:
             raise UnavailableError("A stream was dropped while it was measured. Try again.")
+        for name, install in self._installs.items():
+            require_work(install, name, members)
         return used
 
     def _stage(self) -> Stage:
-        """Until `watch`, it loops the programme's end, so that the rest is new to its viewers."""
-        end = (len(self._programme) - 1) // KEY_FRAME_EVERY * KEY_FRAME_EVERY
-        stage = Stage(self._programme[end:], self._codec)
+        stage = Stage(self._meanwhile, self._codec)
         self._stages.append(self._stack.enter_context(closing(stage)))
         return self._stages[-1]
