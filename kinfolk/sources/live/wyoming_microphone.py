@@ -31,6 +31,13 @@ MAX_OTHER_EVENTS = 100
 _EVENT_S, _TEXT_BYTE_S = 0.002, 1e-6
 """The least time that an event counts for, so that neither tiny nor wordy ones can flood."""
 _CONNECT_TIMEOUT_S = 5
+_TELLING: dict[int | None, int] = {
+    errno.ECONNREFUSED: 1,
+    errno.ENETUNREACH: -1,
+    errno.EADDRNOTAVAIL: -2,
+    errno.EAFNOSUPPORT: -2,
+}
+"""How much a failure says of the microphone, and not merely that this machine lacks IPv6."""
 _READ_BYTES = 1 << 18
 
 
@@ -100,19 +107,30 @@ class WyomingMicrophone:
 
 def _connect(source: str, stop: Stop) -> socket.socket:
     """Unlike `socket.create_connection`, this gives up at once for a pause."""
-    failure = 0
+    failures = []
     for family, address in _addresses(source):
-        with ExitStack() as unless_connected:
-            peer = unless_connected.enter_context(socket.socket(family))
-            peer.setblocking(False)
-            stop.sleep(0)  # Looking up the name may have outlasted the start of a pause.
-            if (failure := peer.connect_ex(address)) == errno.EINPROGRESS:
-                answered = stop.wait([peer], _CONNECT_TIMEOUT_S, select.POLLOUT)
-                failure = peer.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) if answered else -1
-            if not failure:
-                unless_connected.pop_all()
-                return peer
-    raise _unreachable(failure)
+        try:
+            return _connect_to(family, address, stop)
+        except OSError as error:
+            failures.append(error.errno)
+    raise _unreachable(max(failures, key=lambda number: _TELLING.get(number, 0)))
+
+
+def _connect_to(
+    family: socket.AddressFamily, address: tuple[object, ...], stop: Stop
+) -> socket.socket:
+    with ExitStack() as unless_connected:
+        peer = unless_connected.enter_context(socket.socket(family))
+        peer.setblocking(False)
+        stop.sleep(0)  # Looking up the name may have outlasted the start of a pause.
+        if (failure := peer.connect_ex(address)) == errno.EINPROGRESS:
+            if not stop.wait([peer], _CONNECT_TIMEOUT_S, select.POLLOUT):
+                raise TimeoutError
+            failure = peer.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+        if failure:
+            raise OSError(failure, os.strerror(failure))
+        unless_connected.pop_all()
+        return peer
 
 
 def _addresses(source: str) -> list[tuple[socket.AddressFamily, tuple[object, ...]]]:

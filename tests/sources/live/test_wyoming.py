@@ -3,6 +3,7 @@ import io
 import math
 import socket
 import threading
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -12,7 +13,9 @@ from wyoming.audio import AudioChunk, AudioStart
 from wyoming.event import Event, write_event
 
 from kinfolk.sensing.events import SensorState, Sound
-from kinfolk.sources.live import connection
+from kinfolk.sources.live import connection, wyoming_microphone
+from kinfolk.sources.live.children.link import CaptureError
+from kinfolk.sources.live.stop_signal import Stop
 from kinfolk.sources.live.wyoming_events import (
     MalformedEventError,
     audio_chunk,
@@ -165,3 +168,15 @@ def test_a_pause_does_not_wait_for_a_microphone_that_does_not_answer():
                 (sensor,) = set(threading.enumerate()) - before
                 sensor.join(0.2)
             assert not sensor.is_alive()
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_an_address_family_that_the_machine_lacks_is_passed_over(monkeypatch, place):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        found = socket.getaddrinfo(*server.getsockname(), type=socket.SOCK_STREAM)
+        found.insert(place, (socket.AF_UNSPEC, *found[0][1:]))
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: found)
+        connect = partial(wyoming_microphone.WyomingMicrophone, "tcp://hall:1", stop := Stop())
+        connect().close()
+    with closing(stop), pytest.raises(CaptureError, match="refused"):
+        connect()
