@@ -68,6 +68,26 @@ assert training().is_solved_by(ChildSolver(["false"])(training()))
     assert "takes more memory" in done.stderr
 
 
+def test_the_last_words_of_a_child_that_fails_are_logged(caplog):
+    with pytest.raises(ConnectionError):
+        ChildSolver([sys.executable, "-c", "import no_such_library"]).ask(training())
+    (message,) = caplog.messages
+    assert message.endswith("said: ModuleNotFoundError: No module named 'no_such_library'")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("state", ["frozen = True", "executable = ''", "executable = None"])
+def test_a_program_with_no_python_to_start_fits_in_its_own_process(state):
+    code = f"""
+import sys
+from tests.household.test_classifiers import ChildSolver, training
+sys.{state}
+assert training().is_solved_by(ChildSolver(["false"])(training()))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not done.stderr
+
+
 def solved(training_set, known):
     """Return the solution, what is known afterwards, and how often it was fitted."""
     fitted = []

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -20,6 +20,7 @@ LINGER_S = 1.0
 ANSWER_WITHIN_S = 20.0
 """For Python and NumPy to load from a cold memory card on a busy machine."""
 _ATTEMPTS = 2
+_STDERR_BYTES = 1 << 18
 _WORKER = sys.executable, "-Pm", worker.__name__
 
 
@@ -36,11 +37,14 @@ class ChildSolver:
         self._lock = threading.Lock()
         self._child = ExitStack()
         self._link: socket.socket | None = None
+        self._stderr: socket.socket | None = None
         self._ending: threading.Timer | None = None
 
     def __call__(self, training: TrainingSet) -> Solution:
         """If the child fails twice it fits here, since `forget` must take effect come what may."""
         if "sklearn.svm" in sys.modules:  # There is nothing left to spare.
+            return solve(training)
+        if getattr(sys, "frozen", False) or not sys.executable:  # There is no Python to start.
             return solve(training)
         for _ in range(_ATTEMPTS):
             try:
@@ -58,6 +62,7 @@ class ChildSolver:
             try:
                 solution = _exchange(self._link or self._start(), training)
             except BaseException:
+                self._log_last_words()
                 self._end()
                 raise
             self._ending = threading.Timer(self._linger_s, self.close)
@@ -74,22 +79,32 @@ class ChildSolver:
         link, theirs = socket.socketpair()
         self._link = self._child.enter_context(link)
         link.settimeout(self._answer_within_s)
-        with theirs:
+        stderr, their_stderr = socket.socketpair()
+        self._stderr = self._child.enter_context(stderr)
+        their_stderr.setblocking(False)  # Nobody reads it while all goes well.
+        with theirs, their_stderr:
             process = subprocess.Popen(
                 self._command,
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
-                stderr=subprocess.DEVNULL,
+                stderr=their_stderr.fileno(),
                 start_new_session=True,  # Ctrl-C is for the parent to act on.
             )
         self._child.callback(process.wait)
         self._child.callback(process.kill)
         return link
 
+    def _log_last_words(self) -> None:
+        if self._stderr:
+            with suppress(OSError):
+                said = self._stderr.recv(_STDERR_BYTES, socket.MSG_DONTWAIT)
+                if lines := said.decode(errors="replace").strip().splitlines():
+                    log.warning("The fitting process said: %s", lines[-1])
+
     def _end(self) -> None:
         if self._ending:
             self._ending.cancel()
-        self._link = None
+        self._link = self._stderr = None
         self._child.close()
 
 
