@@ -37,11 +37,12 @@ def guide(
     household, control, inbox = home.household, home.control, Inbox()
     if not room.sources:
         raise UnavailableError(f"The room {room.name} has no sensors.", NO_SENSOR)
+    networks = household.networks.load()  # A damaged model must not end a sitting halfway.
     sources = {modality: describe(source) for modality, source in room.sources.items()}
     with control.enrolling(room) as pause:
         roster, perception = roster_for(household, name, twin), perception_of(household, room)
         rehearse = partial(_rehearse, household, roster.name)
-        sitting = Sitting(household.networks, perception, roster, sources, rehearse)
+        sitting = Sitting(networks, perception, roster, sources, rehearse)
         with control.lend(room.name):
             with control.borrow(room, inbox, pause):
                 yield from _sit(sitting, inbox, control, pause, jpeg)
