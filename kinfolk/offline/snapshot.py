@@ -51,7 +51,7 @@ class Snapshot:
             Rejection(r["person_id"], Modality(r["modality"]), np.array(r["embedding"], np.float32))
             for r in copy["rejections"]
         ]
-        solver = CachingSolver(solve, copy.get("solutions", {}))  # An older daemon gives none.
+        solver = CachingSolver(solve, copy["solutions"])
         galleries = Galleries.fit(references, rejections, networks.calibrations, solver)
         return cls(networks, galleries, copy["names"], copy["revision"])
 

@@ -1,5 +1,6 @@
 import pytest
 
+from kinfolk.cli.commands.status import frame_rate
 from tests.support import samples
 from tests.support.broker import Broker
 from tests.support.satellite import Recogniser, say
@@ -13,6 +14,13 @@ def test_with_no_daemon_it_fails_and_says_what_is_not_set_up(kinfolk):
     told = kinfolk("status", status=1).out
     for words in "not running", "There is no room", "Nobody is enrolled", "Paused":
         assert words in told
+
+
+@pytest.mark.parametrize(
+    ("rate", "words"), [(0.4, "0.4 frames"), (0.6, "1 frame"), (1.0, "1 frame"), (7.6, "8 frames")]
+)
+def test_a_low_frame_rate_is_worded_well(rate, words):
+    assert frame_rate(rate) == f"{words} a second"
 
 
 @pytest.mark.slow

@@ -67,8 +67,12 @@ def _picture(camera: Mapping[str, Any]) -> Iterator[str]:
         yield "dark"
     if camera["frames_per_s"] is not None:
         rest = " (more when they are needed)" if camera["resting"] else ""
-        rate = camera["frames_per_s"]
-        yield f"{round(rate) or rate} frames a second{rest}"
+        yield frame_rate(camera["frames_per_s"]) + rest
+
+
+def frame_rate(frames_per_s: float) -> str:
+    rate = round(frames_per_s) or frames_per_s
+    return f"{rate:g} {'frame' if rate == 1 else 'frames'} a second"
 
 
 def _named(speech: Mapping[str, Any], noun: str) -> str:

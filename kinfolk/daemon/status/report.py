@@ -33,7 +33,7 @@ class CameraFigures:
     frames_per_s: float | None = None
     """Just now."""
     resting: bool = False
-    """No face is in view, so the camera is asked for fewer frames."""
+    """The camera is asked for fewer frames: no face is in view, or all keep their places."""
     full_frames_per_s: float | None = None
     """The most that it gives when it is asked for all."""
     dark: bool = False

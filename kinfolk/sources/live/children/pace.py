@@ -31,7 +31,7 @@ class Attention(IntEnum):
     SKIM = 2
     """About 8 a second, in bunches: the faces keep their places, and their lips are not wanted."""
     REST = 3
-    """A third of the frames, because no face is in view or the machine is behind."""
+    """About 8 a second, because no face is in view or the machine is behind."""
     DOZE = 4
     """Fewer still for as long as nothing moves, because nobody is seen or heard."""
 

@@ -89,7 +89,7 @@ function facts({ health, sensors, satellite, camera, faces, people, speech, comm
 
 const picture = ({ width_px, height_px, dark }) =>
   `${width_px} × ${height_px}${dark ? ", dark" : ""}`;
-const frameRate = ({ frames_per_s, resting }) =>
-  `${Math.round(frames_per_s)} a second${resting ? " (more when they are needed)" : ""}`;
+const frameRate = ({ frames_per_s: rate, resting }) =>
+  `${Math.round(rate) || rate} a second${resting ? " (more when they are needed)" : ""}`;
 const share = (part, whole, noun) =>
   whole ? `${percent(part)} of ${count(whole, noun)}` : "Nothing to count yet";
