@@ -22,7 +22,7 @@ from kinfolk.pipeline.person_tracks import PersonTrack
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters, StepResult
 from kinfolk.pipeline.turns import SpeechTurn
 from kinfolk.sensing.commands import CommandUnderWay
-from kinfolk.sensing.events import SensorChange, SensorState
+from kinfolk.sensing.events import Frame, SensorChange, SensorState
 from kinfolk.sensing.perception import RoomEvent
 from kinfolk.sensing.skips import SkipReason
 from kinfolk.sensing.vision.tracklet import NEW_S
@@ -36,7 +36,7 @@ Dated = TypeVar("Dated", Presence, Speech)
 LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 _ROUSED_S = 5.0
-"""After speech or a preview, for which a still room's camera does not doze."""
+"""How long a camera does not doze after speech, a preview or the stirring of a face."""
 
 
 class LiveRoom:
@@ -80,7 +80,7 @@ class LiveRoom:
         self._reading: bool | None = None
         self._tallied: set[int] = set()
         self._face_seen_s = inf
-        self._roused_s = -inf
+        self._roused_s = self._stirred_s = -inf
         self._withdrawn = False
         self._enrolled = _enrolled_in(household)
 
@@ -130,12 +130,15 @@ class LiveRoom:
             self.rouse(result.at_s)
         is_full = not self.attention.thins and not self.is_behind
         self.meter.note(event, result, self.pipeline.perception, is_full)
+        self._watch_pictures(event)
         if result.faces is not None:
             self._attend(result.faces, bool(result.people), result.at_s)
             self._tallied &= {named.face.id for named in result.faces}
             self._see(result.people or (), result.at_s)
         if self.attention.bunches:
             self.attention = Attention.SKIM if self.pipeline.perception.skims else Attention.FOLLOW
+        if self.attention is Attention.DOZE:
+            self.pipeline.perception.dozed_s = max(self.pipeline.perception.dozed_s, result.at_s)
         if result.found_screen:
             self._state.take_back(self.room.name, result.at_s)
         for turn in result.turns:
@@ -252,6 +255,14 @@ class LiveRoom:
         if camera := self.sensors.get(Modality.FACE):
             calibration = self._household.networks.face_embedder.calibration
             state.groups.see(room, seen, camera.source, calibration, at_s)
+
+    def _watch_pictures(self, event: RoomEvent) -> None:
+        """Telling a person from a picture takes every frame, and so ends dozing and skimming."""
+        perception = self.pipeline.perception
+        if perception.skims and isinstance(event, Frame) and perception.sight.picture_has_stirred:
+            self._stirred_s = event.at_s
+        if event.at_s - self._stirred_s < _ROUSED_S:
+            perception.skims = False
 
     def _attend(self, tracks: tuple[NamedFace, ...], has_people: bool, at_s: float) -> None:
         pictures = all(track.skipped is SkipReason.STILL for track in tracks)

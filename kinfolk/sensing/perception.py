@@ -15,7 +15,7 @@ from kinfolk.sensing.commands import CommandUnderWay, VoiceCommand
 from kinfolk.sensing.events import Frame, SensorChange, SensorEvent, Sound, Tick
 from kinfolk.sensing.screens.finder import ScreenFinder
 from kinfolk.sensing.sight import Sight
-from kinfolk.sensing.skim import Skim
+from kinfolk.sensing.skim import MAX_HELD_S, Skim
 from kinfolk.sensing.skips import Skip
 from kinfolk.sensing.vision.pixels import RotatedPixels
 from kinfolk.settings import Region
@@ -64,6 +64,8 @@ class Perception:
         self.ignore = ignore
         self.hears_beginnings = self.skims = False
         self._skim = Skim()
+        self.dozed_s = -math.inf
+        """When the camera last dozed. The frames after one from before then may come late."""
         self.latest: Frame | None = None
         self.networks, self.room, self.offset = networks, room, offset
         self.satellite_offset = satellite_offset or AvOffset()
@@ -154,10 +156,10 @@ class Perception:
             self.satellite_offset.doubt()
         return Percept((), self._segmenter.speaking, (), self._lose_camera())
 
-    @staticmethod
-    def _breaks_off(latest: Frame, event: SensorEvent) -> bool:
+    def _breaks_off(self, latest: Frame, event: SensorEvent) -> bool:
         waited_s = event.at_s - latest.at_s
-        return waited_s > _CAMERA_GAP_S or (isinstance(event, Frame) and waited_s < -0.5)
+        gap_s = _CAMERA_GAP_S + (MAX_HELD_S if latest.at_s <= self.dozed_s else 0)
+        return waited_s > gap_s or (isinstance(event, Frame) and waited_s < -0.5)
 
     def _lose_camera(self) -> tuple[Encounter, ...]:
         complete = self._complete(math.inf)

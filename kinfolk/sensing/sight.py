@@ -42,6 +42,12 @@ class Sight:
         self._survivors = Survivors()
         self._skips: list[Skip] = []
 
+    @property
+    def picture_has_stirred(self) -> bool:
+        """A face that shows no life has changed, so it may be somebody who sat quite still."""
+        faces = (face for face in self._faces.faces if face.id not in self._shown)
+        return any(not face.liveness.alive and face.has_stirred for face in faces)
+
     def see(self, frame: Frame, ignore: Sequence[Region]) -> bool:
         """Return whether a face or a body came, went or changed."""
         frame = Frame(frame.at_s, ConvertedOnce(frame.pixels))

@@ -2,6 +2,8 @@
 
 import math
 
+MAX_HELD_S = 2.4
+"""How long a dozing camera may hold its frames back. Raising it notices a newcomer later."""
 _LONGEST_GAP_S = 0.135
 """Lips can still be read across this, though less well."""
 

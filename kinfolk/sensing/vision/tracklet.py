@@ -72,6 +72,11 @@ class Tracklet:
         return not is_awaited and self.last_s - self._shifted_s >= _CALM_AFTER_S
 
     @property
+    def has_stirred(self) -> bool:
+        """It looks other than in the oldest patch that is kept."""
+        return has_stirred(sketch(self.patches[0]), self._sketch)
+
+    @property
     def angle(self) -> float:
         return self._patch.angle
 

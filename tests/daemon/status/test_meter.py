@@ -159,6 +159,39 @@ def test_a_photo_on_the_wall_lets_the_camera_doze_and_stays_nobody(hall):
     assert set(attentions[165:]) == {Attention.DOZE}
 
 
+@pytest.fixture
+def before_a_photo(hall):
+    """A room whose camera dozes, the photo, and the time of the last frame."""
+    live, zero_s = hall.runner.rooms["hall"], now_s()
+    photo = cv2.resize(samples.picture("Ada"), (320, 240))
+    for at_s in zero_s + np.arange(0, 34, 0.5):
+        live.step(Frame(at_s, ArrayPixels(photo)))
+    assert live.attention is Attention.DOZE
+    return live, photo, at_s
+
+
+@pytest.mark.parametrize("is_roused", [False, True])
+def test_a_lagging_camera_that_dozes_keeps_its_faces_until_it_is_lost(before_a_photo, is_roused):
+    live, photo, at_s = before_a_photo
+    (face,) = live.pipeline.perception.sight.tracks()
+    if is_roused:
+        live.rouse(at_s + 3)
+    live.step(Tick(at_s + 3.2))
+    assert [f.face.id for f in live.step(Frame(at_s + 2, ArrayPixels(photo))).faces] == [face.id]
+    assert live.attention is (Attention.REST if is_roused else Attention.DOZE)
+    assert live.step(Tick(at_s + 8)).faces == ()
+
+
+def test_a_still_face_that_stirs_gets_every_frame_for_a_while(before_a_photo):
+    live, photo, at_s = before_a_photo
+    nudged = ArrayPixels(np.roll(photo, 2, axis=1))
+    live.step(Frame(at_s + 2, nudged))
+    assert live.attention is Attention.FOLLOW
+    for later_s in np.arange(2.5, 20, 0.5):
+        live.step(Frame(at_s + later_s, nudged))
+    assert live.attention is Attention.DOZE
+
+
 def test_a_calm_face_is_skimmed_until_its_lips_may_be_needed(hall):
     live, zero_s = hall.runner.rooms["hall"], now_s()
     scene = read_scene(samples.video("Ada"))
