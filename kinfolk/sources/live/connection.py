@@ -81,7 +81,7 @@ class SensorConnection:
         return all(now_s - useful_s < REOPEN_S for useful_s in self._useful_s.values())
 
     def _see(self, pixels: Pixels, header: Header, now_s: float) -> None:
-        at_s = self._stamp(Modality.FACE, header, now_s)
+        at_s = min(self._stamp(Modality.FACE, header, now_s), now_s)  # It may be ahead of its turn.
         if self._repeats.is_dead(pixels, now_s, header["key"], header["after_predicted"]):
             self._outlets[Modality.FACE].report(SensorState.UNAVAILABLE, _REPEATING)
         else:

@@ -8,10 +8,14 @@ import cv2
 import numpy as np
 import pytest
 
+from kinfolk.lab.bench.programme import Codec, Shot, record
+from kinfolk.lab.bench.rtsp import is_key_frame
 from kinfolk.sensing.vision.pixels import VideoPixels
 from kinfolk.sources.live.children.decoders import Arrived, IntraDecoder, PredictiveDecoder
 from kinfolk.sources.live.children.pace import Attention
+from kinfolk.sources.live.children.stillness import Stillness
 from kinfolk.sources.live.repeats import Repeats
+from kinfolk.sources.live.timeline import Timeline
 from tests.support import samples
 
 FPS = 10
@@ -114,6 +118,51 @@ def test_a_camera_that_is_roused_gives_the_present_picture_at_once(camera):
     seen = watch(camera, packets, lambda at_s: Attention.DOZE if at_s < 9 else Attention.WATCH)
     newest_s = max(picture.stream_s for at_s, picture in seen.pictures if at_s <= 9)
     assert newest_s >= 8.6  # B-frames come out late in any case.
+
+
+@pytest.mark.slow
+@EACH_CAMERA
+@pytest.mark.parametrize("drift", [-0.004, 0, 0.004])
+def test_dozing_does_not_shift_the_pictures_against_the_sound(camera, drift):
+    packets = filmed(camera, [ROOM] * 120)
+
+    def offsets_s(attention):
+        timeline = Timeline()
+        return {
+            p.frame.pts: timeline.stamp(p.stream_s * (1 + drift), p.arrived_s) - p.stream_s
+            for _, p in watch(camera, packets, attention).since(6)
+        }
+
+    awake = offsets_s(lambda at_s: Attention.WATCH)
+    dozed = offsets_s(lambda at_s: Attention.DOZE if at_s < 11 else Attention.WATCH)
+    assert dozed == pytest.approx({pts: awake[pts] for pts in dozed}, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "is_usual"),
+    [([10], True), ([125], True), ([140], False), ([125, 100, 125], False), ([10, 10], True)],
+)
+def test_one_stray_predicted_frame_is_no_movement_but_two_or_a_huge_one_are(sizes, is_usual):
+    stillness, picture = Stillness(), av.VideoFrame.from_ndarray(ROOM, "bgr24")
+    for usual in [], [80, 100, 120]:
+        for size in usual:
+            stillness.note_predicted_size(size)
+        stillness.end_span(picture)
+    assert all(map(stillness.note_predicted_size, sizes)) == is_usual
+
+
+@pytest.mark.slow
+def test_fresh_noise_seldom_has_a_still_room_decoded():
+    room = cv2.resize(ROOM, (320, 240))
+    camera, moments = CAMERAS["H.264"], record([Shot(room)] * 1500, Codec.H264)
+    codec = CountingCodec(camera)
+    decoder = PredictiveDecoder(codec, Fraction(1, 25))
+    for index, moment in enumerate(moments):
+        packet = av.Packet(moment.packet)
+        packet.pts, packet.is_keyframe = index, is_key_frame(moment.packet, Codec.H264)
+        codec.packets *= index > 250
+        list(decoder.take(Arrived(packet, index / 25), Attention.DOZE))
+    assert codec.packets < 0.07 * 1250
 
 
 def test_a_resting_mjpeg_camera_has_only_the_wanted_pictures_decoded():

@@ -11,13 +11,12 @@ import av.error
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 
+from kinfolk.sensing.skim import MAX_HELD_S
 from kinfolk.sources.live.children.pace import Attention, Pace
 from kinfolk.sources.live.children.stillness import Stillness
 
 _SPAN_S = 0.9
 """The least time between two looks at a still room. Raising it notices a newcomer later."""
-MAX_HELD_S = 2.4
-"""Key frames that are further apart would show a newcomer too late, so all frames are decoded."""
 _MAX_HELD = 150
 _LEAP, _LEAP_SIZES = 3, 8
 """A leap in the packets' size is so many times the range of so many sizes before it."""
@@ -34,6 +33,7 @@ class Decoded(NamedTuple):
     frame: av.VideoFrame
     stream_s: float
     arrived_s: float
+    """For a picture that was decoded out of turn, when its turn would have come."""
     key: bool = True
     """It is the first picture that is handed over since a key frame."""
     after_predicted: bool = False
@@ -114,12 +114,16 @@ class PredictiveDecoder(_Decoder):
         self._key_passed = self._predicted_passed = False
         self._repeats_key = False
         """The next picture out of the decoder has been handed over already."""
+        self._span_packets = self._since_key = self._key_wait = 0
+        """With B-frames, a key frame in its turn waits in the decoder for so many more packets."""
 
     def take(self, arrived: Arrived, attention: Attention) -> Iterator[Decoded]:
         packet, at_s = arrived
+        self._span_packets += 1
         span_s = at_s - self._span_began_s
+        packet_s = span_s / self._span_packets
         if ends_span := packet.is_keyframe and span_s >= _SPAN_S:
-            self._span_began_s = at_s
+            self._span_began_s, self._span_packets = at_s, 0
         may_hold = attention is Attention.DOZE and span_s <= MAX_HELD_S and self._whole_keys > 1
         if not may_hold:
             self._stillness.drop_span()
@@ -127,7 +131,7 @@ class PredictiveDecoder(_Decoder):
             if frame := self._still_picture(arrived):
                 self._predicted_passed |= any(not p.is_keyframe for p, _ in self._held)
                 self._held = [arrived]
-                yield from self._hand_over(frame, at_s, Attention.WATCH)
+                yield from self._hand_over(frame, at_s + self._key_wait * packet_s, Attention.WATCH)
                 return
         elif self._is_usual(packet) and 0 < len(self._held) < _MAX_HELD:
             self._held.append(arrived)
@@ -135,11 +139,17 @@ class PredictiveDecoder(_Decoder):
         if self._held:
             yield from self._catch_up()
             attention = Attention.WATCH
-        for frame in self._decode(packet):
-            yield from self._hand_over(frame, at_s, attention)
+        yield from self._in_turn(arrived, attention)
+
+    def _in_turn(self, arrived: Arrived, attention: Attention) -> Iterator[Decoded]:
+        self._since_key = 0 if arrived.packet.is_keyframe else self._since_key + 1
+        for frame in self._decode(arrived.packet):
+            if frame.key_frame:
+                self._key_wait = self._since_key
+            yield from self._hand_over(frame, arrived.at_s, attention)
 
     def _is_usual(self, packet: "av.Packet[av.VideoStream]") -> bool:
-        return packet.is_keyframe or self._stillness.note_size(packet.size)
+        return packet.is_keyframe or self._stillness.note_predicted_size(packet.size)
 
     def _still_picture(self, key: Arrived) -> av.VideoFrame | None:
         """Decode a key frame out of turn, and return it if the room looks as it did."""
@@ -151,9 +161,8 @@ class PredictiveDecoder(_Decoder):
     def _catch_up(self) -> Iterator[Decoded]:
         held, self._held = self._held, []
         self._repeats_key = True
-        for packet, at_s in held:
-            for frame in self._decode(packet):
-                yield from self._hand_over(frame, at_s, Attention.REST)
+        for arrived in held:
+            yield from self._in_turn(arrived, Attention.REST)
 
     def _hand_over(
         self, frame: av.VideoFrame, arrived_s: float, attention: Attention

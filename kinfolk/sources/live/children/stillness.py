@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -18,6 +19,19 @@ _SPANS = 8
 _MARGIN = 0.25
 """Beyond the extremes of the usual sizes, as a share of their distance from the mean.
 Lowering it decodes more in vain."""
+_PREDICTED_MARGIN = 0.6
+"""The same for one predicted frame, where a false alarm costs all since the key frame."""
+_RECENT = 8
+"""Two of so many predicted frames need no margin. Raising it decodes more in vain."""
+
+
+class _Sizes(NamedTuple):
+    least: float
+    mean: float
+    most: float
+
+
+_UNKNOWN = _Sizes(math.inf, 0, -math.inf)
 
 
 class Stillness:
@@ -28,17 +42,25 @@ class Stillness:
         self._thumbnail = b""
         self._sizes: list[int] = []
         self._still_spans: deque[list[int]] = deque(maxlen=_SPANS)
-        self._least, self._most = math.inf, -math.inf
+        self._usual = _UNKNOWN
 
     @property
     def sizes_vary(self) -> bool:
         """Those of raw pictures do not, and so tell of no movement."""
-        return self._least < self._most
+        return self._usual.least < self._usual.most
 
     def note_size(self, size: int) -> bool:
         """Return whether a packet is about as large as those of the still room were."""
         self._sizes.append(size)
-        return self._least <= size <= self._most
+        least, mean, most = self._usual
+        return least - _MARGIN * (mean - least) <= size <= most + _MARGIN * (most - mean)
+
+    def note_predicted_size(self, size: int) -> bool:
+        """The same where movement adds to a packet. Rate control makes lone small or large ones."""
+        self._sizes.append(size)
+        _, mean, most = self._usual
+        is_lone = sum(recent > most for recent in self._sizes[-_RECENT:]) < 2
+        return is_lone and size <= most + _PREDICTED_MARGIN * (most - mean)
 
     def drop_span(self) -> None:
         """Learn nothing from the sizes since the last picture."""
@@ -55,14 +77,12 @@ class Stillness:
         self._thumbnail = b"".join(levels[start : start + _COLUMNS] for start in starts)
         if not before or _differ(before, self._thumbnail):
             self._still_spans.clear()
-            self._least, self._most = math.inf, -math.inf
+            self._usual = _UNKNOWN
             return False
         if sizes:
             self._still_spans.append([min(sizes), sum(sizes) // len(sizes), max(sizes)])
             lows, means, highs = zip(*self._still_spans, strict=True)
-            mean = sum(means) / len(means)
-            self._least = min(lows) - _MARGIN * (mean - min(lows))
-            self._most = max(highs) + _MARGIN * (max(highs) - mean)
+            self._usual = _Sizes(min(lows), sum(means) / len(means), max(highs))
         return True
 
 
