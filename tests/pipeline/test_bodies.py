@@ -12,12 +12,15 @@ from kinfolk.arbiter.recognition.galleries import Galleries
 from kinfolk.lab.media import open_path
 from kinfolk.pipeline.pipeline import Pipeline, PipelineParameters
 from kinfolk.sensing.active_speaker.av_offset import AvOffset
+from kinfolk.sensing.bodies.heads import FaceInView
+from kinfolk.sensing.bodies.parameters import BodyParameters
+from kinfolk.sensing.bodies.tracker import BodyTracker
 from kinfolk.sensing.events import Frame, Tick
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.face_quality import look_at
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.settings import Room, Settings
-from kinfolk.values import Reference
+from kinfolk.values import Box, Reference
 from kinfolk.words import Modality, Origin
 from tests.support import samples
 from tests.support.scenes import read_scene
@@ -137,6 +140,19 @@ def test_a_cut_to_another_view_ends_a_stay(turned_away):
         turned_away.hold(np.ascontiguousarray(WALL[::-1, 20:][:, ::-1].repeat(2, 1)[:, :480]), 6)
         == GONE
     )
+
+
+def test_a_cut_to_another_view_ends_a_body_though_its_faces_track_outlasts_the_cut():
+    other = np.random.default_rng(1).integers(60, 200, (31, 41, 3), np.uint8)
+    before, after = pasted(*ada(200)), cv2.resize(other, (480, 360))
+    face = FaceInView(1, Box(220, 80, 60, 70), 0, alive=True, on_screen=False, is_in_front=False)
+    tracker = BodyTracker(None, before[..., 0].copy(), 0, BodyParameters())
+    hidden, counts = np.zeros(tracker.grid, np.uint8), []
+    shots = [(before, [face])] * 30 + [(after, [face])] * 4 + [(after, [])] * 30
+    for index, (picture, in_view) in enumerate(shots):
+        tracker.see(index / FPS, picture[..., 0].copy(), picture.copy, in_view, hidden)
+        counts.append(len(tracker.bodies()))
+    assert (counts[29], counts[-1]) == (1, 0)
 
 
 def test_a_nudged_camera_neither_ends_a_stay_nor_makes_it_last(turned_away):

@@ -14,6 +14,8 @@ _TWICE_S = 0.5
 """A face that moves fast is followed twice for a moment, and must not begin a second body."""
 _BEFORE_SCREEN_SIDES, _BEFORE_SCREEN_S = 0.7, 3.0
 """How near the top of a body, and how soon after the detector found it."""
+_OUTLASTS_CUT_S = 0.5
+"""A face's track may go on for so long after a cut that took the face away."""
 _AGAIN_S = 2.0
 """A face that was lost is usually found again within this."""
 
@@ -22,7 +24,9 @@ def follow_faces(here: Occupants, faces: Sequence[FaceInView]) -> None:
     by_id = {face.id: face for face in faces}
     for body, old in [(body, body.face) for body in here.bodies if body.face]:
         face = by_id.get(old.id)
-        if face is None or _is_on_wall(here, face):
+        if face is None and here.at_s - here.cut_s < _OUTLASTS_CUT_S:
+            here.end(body)
+        elif face is None or _is_on_wall(here, face):
             body.face, body.is_certain = None, False
         else:
             (x, y), (old_x, old_y), box = centre(face.box), centre(old.box), body.box

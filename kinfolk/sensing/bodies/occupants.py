@@ -1,5 +1,6 @@
 """The bodies that are followed in one room, which every step of tracking works on."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from kinfolk.sensing.bodies.background import Background
@@ -23,6 +24,8 @@ class Occupants:
     bodies: list[BodyTracklet] = field(default_factory=list)
     lost_in_dark: list[BodyTracklet] = field(default_factory=list)
     """Those who were not in their place when the light came back, a moment ago."""
+    cut_s: float = -math.inf
+    """When the camera last cut to another view."""
 
     @property
     def boxes(self) -> list[Box]:

@@ -53,4 +53,6 @@ def take_sweep(here: Occupants) -> None:
             here.end(body)
             if was_dark and is_same_view:
                 here.lost_in_dark.append(body)
+    if not (is_same_view or was_dark):
+        here.cut_s = here.at_s
     room.lay(here.at_s, here.boxes, is_same_view)
