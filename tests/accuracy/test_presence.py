@@ -26,3 +26,9 @@ def test_names_stay_with_bodies_and_never_pass_to_another(kinfolk, data):
     for name, scene in play(kinfolk, data, "bodies").items():
         assert scene["wrong_name_s"] == scene["falsely_occupied_s"] == 0, name
         assert scene["false_departures"] == 0 or "in like clothes" in name, name
+
+
+def test_somebody_who_keeps_coming_back_to_one_place_is_no_screen(kinfolk, data):
+    words = "lab", "scenarios", data, SCENARIOS / "commands.toml", "--only", "seen talking"
+    [result] = kinfolk.json(*words, "--no-cache")
+    assert [scene["false_screens"] for scene in result["scenes"]] == [0]

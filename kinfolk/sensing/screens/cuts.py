@@ -95,6 +95,12 @@ class Cut:
     before: Levels
     after: Levels
     """Each picture in a few cells, with a mean of 0 and a length of 1."""
+    thumbnails: tuple[Grey, Grey]
+    """The whole room before and after."""
+
+    def pictures_within(self, corners: Corners) -> list[Levels]:
+        """Return `before` and `after` as another outline has them."""
+        return [_sketch(thumbnail, corners)[0] for thumbnail in self.thumbnails]
 
 
 class _Change(NamedTuple):
@@ -216,7 +222,8 @@ class CutDetector:
             return None
         whole = outlines.with_dark_surround(corners, np.asarray(cv2.max(before, after), np.uint8))
         was_alive = kind is Kind.JUMP or _share_of(earlier, inside) * inside.sum() >= 2
-        return Cut(at_s, kind, corners, whole, is_landscape, bool(was_alive), support, old, new)
+        pictures = old, new, (before, after)
+        return Cut(at_s, kind, corners, whole, is_landscape, bool(was_alive), support, *pictures)
 
     def _lights_up(self, change: _Change, corners: Corners, inside: Mask) -> bool:
         parameters = self._parameters

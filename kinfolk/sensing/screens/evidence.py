@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from kinfolk.sensing.screens import quadrilaterals as quads
 from kinfolk.sensing.screens.cuts import Cut, Kind
 from kinfolk.sensing.screens.outlines import Levels
@@ -70,11 +72,7 @@ class Evidence:
         whole = [cut for cut in cuts if cut.kind is not Kind.JUMP]
         if last.is_landscape and self._pictures([c for c in whole if c in abrupt]) >= 3:
             return True
-        # A door or a blind, whatever it hides, is shut on one side of every change.
-        return self._pictures(whole) >= 3 and not any(
-            all(self._shows(cut, picture) for cut in whole)
-            for picture in (whole[0].before, whole[0].after)
-        )
+        return self._pictures(whole) >= 3 and not self._keeps_returning(whole)
 
     def _pictures(self, cuts: Sequence[Cut]) -> int:
         """Count the different ones."""
@@ -86,5 +84,12 @@ class Evidence:
                 seen.append(picture)
         return len(seen)
 
-    def _shows(self, cut: Cut, picture: Levels) -> bool:
-        return bool(max(cut.before @ picture, cut.after @ picture) >= self._parameters.same_picture)
+    def _keeps_returning(self, cuts: Sequence[Cut]) -> bool:
+        """A door or a blind, whatever it hides, is shut on one side of every change.
+
+        So is the room behind somebody who comes and goes. All are seen through one outline, since
+        a picture with fine detail does not match itself under another.
+        """
+        pictures = np.array([cut.pictures_within(cuts[0].corners) for cut in cuts])
+        shown = (pictures @ pictures[0].T).max(axis=1) >= self._parameters.same_picture
+        return bool(shown.all(axis=0).any())
