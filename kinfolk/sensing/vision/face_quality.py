@@ -188,7 +188,7 @@ def take_look(
 def _flaws(picture: Picture, face: Detection) -> frozenset[Flaw]:
     middle = square_around(face.box, 0.75)
     grey = cv2.cvtColor(cut(picture, middle, 48 / middle.width), cv2.COLOR_BGR2GRAY)
-    low, high = np.percentile(grey, (25, 90))
+    low, high = np.sort(grey, axis=None)[[grey.size // 4, grey.size * 9 // 10]]
     height, width = picture.shape[:2]
     features_inside = ((face.landmarks >= 0) & (face.landmarks < (width, height))).all()
     inside = shared_area(face.box, whole(picture)) / face.box.area
