@@ -27,12 +27,6 @@ class ModelCache:
     """The makers' files, only ever read. With none, they are downloaded into the cache."""
     cache: Path
 
-    def load(self, downloads: Sequence[Download]) -> list["CachedNetwork"]:
-        networks = self.defer(downloads)
-        for network in networks:
-            network.load()
-        return networks
-
     def defer(self, downloads: Sequence[Download]) -> list["CachedNetwork"]:
         """Make sure that the files are there. Each is checked and loaded at its first use."""
         if not all(map(self._seems_ready, downloads)):

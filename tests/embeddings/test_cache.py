@@ -37,7 +37,7 @@ def test_next_address_is_tried_and_its_redirect_followed(maker, tmp_path, fault,
 )
 def test_failed_download_says_why_and_leaves_nothing(maker, tmp_path, fault, cause):
     with pytest.raises(UnavailableError, match=rf"{YUNET.name} \(127.0.0.1: {cause}\)"):
-        ModelCache(None, tmp_path).load([offered(maker, fault)])
+        ModelCache(None, tmp_path).defer([offered(maker, fault)])
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["lock"]
 
 
@@ -45,7 +45,7 @@ def test_with_no_hub_the_message_names_every_file_and_the_ways_out(maker, tmp_pa
     monkeypatch.setattr(fetch, "ANSWER_WITHIN_S", 0.5)
     refused = replace(SILERO, addresses=(f"http://127.0.0.1:{free_port()}/{{name}}",))
     with pytest.raises(UnavailableError) as failure:
-        ModelCache(None, tmp_path).load([offered(maker, "silent"), refused])
+        ModelCache(None, tmp_path).defer([offered(maker, "silent"), refused])
     for words in YUNET.name, SILERO.name, "no answer", "--models", "scripts/test demo":
         assert words in str(failure.value)
 
@@ -103,19 +103,19 @@ def test_the_voice_model_has_more_than_one_host():
 def test_processes_that_start_together_download_once(maker, tmp_path):
     original = offered(maker, "good")
     with ThreadPoolExecutor() as pool:
-        loads = [pool.submit(ModelCache(None, tmp_path).load, [original]) for _ in range(3)]
+        loads = [pool.submit(ModelCache(None, tmp_path).defer, [original]) for _ in range(3)]
     assert all(works(load.result()[0]) for load in loads)
     assert maker.asked == ["good"]
 
 
 def test_damaged_download_and_conversion_are_both_repaired(maker, tmp_path):
     shelf, original = ModelCache(None, tmp_path), offered(maker, "good")
-    shelf.load([original])
+    shelf.convert([original])
     files = {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")}
     assert len(files) == 2
     for path, contents in files.items():
         path.write_bytes(contents[:9000] + b"rot" + contents[9003:])
-    shelf.load([original])
+    shelf.convert([original])
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")} == files
 
 
@@ -137,9 +137,9 @@ def test_folder_is_only_read_and_is_needed_only_once(maker, models, tmp_path):
     (folder := tmp_path / "my models").mkdir()
     shutil.copy(models / YUNET.name, folder)
     original = offered(maker, "good")
-    ModelCache(folder, tmp_path / "cache").load([original])
+    ModelCache(folder, tmp_path / "cache").defer([original])
     assert [path.name for path in folder.iterdir()] == [YUNET.name]
-    assert works(ModelCache(None, tmp_path / "cache").load([original])[0])
+    assert works(ModelCache(None, tmp_path / "cache").defer([original])[0])
     assert maker.asked == []
 
 
@@ -147,7 +147,7 @@ def test_wrong_folder_is_reported_file_by_file_with_no_download(maker, tmp_path)
     (tmp_path / YUNET.name).write_text("version https://git-lfs.example/spec/v1")
     originals = [offered(maker, "good", original=original) for original in (YUNET, SILERO)]
     with pytest.raises(UnavailableError) as failure:
-        ModelCache(tmp_path, tmp_path / "cache").load(originals)
+        ModelCache(tmp_path, tmp_path / "cache").defer(originals)
     assert f"{YUNET.name} (damaged" in str(failure.value)
     assert f"{SILERO.name} (missing)" in str(failure.value)
     assert maker.asked == []
@@ -156,7 +156,7 @@ def test_wrong_folder_is_reported_file_by_file_with_no_download(maker, tmp_path)
 def test_cache_that_cannot_be_written_is_named(models, tmp_path):
     (tmp_path / "cache").touch()
     with pytest.raises(UnavailableError, match=str(tmp_path / "cache")):
-        ModelCache(models, tmp_path / "cache").load([YUNET])
+        ModelCache(models, tmp_path / "cache").defer([YUNET])
 
 
 def test_conversion_leaves_no_library_of_its_own_and_no_telemetry(models, tmp_path):
@@ -164,7 +164,7 @@ def test_conversion_leaves_no_library_of_its_own_and_no_telemetry(models, tmp_pa
 import sys, pathlib
 from kinfolk.embeddings import downloads
 from kinfolk.embeddings import cache
-cache.ModelCache(pathlib.Path(sys.argv[1]), pathlib.Path.home() / "cache").load([downloads.YUNET])
+cache.ModelCache(pathlib.Path(sys.argv[1]), pathlib.Path.home() / "cache").defer([downloads.YUNET])
 print(sorted({"onnx", "requests"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", code, models]

@@ -64,7 +64,7 @@ def test_nobody_waits_for_a_download_that_hangs(maker, optional, models, tmp_pat
     download.start()
     wait_for(lambda: maker.asked, "the request")
     assert network.get() is None
-    assert works(ModelCache(models, tmp_path / "cache").load([YUNET])[0])
+    assert works(ModelCache(models, tmp_path / "cache").defer([YUNET])[0])
     assert download.is_alive()
     maker.over.set()
     download.join()

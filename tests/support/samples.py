@@ -73,7 +73,7 @@ def video(name, take=0, seconds=4, *, voice=None, talking=True):
 
 @cache
 def _studio():
-    (network,) = ModelCache(_CACHE / "models", _CACHE).load([YUNET])
+    (network,) = ModelCache(_CACHE / "models", _CACHE).defer([YUNET])
     return Studio(cast.Cast(_CACHE / "samples"), YuNet(network))
 
 
