@@ -36,7 +36,9 @@ Dated = TypeVar("Dated", Presence, Speech)
 LINGER_S = 1.0
 """A face that was lost is usually found again within moments."""
 _ROUSED_S = 5.0
-"""How long a camera does not doze after speech, a preview or the stirring of a face."""
+"""How long a camera does not doze after speech or a preview."""
+_STIRRED_S = 20.0
+"""How long a seeming picture that stirred has to show life. Raising it makes shadows costly."""
 
 
 class LiveRoom:
@@ -261,7 +263,7 @@ class LiveRoom:
         perception = self.pipeline.perception
         if perception.skims and isinstance(event, Frame) and perception.sight.picture_has_stirred:
             self._stirred_s = event.at_s
-        if event.at_s - self._stirred_s < _ROUSED_S:
+        if event.at_s - self._stirred_s < _STIRRED_S:
             perception.skims = False
 
     def _attend(self, tracks: tuple[NamedFace, ...], has_people: bool, at_s: float) -> None:

@@ -187,8 +187,9 @@ def test_a_still_face_that_stirs_gets_every_frame_for_a_while(before_a_photo):
     nudged = ArrayPixels(np.roll(photo, 2, axis=1))
     live.step(Frame(at_s + 2, nudged))
     assert live.attention is Attention.FOLLOW
-    for later_s in np.arange(2.5, 20, 0.5):
+    for later_s in np.arange(2.5, 35, 0.5):
         live.step(Frame(at_s + later_s, nudged))
+        assert live.attention is Attention.FOLLOW or later_s > 22
     assert live.attention is Attention.DOZE
 
 
