@@ -18,12 +18,12 @@ from kinfolk.app.settings_watch import Following, stamp_of
 from kinfolk.app.workers import Workers
 from kinfolk.daemon.open_home import OpenHome
 from kinfolk.daemon.runner import Runner
-from kinfolk.embeddings.runtime import avoid_holes, hold_little_memory
 from kinfolk.errors import RefusedError
 from kinfolk.frontends import systemd
 from kinfolk.frontends.api import Api
 from kinfolk.frontends.control import serve_control
 from kinfolk.frontends.threads import in_thread
+from kinfolk.heap import avoid_holes, hold_little_memory
 from kinfolk.home import Home
 from kinfolk.pipeline.events import Event, Learned, Occupancy, Presence
 from kinfolk.settings_file import load_settings

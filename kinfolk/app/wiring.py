@@ -113,7 +113,7 @@ def networks(home: Home, models: Models, folder: Path | None) -> "Networks":
 
 @functools.cache
 def _prepare_process() -> None:
-    from kinfolk.embeddings.runtime import reuse_memory
+    from kinfolk.heap import reuse_memory
 
     # A process with the networks sees faces and voices, which a core dump would put on disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -20,8 +20,8 @@ from kinfolk.daemon.sensor_control import SensorControl
 from kinfolk.daemon.state import LiveState
 from kinfolk.daemon.status.report import Sensor
 from kinfolk.daemon.supervisor import RoomSupervisor
-from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import UnresponsiveError
+from kinfolk.heap import release_memory
 from kinfolk.household.household import Household, HouseholdChange
 from kinfolk.household.screens import dismissed
 from kinfolk.household.zones import ignored

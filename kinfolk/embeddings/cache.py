@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from kinfolk.embeddings import conversion
 from kinfolk.embeddings.downloads import Download
-from kinfolk.embeddings.runtime import Network, release_memory
+from kinfolk.embeddings.runtime import Network
 from kinfolk.errors import UnavailableError
+from kinfolk.heap import release_memory
 from kinfolk.installation import demo_without_hub
 
 

@@ -19,7 +19,7 @@ from kinfolk.daemon.learning_worker import BOOKKEEPING_EVERY_S
 from kinfolk.daemon.runner import Runner
 from kinfolk.daemon.screen_keeper import ScreenKeeper
 from kinfolk.daemon.sensor_control import SensorControl
-from kinfolk.embeddings.runtime import release_memory
+from kinfolk.heap import release_memory
 from kinfolk.household.household import Household
 from kinfolk.lab.bench import usage
 from kinfolk.lab.bench.ageing import backdate

@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
-from kinfolk.embeddings.runtime import release_memory
 from kinfolk.errors import BadInputError
+from kinfolk.heap import release_memory
 from kinfolk.library_mode import is_library
 from kinfolk.values import Picture
 
