@@ -119,6 +119,7 @@ class Build:
                 "DBUS_SESSION_BUS_ADDRESS": stack.enter_context(private_bus()),
             }
             inherited = {k: v for k, v in os.environ.items() if not k.startswith("KINFOLK_")}
+            inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # Or a baseline compiles at each start.
             yield Install(home, inherited | environment)
 
     @property
