@@ -10,7 +10,7 @@ from tests.support.broker import Broker
 from tests.support.bus import Bus
 from tests.support.clients import lines_of, read
 from tests.support.looping import camera_on
-from tests.support.processes import children
+from tests.support.sensors import capturing_children
 from tests.support.servers import accepts, free_port, wait_for
 
 NO_BUS = '[dbus]\nbus = "none"\n'
@@ -49,7 +49,7 @@ def test_rooms_come_and_go_and_a_bad_edit_changes_nothing(enrolled):
 
         enrolled.call("settings.change", remove_room="hall")
         assert here(enrolled) == [("den", "Ben")]
-        assert len(children(daemon)) == 1
+        assert len(capturing_children(daemon.pid)) == 1
         assert daemon.poll() is None
 
 
@@ -83,7 +83,7 @@ def test_a_room_that_is_added_in_a_pause_stays_closed(enrolled):
         enrolled("pause")
         enrolled.call("settings.change", room={"name": "hall", "camera": ada.url})
         assert states(enrolled) == ["paused"]
-        assert not children(daemon)
+        assert not capturing_children(daemon.pid)
         enrolled("resume")
         wait_for(lambda: here(enrolled) == [("hall", "Ada")], "Ada")
 
@@ -168,9 +168,12 @@ def test_a_sitting_ends_and_closes_the_camera_when_its_room_goes(enrolled):
         with enrolled.daemon() as daemon:
             before = enrolled.json("samples")
             sitting = enrolled.spawn("enroll", "Ben", stderr=subprocess.PIPE)
-            wait_for(lambda: states(enrolled) == ["lent"] and children(daemon), "the sitting")
+            wait_for(
+                lambda: states(enrolled) == ["lent"] and capturing_children(daemon.pid),
+                "the sitting",
+            )
             enrolled.call("settings.change", remove_room="hall")
-            assert not children(daemon)
+            assert not capturing_children(daemon.pid)
             assert "the settings of hall were changed" in str(sitting.communicate(timeout=30)[1])
             assert enrolled.json("samples") == before
 

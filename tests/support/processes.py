@@ -19,11 +19,6 @@ def peak_mb(process):
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def children(process):
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [pid for listed in lists for pid in listed.read_text().split()]
-
-
 def wait_until_working(process, for_cpu_s=0.7):
     before_s = cpu_s(process)
     wait_for(lambda: cpu_s(process) - before_s > for_cpu_s, "the work to begin")
