@@ -76,6 +76,7 @@ class LiveRoom:
             PipelineParameters.of(household.settings, room),
         )
         self.pipeline.presence.working = dict.fromkeys(Modality, False)
+        self.pipeline.has_satellite = bool(room.wyoming_port)
         self._household, self._state, self._events = household, state, events
         self._sighting_ids: dict[str | None, str] = {}
         self._card: str | None = None
@@ -91,6 +92,7 @@ class LiveRoom:
         self.room, settings = room, self._household.settings
         sources = {modality: sensor.source for modality, sensor in self.sensors.items()}
         self.pipeline.sources = sources if settings.learning.enabled else None
+        self.pipeline.has_satellite = bool(room.wyoming_port)
         self.pipeline.presence.tune(PipelineParameters.of(settings, room).presence)
         self.ignore(ignored(self._household, room))
 

@@ -103,6 +103,7 @@ class Pipeline:
         self.presence = RoomPresence(perception.room, parameters.presence, faces)
         self._namer = FaceNamer(parameters.naming)
         self._people = PersonNamer(parameters.people)
+        self.has_satellite = False
         self._in_view: tuple[Occupant, ...] = ()
         self._recent, self._lips = RecentTurns(), LipDemand()
         self._is_enrollee: Callable[[Utterance], bool] | None = None
@@ -134,7 +135,10 @@ class Pipeline:
         if overtakes:
             self._lips.note_turn(is_plain=False)
         result = self._judge(percept, passes_time=not overtakes)
-        calm = self._parameters.skims and self.perception.sight.calm_faces()
+        # With no microphone to hear the wake word, nothing warns of a command.
+        is_unwarned = self.has_satellite and not self.presence.working[Modality.VOICE]
+        may_skim = self._parameters.skims and not (is_unwarned and self._in_view)
+        calm = may_skim and self.perception.sight.calm_faces()
         self.perception.skims = bool(calm) and not self._lips.is_wanted(event.at_s, calm)
         return result
 

@@ -202,3 +202,18 @@ def test_a_calm_face_is_skimmed_until_its_lips_may_be_needed(hall):
     assert live.attention is Attention.SKIM
     live.step(CommandUnderWay(zero_s + scene.duration_s, zero_s + scene.duration_s))
     assert live.attention is Attention.FOLLOW
+
+
+@pytest.mark.parametrize(
+    ("hears", "attention"), [(True, Attention.SKIM), (False, Attention.FOLLOW)]
+)
+def test_a_face_beside_a_satellite_is_skimmed_only_if_the_wake_word_would_be_heard(
+    hall, hears, attention
+):
+    live = hall.runner.rooms["hall"]
+    live.follow(live.room.model_copy(update={"wyoming_port": 10301}))
+    live.pipeline.presence.working[Modality.VOICE] = hears
+    for event in read_scene(samples.video("Ada")).events(now_s()):
+        if isinstance(event, Frame):
+            live.step(event)
+    assert live.attention is attention
