@@ -30,6 +30,7 @@ from kinfolk.sensing.events import Frame
 from kinfolk.sensing.perception import Perception
 from kinfolk.sensing.vision.pixels import ArrayPixels
 from kinfolk.values import SAMPLE_RATE_HZ, Audio, Picture
+from kinfolk.words import Modality
 
 _LENGTHS_S = 1.0, 1.5
 _CUTS, _VISITORS, _HOUSEMATES = 2, 6, 2
@@ -160,6 +161,7 @@ class _Stage:
         self._arbiter = Arbiter(galleries)
         seen = Perception(rehearsal.networks, "lab", AvOffset(), satellite_offset=rehearsal.offset)
         self._pipeline = Pipeline(seen, self._arbiter, self._names, None, rehearsal.parameters)
+        self._pipeline.has_satellite, self._pipeline.presence.working[Modality.VOICE] = True, False
 
     def show(self, film: Sequence[Picture], until_s: float = np.inf) -> None:
         """Go on from the last picture shown. The clip itself begins at time 0."""
