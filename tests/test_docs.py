@@ -179,7 +179,7 @@ def test_the_readmes_accuracy_is_that_of_the_tables():
         ("under {}% of a core in an empty room", "bench-mjpeg", "empty room, 480p: CPU"),
         ("under {}% while somebody talks", "bench-mjpeg", "studio talk, 480p: CPU, decoding aside"),
         ("under {} MB", "bench-mjpeg", "studio talk, 480p: memory"),
-        ("a face in under {} ms", "bench-delays", "from a face"),
+        ("a face in under {} ms", "bench-delays", "from a face appearing to its name |"),
     ],
 )
 def test_the_readmes_bounds_on_cost_hold_in_the_tables(claim, table, row):
