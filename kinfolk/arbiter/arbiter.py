@@ -23,8 +23,6 @@ from kinfolk.values import Capture, Encounter, Lesson, Probe, Track, Vector, Ver
 from kinfolk.words import Flaw, Modality
 
 MAX_STRANGERS = 100
-MAX_TIMES_MET = 10
-"""Of one visitor, who would otherwise crowd out the others and have their lips read all evening."""
 
 Stranger = Mapping[Modality, Probe]
 """The face and the voice of a visitor, whom no lesson may turn into a member."""
@@ -180,18 +178,9 @@ class Arbiter:
         for modality, verdict in (Modality.FACE, face), (Modality.VOICE, voice):
             if verdict.nearest_id is None or self.galleries.leans(modality, verdict):
                 return
-        heard = Probe(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
-        visitor = {Modality.FACE: Probe(pooled(track)), Modality.VOICE: heard}
-        is_wanted = not encounter.utterance.flaws and self._times_met(visitor) < MAX_TIMES_MET
-        if is_wanted and is_talker(encounter, track):
-            self._visitors.append(visitor)
-
-    def _times_met(self, visitor: Stranger) -> int:
-        same = {m: self.galleries.calibrations[m].same_similarity for m in Modality}
-        return sum(
-            all(known[m].embedding @ visitor[m].embedding >= same[m] for m in Modality)
-            for known in self._visitors
-        )
+        if not encounter.utterance.flaws and is_talker(encounter, track):
+            heard = Probe(encounter.utterance.embedding, encounter.utterance.clip.speech_s)
+            self._visitors.append({Modality.FACE: Probe(pooled(track)), Modality.VOICE: heard})
 
 
 def _living(faces: Mapping[Track, Verdict]) -> dict[Track, Verdict]:

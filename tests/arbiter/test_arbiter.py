@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from kinfolk.arbiter.arbiter import MAX_STRANGERS, MAX_TIMES_MET, Arbiter
+from kinfolk.arbiter.arbiter import MAX_STRANGERS, Arbiter
 from kinfolk.arbiter.learning.drift import UNSURE_MEETINGS
 from kinfolk.arbiter.learning.pending import AGREEING
 from kinfolk.arbiter.learning.policy import Reason
@@ -256,15 +256,6 @@ def test_only_a_bounded_number_of_talking_visitors_are_remembered_as_strangers(w
     for visitor in range(2 * MAX_STRANGERS):
         consider(arbiter, world.utterance(visitor), [world.track(visitor)])
     assert {len(seen) for seen in arbiter.strangers().values()} == {MAX_STRANGERS}
-
-
-def test_a_visitor_who_talks_all_evening_does_not_crowd_out_the_others(world, arbiter):
-    consider(arbiter, world.utterance("quiet"), [world.track("quiet")])
-    first = arbiter.strangers()[VOICE][0]
-    for _ in range(MAX_STRANGERS):
-        consider(arbiter, world.utterance("talker"), [world.track("talker")])
-    assert arbiter.strangers()[VOICE][0] is first
-    assert len(arbiter.strangers()[VOICE]) == 1 + MAX_TIMES_MET
 
 
 def test_a_visitor_who_enrolls_is_a_stranger_no_longer(world, arbiter):
